@@ -1,0 +1,75 @@
+"""Every error that Tugline raises on purpose. A message is shown to the user as it is."""
+
+import errno
+
+DISK_FULL_DELAY_S = 10.0
+
+
+class TuglineError(Exception):
+    exit_status = 1
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class InputError(TuglineError):
+    """The request itself is wrong, so nothing was queued or changed."""
+
+    exit_status = 2
+
+    def __init__(self, message: str, code: str = "BAD_INPUT") -> None:
+        super().__init__(code, message)
+
+
+class NotFoundError(InputError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "NOT_FOUND")
+
+
+class ConflictError(InputError):
+    """The request does not fit the job's present status."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "CONFLICT")
+
+
+class JobError(TuglineError):
+    """Raised by a job's body. The subclass decides what happens to the job."""
+
+
+class PermanentError(JobError):
+    """Trying again cannot help: the job fails at once."""
+
+
+class RetryableError(JobError):
+    """Uses an attempt; the job runs again after the retry delay if it has one left."""
+
+
+class Snooze(JobError):
+    """Not the job's fault: it waits and keeps its attempt. No delay means the retry delay."""
+
+    def __init__(self, code: str, message: str, delay_s: float | None = None) -> None:
+        super().__init__(code, message)
+        self.delay_s = delay_s
+
+
+class Interrupted(BaseException):
+    """The worker no longer holds the job. Not an `Exception`, so no fallback swallows it."""
+
+
+def from_os_error(error: OSError) -> JobError:
+    """Classify a failure of the local file system."""
+    where = f" at {error.filename}" if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return Snooze("DISK_FULL", f"The disk is full{where}", DISK_FULL_DELAY_S)
+    message = f"{error.strerror or error}{where}"
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST):
+        return PermanentError("NOT_WRITABLE", message)
+    if error.errno in (errno.ENAMETOOLONG, errno.EFBIG):
+        return PermanentError("FILE_SYSTEM_LIMIT", message)
+    return RetryableError("FILE_ERROR", message)

@@ -1,0 +1,168 @@
+"""The tables that every lane shares."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import BigInteger, Enum, ForeignKey, Index, Integer, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.db import Base
+
+
+class Status(StrEnum):
+    PENDING = "PENDING"
+    IN_PROGRESS = "IN_PROGRESS"
+    COMPLETED = "COMPLETED"
+    FAILED = "FAILED"
+    CANCELLED = "CANCELLED"
+
+    @property
+    def is_live(self) -> bool:
+        return self in LIVE
+
+
+LIVE = (Status.PENDING, Status.IN_PROGRESS)
+
+# SQLite numbers rows by itself only for a column of exactly the type INTEGER.
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+_IS_LIVE = text("status IN ('PENDING', 'IN_PROGRESS')")
+
+
+def job_reference() -> ForeignKey:
+    return ForeignKey("jobs.id", ondelete="CASCADE")
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (
+        Index(
+            "uq_jobs_live_dedupe_key",
+            "dedupe_key",
+            unique=True,
+            sqlite_where=_IS_LIVE,
+            postgresql_where=_IS_LIVE,
+        ),
+        Index(None, "status", "queue", "sent_stamp"),
+        Index(None, "status", "seq"),
+        Index(None, "kind", "seq"),
+    )
+
+    seq: Mapped[int] = mapped_column(Serial, primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    queue: Mapped[str]
+    status: Mapped[Status] = mapped_column(Enum(Status, native_enum=False, length=16))
+    dedupe_key: Mapped[str] = mapped_column(index=True)
+    trace_id: Mapped[str]
+
+    name: Mapped[str]
+    url: Mapped[str | None]
+    trusted: Mapped[bool]  # False for a stranger's URL, to which the address rule applies.
+    release_id: Mapped[str | None] = mapped_column(index=True)
+    release_asset_id: Mapped[str | None]
+    target_directory: Mapped[str | None]
+    work_directory: Mapped[str]
+
+    progress_percent: Mapped[int] = mapped_column(default=0)
+    bytes_done: Mapped[int] = mapped_column(BigInteger, default=0)
+    bytes_total: Mapped[int | None] = mapped_column(BigInteger)
+    bytes_per_second: Mapped[int | None] = mapped_column(BigInteger)
+    note: Mapped[str | None]  # What a running job is doing, or why a pending one waits.
+
+    attempt: Mapped[int] = mapped_column(default=0)
+    max_attempts: Mapped[int]
+    next_attempt_after: Mapped[datetime | None]
+    fence: Mapped[int] = mapped_column(default=0)
+    lease_expires_at: Mapped[datetime | None]
+    worker: Mapped[str | None]
+    sent_stamp: Mapped[int | None] = mapped_column(BigInteger)  # NULL: no message is on its way.
+    needs_tidy: Mapped[bool] = mapped_column(default=False, index=True)
+
+    output: Mapped[str | None]
+    result: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    error_code: Mapped[str | None]
+    error_message: Mapped[str | None]
+
+    created_at: Mapped[datetime]
+    updated_at: Mapped[datetime] = mapped_column(index=True)
+    queued_at: Mapped[datetime]  # Submitted, or last retried by hand.
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+
+class JobSecret(Base):
+    """Passwords, cookies and headers. No view shows them, and completion erases them."""
+
+    __tablename__ = "job_secrets"
+
+    job_id: Mapped[str] = mapped_column(job_reference(), primary_key=True)
+    data: Mapped[dict[str, Any]]
+
+
+class EventType(StrEnum):
+    SUBMITTED = "SUBMITTED"
+    STARTED = "STARTED"
+    RETRY_SCHEDULED = "RETRY_SCHEDULED"
+    SNOOZED = "SNOOZED"
+    HANDED_BACK = "HANDED_BACK"
+    RECOVERED_FROM_RESTART = "RECOVERED_FROM_RESTART"
+    REQUEUED = "REQUEUED"
+    COMPLETED = "COMPLETED"
+    FAILED = "FAILED"
+    CANCELLED = "CANCELLED"
+
+
+class JobEvent(Base):
+    __tablename__ = "job_events"
+
+    id: Mapped[int] = mapped_column(Serial, primary_key=True)
+    job_id: Mapped[str] = mapped_column(job_reference(), index=True)
+    type: Mapped[str]
+    message: Mapped[str]
+    created_at: Mapped[datetime]
+
+
+class Dependency(Base):
+    """An extraction cannot be claimed while one of its downloads is live."""
+
+    __tablename__ = "extract_download_join"
+    __table_args__ = (UniqueConstraint("extract_job_id", "download_job_id", name="uq_join_pair"),)
+
+    id: Mapped[int] = mapped_column(Serial, primary_key=True)
+    extract_job_id: Mapped[str] = mapped_column(job_reference())
+    download_job_id: Mapped[str] = mapped_column(job_reference(), index=True)
+
+
+class Hold(Base):
+    """A stretch of time in which a queue starts no job. Past ones stay, for time accounting."""
+
+    __tablename__ = "queue_holds"
+    __table_args__ = (Index(None, "queue", "ends_at"),)
+
+    id: Mapped[int] = mapped_column(Serial, primary_key=True)
+    queue: Mapped[str]
+    type: Mapped[str]  # "pause" or "cooldown"
+    reason: Mapped[str]
+    started_at: Mapped[datetime]
+    ends_at: Mapped[datetime | None]
+
+
+class Heartbeat(Base):
+    __tablename__ = "heartbeats"
+
+    process: Mapped[str] = mapped_column(primary_key=True)
+    role: Mapped[str]  # "worker" or "reconciler"
+    queues: Mapped[list[str]]
+    concurrency: Mapped[int]
+    private: Mapped[bool]  # Serves one command's jobs only.
+    started_at: Mapped[datetime]
+    seen_at: Mapped[datetime]
+
+
+class ConfigValue(Base):
+    __tablename__ = "config"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]

@@ -1,0 +1,85 @@
+"""Where a job keeps unfinished files. Folders are named by fence, so attempts never share one."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from app.jobs.models import Job
+
+
+def adopt_workdir(job: Job) -> Path:
+    """Take over the previous attempt's folder by renaming it, which breaks that worker's paths."""
+    root = Path(job.work_directory)
+    mine = root / str(job.fence)
+    for earlier in _attempts(root, job.fence - 1):
+        with suppress(OSError):
+            return earlier.rename(mine)
+    mine.mkdir(parents=True, exist_ok=True)
+    return mine
+
+
+def kept_dir(job: Job) -> Path:
+    """Holds a finished file that another job has yet to use."""
+    return Path(job.work_directory) / "done"
+
+
+def create_staging(job: Job) -> Path:
+    # The nearest folder that exists: a failed job must not leave an empty target behind.
+    root = next(root for root in _staging_roots(job) if root.parent.is_dir())
+    remove_staging(job)
+    staging = root / str(job.fence)
+    staging.mkdir(parents=True)
+    return staging
+
+
+def remove_staging(job: Job) -> None:
+    for root in _staging_roots(job):
+        _remove_attempts(root, job.fence)
+
+
+def remove_partial_files(job: Job) -> None:
+    _remove_attempts(Path(job.work_directory), job.fence)
+
+
+def remove_kept(job: Job) -> None:
+    remove_tree(kept_dir(job))
+    with suppress(OSError):
+        os.rmdir(job.work_directory)
+
+
+def remove_tree(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    if os.path.isdir(path) and not os.path.islink(path):
+        # Archives can carry read-only folders.
+        for parent, folders, _ in os.walk(path):
+            for folder in (os.path.join(parent, name) for name in folders):
+                if not os.path.islink(folder):
+                    with suppress(OSError):
+                        os.chmod(folder, 0o700)
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def _staging_roots(job: Job) -> Iterator[Path]:
+    if job.target_directory is not None:
+        target = Path(job.target_directory)
+        for folder in (target, *target.parents):
+            yield folder / f".tugline-{job.id}"
+
+
+def _attempts(root: Path, up_to_fence: int) -> list[Path]:
+    """Newest first. A later fence belongs to a successor and is never touched."""
+    try:
+        fences = [int(name) for name in os.listdir(root) if name.isdigit()]
+    except OSError:
+        return []
+    return [root / str(fence) for fence in sorted(fences, reverse=True) if fence <= up_to_fence]
+
+
+def _remove_attempts(root: Path, up_to_fence: int) -> None:
+    if os.path.isdir(root):
+        for attempt in _attempts(root, up_to_fence):
+            remove_tree(attempt)
+        with suppress(OSError):
+            root.rmdir()

@@ -1,0 +1,1 @@
+"""The releases lane: downloads, and the extraction of the archives among them."""

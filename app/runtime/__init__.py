@@ -1,0 +1,1 @@
+"""Running the parts as processes: the embedded broker and the supervisor."""

@@ -1,0 +1,1 @@
+"""Moving bytes safely: HTTP, the address rule, file names and publishing."""

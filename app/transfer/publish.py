@@ -1,0 +1,165 @@
+"""Makes finished files visible by rename, without ever replacing a user's file silently.
+
+Publishing has two steps. `plan_file` and `plan_tree` do the slow part: copying across file
+systems and comparing with what is already there. `Publication.apply` only renames, so it can run
+in the transaction that completes the job. After a crash, both steps are safe to repeat.
+"""
+
+import errno
+import os
+import shutil
+import stat
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.errors import PermanentError
+
+_BLOCK = 1024 * 1024
+
+Check = Callable[[], None]
+
+
+@dataclass
+class Publication:
+    overwrite: bool = False
+    check: Check = lambda: None  # Called during slow steps; raises to stop them.
+    _moves: list[tuple[Path, Path, bool]] = field(default_factory=list)
+
+    def plan_file(self, source: Path, destination: Path, staging: Callable[[], Path]) -> None:
+        """`staging` gives a folder beside the destination, for a source on another device."""
+        if not self._is_needed(source, destination):
+            return
+        if not _can_rename(source, destination):
+            copy = staging() / f"copy-{len(self._moves)}"
+            copy_file(source, copy, self.check)
+            source = copy
+        self._moves.append((source, destination, self.overwrite))
+
+    def plan_tree(self, source: Path, destination: Path) -> None:
+        """Merge a staged folder into `destination`, which other jobs and the user may share."""
+        if not os.path.lexists(destination):
+            self._moves.append((source, destination, False))
+        elif destination.is_dir():
+            self._merge(source, destination)
+        else:
+            raise _conflict(destination, "a file where a folder is needed")
+
+    def _merge(self, source: Path, destination: Path) -> None:
+        _make_writable(source)
+        for name in os.listdir(source):
+            self.check()
+            staged, existing = source / name, destination / name
+            if not _is_real_dir(staged):
+                if self._is_needed(staged, existing):
+                    self._moves.append((staged, existing, self.overwrite))
+            elif existing.is_symlink():
+                # Following it could lead out of the target.
+                raise _conflict(existing, "a link where a folder is needed")
+            else:
+                self.plan_tree(staged, existing)
+
+    def _is_needed(self, source: Path, destination: Path) -> bool:
+        if not os.path.lexists(destination):
+            return True
+        if _is_real_dir(destination):
+            raise _conflict(destination, "a folder where a file is needed")
+        if _identical(source, destination, self.check):
+            return False
+        if not self.overwrite:
+            raise _different(destination)
+        return True
+
+    def apply(self) -> None:
+        for source, destination, replace in self._moves:
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            if _is_real_dir(source):
+                self._move_folder(source, destination)
+            elif replace:
+                os.replace(source, destination)
+            else:
+                _move_new_file(source, destination)
+
+    def _move_folder(self, source: Path, destination: Path) -> None:
+        mode = _make_writable(source)  # Moving a folder rewrites its ".." entry.
+        try:
+            os.rename(source, destination)
+            destination.chmod(mode)
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise
+            # Another job created the folder since the plan was made.
+            late = Publication(self.overwrite)
+            late.plan_tree(source, destination)
+            late.apply()
+
+
+def copy_file(source: Path, destination: Path, check: Check) -> None:
+    with source.open("rb") as reader, destination.open("wb") as writer:
+        while block := reader.read(_BLOCK):
+            check()
+            writer.write(block)
+        writer.flush()
+        os.fsync(writer.fileno())
+    shutil.copystat(source, destination)
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path, *path.parents) if os.path.lexists(folder))
+
+
+def _can_rename(source: Path, destination: Path) -> bool:
+    """Two mounts of one device refuse a rename too, as Docker volumes do, so ask the kernel."""
+    folder = nearest_existing(destination.parent)
+    try:
+        os.rename(source.with_name(".tugline-absent"), folder / ".tugline-absent")
+    except OSError as error:
+        if error.errno == errno.EXDEV:
+            return False
+    return source.stat().st_dev == folder.stat().st_dev
+
+
+def _move_new_file(source: Path, destination: Path) -> None:
+    """Unlike a rename, a link refuses a name that was taken since the plan was made."""
+    try:
+        os.link(source, destination, follow_symlinks=False)
+    except (OSError, NotImplementedError):
+        if not os.path.lexists(destination):
+            os.rename(source, destination)  # This file system has no hard links.
+        elif not _identical(source, destination, lambda: None):
+            raise _different(destination) from None
+
+
+def _identical(first: Path, second: Path, check: Check) -> bool:
+    if first.is_symlink():
+        return second.is_symlink() and os.readlink(first) == os.readlink(second)
+    if not second.is_file() or first.stat().st_size != second.stat().st_size:
+        return False
+    with first.open("rb") as one, second.open("rb") as other:
+        while block := one.read(_BLOCK):
+            check()
+            if block != other.read(_BLOCK):
+                return False
+    return True
+
+
+def _is_real_dir(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _make_writable(folder: Path) -> int:
+    mode = stat.S_IMODE(folder.stat().st_mode)
+    if mode & 0o700 != 0o700:
+        folder.chmod(mode | 0o700)
+    return mode
+
+
+def _different(path: Path) -> PermanentError:
+    return PermanentError(
+        "FILE_EXISTS",
+        f"{path} already exists and is different; move it away, or pass --overwrite",
+    )
+
+
+def _conflict(path: Path, what: str) -> PermanentError:
+    return PermanentError("FILE_EXISTS", f"{path} is {what}; move it away")
