@@ -1,0 +1,32 @@
+"""What goes into an extraction and what comes out of it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Volume:
+    name: str  # As the user knows it; the file on disk may be called something else.
+    path: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractRequest:
+    volumes: list[Volume]  # In any order, unless the names carry none. Never modified.
+    destination: Path  # An empty folder.
+    scratch: Path  # Another, which the caller removes afterwards.
+    max_bytes: int
+    max_entries: int
+    password: str | None = field(default=None, repr=False)
+    encoding: str | None = None  # Of names that the archive does not mark as Unicode.
+    seven_zip: str | None = None  # A program; None to search PATH; "none" to do without.
+
+
+@dataclass(frozen=True)
+class Extracted:
+    format: str
+    engine: str
+    files: int  # Links included, folders not.
+    size: int
+    encoding: str | None  # None when no name needed one.
+    encoding_guessed: bool
