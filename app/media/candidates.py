@@ -1,0 +1,93 @@
+"""What finding produces, and the rules for choosing among a video's sources."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+_EXPIRY = re.compile(r"(?:^|[&~=])(?:x-)?exp(?:ires?|iry)?=(\d{10})(?:\d{3})?(?!\d)", re.IGNORECASE)
+_VIDEO_SUFFIX = re.compile(r"\.(mp4|m4v|mov|webm|mkv|ogv|flv|m3u8)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Source:
+    """One place to get a video from."""
+
+    url: str
+    is_hls: bool = False  # A hint: the content decides.
+    height: int | None = None
+    bitrate: int | None = None
+    has_sound: bool | None = None
+    audio: "Source | None" = None  # The sound, where a site serves it apart from the picture.
+    referer: str | None = None
+    # What the site's own player sent along, such as a token. For this URL's origin only.
+    headers: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Video:
+    sources: list[Source]
+    thumbnail: str | None = None
+    duration_s: float | None = None
+
+
+@dataclass(frozen=True)
+class Post:
+    videos: list[Video]
+    id: str | None = None
+    title: str | None = None
+    account: str | None = None
+    url: str | None = None  # Where the submitted link led.
+    refresh_on_403: bool = False
+
+
+def quality(height: int | None, max_height: int | None) -> tuple[bool, int]:
+    """Sorts higher for better: the tallest within the cap, else the least over it."""
+    if height and max_height and height > max_height:
+        return False, -height
+    return True, height or 0
+
+
+def ranked(sources: Iterable[Source], max_height: int | None) -> list[Source]:
+    """Best first: with sound, then by height, then a file before a stream, then by bit rate."""
+
+    def merit(source: Source) -> tuple[object, ...]:
+        return (
+            source.has_sound is not False,
+            quality(source.height, max_height),
+            not source.is_hls,
+            source.audio is None,
+            source.bitrate or 0,
+        )
+
+    distinct: dict[str, Source] = {}
+    for source in sorted(sources, key=merit, reverse=True):
+        if is_http(source.url):
+            distinct.setdefault(source.url, source)
+    return list(distinct.values())
+
+
+def is_http(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def has_video_suffix(url: str) -> bool:
+    return bool(_VIDEO_SUFFIX.search(urlsplit(url).path))
+
+
+def expires_at(url: str) -> float | None:
+    """When a signed URL stops working, in epoch seconds, if it says so."""
+    query = urlsplit(url).query
+    if match := _EXPIRY.search(unquote(query)):
+        return int(match[1])
+    fields = {name.lower(): value for name, value in parse_qsl(query)}
+    try:
+        signed = datetime.strptime(fields["x-amz-date"], "%Y%m%dT%H%M%S%z")
+        return signed.timestamp() + int(fields["x-amz-expires"])
+    except (KeyError, ValueError):
+        return None

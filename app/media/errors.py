@@ -1,0 +1,44 @@
+"""Why a video cannot be had."""
+
+from enum import Enum
+
+from app.errors import PermanentError
+
+
+class Reason(Enum):
+    """Final answers: no fallback runs after one. The name is the job's error code."""
+
+    PRIVATE = "The post is private"
+    REMOVED = "The post was removed, or never existed"
+    REGION_LOCKED = "The post is not available in this region"
+    LOGIN_REQUIRED = "The site asks for a login; pass a signed-in browser's cookies with --cookies"
+    CHALLENGE = "The site answers with a challenge to prove that a person is there"
+    DRM = "The video is protected by DRM"
+    LIVE_STREAM = "This is a live stream; submit it again once it has ended"
+    NO_VIDEO = "The page has no video"
+    UNSUPPORTED_MEDIA = "The video is in a form that Tugline cannot save"
+
+
+class Unavailable(PermanentError):
+    def __init__(self, reason: Reason, detail: str | None = None) -> None:
+        super().__init__(reason.name, f"{reason.value} ({detail})" if detail else reason.value)
+
+
+class BrokenMedia(PermanentError):
+    """What arrived is not a whole video. Another way of fetching it may do better."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__("INVALID_MEDIA", f"The video is broken: {fault}")
+
+
+class Refused(PermanentError):
+    """The server would not hand a file over. Another way of asking may do better."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__("MEDIA_REFUSED", message)
+        self.status = status
+
+
+class NoBrowser(PermanentError):
+    def __init__(self, message: str) -> None:
+        super().__init__("NO_BROWSER", message)

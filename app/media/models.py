@@ -1,0 +1,16 @@
+"""The media lane's detail table."""
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.db import Base
+from app.jobs.models import job_reference
+
+
+class MediaRequest(Base):
+    __tablename__ = "media_requests"
+
+    job_id: Mapped[str] = mapped_column(job_reference(), primary_key=True)
+    overwrite: Mapped[bool]
+    max_height: Mapped[int | None]
+    # The dedupe key of the post that was saved. A short link shows it only once followed.
+    saved_key: Mapped[str | None] = mapped_column(index=True)
