@@ -1,0 +1,173 @@
+"""Fetches a work or a series from AO3, in as few requests as it can."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+from urllib.parse import parse_qs, urlsplit
+
+from pydantic import BaseModel, ValidationError
+
+from app.errors import JobError, PermanentError, RetryableError, Snooze
+from app.fics import cooldown, refusals, visits
+from app.fics.ao3_pages import parse_series, parse_work, work_id_of_chapter
+from app.fics.links import Link, ao3_link, ao3_link_in, is_ao3_host
+from app.fics.metadata import Series, Work
+from app.fics.refusals import Outage
+from app.jobs.context import JobContext
+from app.jobs.pacing import lock_gate
+from app.transfer.http import Http, retry_after_s
+from app.urls import origin, parse_http_url
+
+T = TypeVar("T")
+
+# A cookie, since the query `view_adult=true` is lost in the redirect to chapter 1.
+_HEADERS = {**visits.HEADERS, "Cookie": "view_adult=true"}
+_SHORTEST_SNOOZE_S = 0.5
+
+
+class _Listing(BaseModel):
+    """The pages of a series read so far, kept so that an outage does not cost them again."""
+
+    queued_at: datetime
+    series: Series
+    next_url: str | None
+    visited: list[str]
+
+
+class Ao3:
+    def __init__(self, context: JobContext, http: Http) -> None:
+        self._context = context
+        self._http = http
+        self._base = parse_http_url(context.settings.ao3_base_url)[0].rstrip("/")
+        self._interval_s = context.settings.ao3_min_request_interval_ms / 1000
+
+    def fetch(self, link: Link) -> Work | Series:
+        self._context.note("Waiting for a turn at AO3")
+        if link.type == "series":
+            return self._series(link)
+        if link.type == "chapter":
+            # Only a work's first chapter has its summary, so the work is fetched in any case.
+            link = ao3_link("work", self._work_id(link))
+        return self._read(self._base + link.path, "work", partial(parse_work, work_id=link.id))
+
+    def _work_id(self, chapter: Link) -> int:
+        def id_in(url: str) -> int | None:
+            found = ao3_link_in(url, self._base)
+            return found.id if found and found.type == "work" else None
+
+        return self._read(self._base + chapter.path, "work", work_id_of_chapter, id_in)
+
+    def _series(self, link: Link) -> Series:
+        saved = self._context.workdir / "listing.json"
+        try:
+            listing = _Listing.model_validate_json(saved.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            listing = None
+        if listing is None or listing.queued_at != self._context.job.queued_at:
+            listing = self._extend(None, self._base + link.path, link)
+        while listing.next_url:
+            saved.write_text(listing.model_dump_json(), encoding="utf-8")
+            read, total = len(listing.series.works), max(listing.series.work_count, 1)
+            self._context.note(f"Read {read} of {total} works", 100 * read / total)
+            listing = self._extend(listing, listing.next_url, link)
+        return listing.series
+
+    def _extend(self, listing: _Listing | None, url: str, link: Link) -> _Listing:
+        page = self._read(url, "series", partial(parse_series, series_id=link.id))
+        visited = [*(listing.visited if listing else ()), url]
+        next_url = page.next_href and self._at_base(visits.follow(url, page.next_href))
+        if next_url in visited:
+            raise refusals.unknown_layout("last page of the series")
+        # A series that is reordered between two pages can show a work on both.
+        earlier = listing.series.works if listing else []
+        works = {work.id: work for work in (*earlier, *page.series.works)}
+        whole = {"works": list(works.values()), "work_ids": list(works)}
+        return _Listing(
+            queued_at=self._context.job.queued_at,
+            series=page.series.model_copy(update=whole),
+            next_url=next_url,
+            visited=visited,
+        )
+
+    def _read(
+        self,
+        url: str,
+        what: str,
+        parse: Callable[[bytes], T],
+        shortcut: Callable[[str], T | None] = lambda _: None,
+    ) -> T:
+        """`shortcut` may get the answer from a redirect's target, which saves requesting it."""
+        for _ in range(visits.MAX_REDIRECTS + 1):
+            with visits.turn(self._context, cooldown.AO3_GATE, self._interval_s):
+                # The verdict is recorded within the turn, so no worker slips in before a cooldown.
+                try:
+                    answer = self._get(url, what)
+                    if isinstance(answer, bytes):
+                        found = parse(answer)
+                        self._note_answer()
+                        return found
+                except Outage as outage:
+                    raise self._back_off(outage) from None
+                except PermanentError:
+                    self._note_answer()
+                    raise
+            if (known := shortcut(answer)) is not None:
+                return known
+            url = answer
+        raise visits.redirect_loop(url)
+
+    def _get(self, url: str, what: str) -> bytes | str:
+        """The page, or the URL that it redirects to."""
+        try:
+            with self._http.open(url, _HEADERS, follow_redirects=False) as response:
+                if response.headers.get("cf-mitigated") == "challenge":
+                    reason = "AO3's firewall is turning visitors away"
+                    raise Outage(reason, retry_after_s=retry_after_s(response.headers))
+                if target := visits.redirect_of(response):
+                    return self._onward(target, what)
+                if response.status != 200:
+                    raise refusals.for_status(
+                        response.status, what, retry_after_s(response.headers)
+                    )
+                return response.read_all(visits.MAX_PAGE_BYTES)
+        except JobError as error:
+            if error.code in ("NETWORK", "BAD_CERTIFICATE"):
+                raise Outage(f"AO3 cannot be reached. {error.message}") from None
+            raise
+
+    def _onward(self, target: str, what: str) -> str:
+        parts = urlsplit(target)
+        if parts.path.rstrip("/").endswith("/users/login"):
+            is_restricted = "restricted" in parse_qs(parts.query)
+            raise refusals.restricted(what) if is_restricted else refusals.hidden(what)
+        target = self._at_base(target)
+        if target.partition("?")[0].rstrip("/") == self._base:
+            raise refusals.hidden(what)
+        return target
+
+    def _at_base(self, url: str) -> str:
+        """These requests are exempt from the address rule, so they never leave the base URL."""
+        parts = urlsplit(url)
+        secured = f"https://{urlsplit(self._base).hostname}:443"
+        if origin(url) in (origin(self._base), secured):
+            return url
+        if is_ao3_host(url):
+            return f"{self._base}{parts.path}?{parts.query}".rstrip("?")
+        raise PermanentError("BAD_REDIRECT", f"AO3 redirected to another site, {parts.hostname}")
+
+    def _note_answer(self) -> None:
+        with self._context.db.write() as session:
+            cooldown.note_answer(session, self._context.db.now())
+
+    def _back_off(self, outage: Outage) -> JobError:
+        crashed_before = self._context.workdir / "crashed"
+        with self._context.db.write() as session:
+            if outage.status == 500:
+                # Some works crash AO3 every time. That is no outage if it served others meanwhile.
+                served_others = lock_gate(session, cooldown.AO3_GATE).errors_in_a_row == 0
+                if served_others and crashed_before.exists():
+                    return RetryableError("SERVER_ERROR", "AO3 fails on this page with HTTP 500")
+                crashed_before.touch()
+            cooldown.note_outage(session, outage, self._context.db.now())
+        return Snooze("AO3_UNAVAILABLE", outage.reason, max(self._interval_s, _SHORTEST_SNOOZE_S))

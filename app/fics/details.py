@@ -1,0 +1,89 @@
+"""One flat view of a fic, whether it is a work, a series, a page or a member's own entry."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from app.fics.metadata import Blurb, SeriesPart
+
+RATINGS = ("Not Rated", "General Audiences", "Teen And Up Audiences", "Mature", "Explicit")
+
+_TAG_GROUPS = ("warnings", "categories", "fandoms", "relationships", "characters", "freeforms")
+
+
+class Manual(BaseModel):
+    """What a member entered by hand. It wins over whatever is fetched, now or later."""
+
+    title: str | None = None
+    authors: list[str] | None = None
+    summary: str | None = None
+    rating: str | None = None
+    words: int | None = None
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+
+class Details(BaseModel):
+    type: str = "page"
+    url: str = ""
+    title: str = ""
+    authors: list[str] = []
+    summary: str = ""
+    site: str | None = None
+    rating: str | None = None
+    warnings: list[str] = []
+    categories: list[str] = []
+    fandoms: list[str] = []
+    relationships: list[str] = []
+    characters: list[str] = []
+    freeforms: list[str] = []
+    language: str | None = None
+    words: int | None = None
+    chapters_posted: int | None = None
+    chapters_total: int | None = None
+    work_count: int | None = None
+    complete: bool | None = None
+    published: str | None = None
+    updated: str | None = None
+    kudos: int | None = None
+    hits: int | None = None
+    bookmarks: int | None = None
+    comments: int | None = None
+    series: list[SeriesPart] = []
+    works: list[Blurb] = []
+
+    @classmethod
+    def of(cls, result: dict[str, Any], manual: dict[str, Any] | None = None) -> "Details":
+        """A series has all its works' tags, and the highest of their ratings."""
+        values = dict(result)
+        if works := result.get("works"):
+            for group in _TAG_GROUPS:
+                values[group] = list(dict.fromkeys(tag for work in works for tag in work[group]))
+            ratings = {work["rating"] for work in works}
+            values["rating"] = next((r for r in reversed(RATINGS) if r in ratings), None)
+        values["authors"] = result.get("original_authors") or result.get("authors", [])
+        return cls.model_validate(values | (manual or {}))
+
+    @property
+    def length(self) -> str:
+        """Such as `5,652 words, 3/? chapters, in progress`."""
+        parts = []
+        if self.words is not None:
+            parts.append(f"{self.words:,} word{'s' * (self.words != 1)}")
+        if self.chapters_posted is not None:
+            parts.append(f"{self.chapters_posted}/{self.chapters_total or '?'} chapters")
+        if self.work_count is not None:
+            parts.append(f"{self.work_count:,} work{'s' * (self.work_count != 1)}")
+        if self.complete is not None:
+            parts.append("complete" if self.complete else "in progress")
+        return ", ".join(parts)
+
+    @property
+    def popularity(self) -> str:
+        counts = self.model_dump(include={"kudos", "hits", "bookmarks", "comments"})
+        return ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
+
+    @property
+    def places_in_series(self) -> list[str]:
+        return [f"Part {series.part} of {series.title}" for series in self.series]

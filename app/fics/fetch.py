@@ -1,0 +1,80 @@
+"""The body of a fic job: AO3's metadata, or what another site says of its page."""
+
+import re
+from urllib.parse import urlsplit
+
+from app.errors import InputError, PermanentError
+from app.fics import visits
+from app.fics.ao3 import Ao3
+from app.fics.cooldown import AO3_GATE
+from app.fics.links import Link, parse_link
+from app.fics.metadata import Fic, WebPage
+from app.fics.web_pages import parse_web_page
+from app.jobs.context import JobContext
+from app.transfer.access import Access
+from app.transfer.address import rule_for
+from app.transfer.http import Http, Response
+from app.urls import origin, parse_http_url, without_query
+
+# Other sites get AO3's interval up to this, since the wait holds up the whole queue.
+LONGEST_HOST_INTERVAL_S = 5.0
+
+_PAGE_TYPES = ("", "text/html", "application/xhtml+xml")
+
+
+def fetch(context: JobContext) -> Fic:
+    settings = context.settings
+    access = Access.model_validate(context.secrets.get("access", {}))
+    link = _link(context, context.job.url or "")
+    if link.type == "page":
+        rule = rule_for(context.job.trusted, settings)
+        with Http(access, rule, settings.http_timeout_s) as http:
+            found = _other_site(context, http, link)
+        if isinstance(found, WebPage):
+            return found
+        link = found
+    base, credentials = parse_http_url(settings.ao3_base_url)
+    with Http(access.for_url(base, credentials), None, settings.http_timeout_s) as http:
+        return Ao3(context, http).fetch(link)
+
+
+def _other_site(context: JobContext, http: Http, link: Link) -> WebPage | Link:
+    """The page's details, or the AO3 link that it redirects to."""
+    url = link.url
+    for _ in range(visits.MAX_REDIRECTS + 1):
+        with (
+            visits.turn(context, *_gate(context, url)),
+            http.open(url, visits.HEADERS, follow_redirects=False) as response,
+        ):
+            target = visits.redirect_of(response)
+            if target is None:
+                return _read_page(response, link)
+        if (onward := _link(context, target)).type != "page":
+            return onward
+        url = target
+    raise visits.redirect_loop(url)
+
+
+def _gate(context: JobContext, url: str) -> tuple[str, float]:
+    interval_s = context.settings.ao3_min_request_interval_ms / 1000
+    if origin(url) == origin(context.settings.ao3_base_url):
+        return AO3_GATE, interval_s
+    host = (urlsplit(url).hostname or "").removeprefix("www.").rstrip(".")
+    return f"host:{host}", min(interval_s, LONGEST_HOST_INTERVAL_S)
+
+
+def _read_page(response: Response, link: Link) -> WebPage:
+    response.raise_for_status()
+    if response.content_type not in _PAGE_TYPES:
+        message = f"{without_query(link.url)} is not a web page, but {response.content_type[:80]}"
+        raise PermanentError("NOT_A_PAGE", message)
+    charset = re.search(r"charset=\W?([\w-]+)", response.headers.get("Content-Type", ""), re.I)
+    html = response.read_all(visits.MAX_PAGE_BYTES)
+    return parse_web_page(html, link.url, charset[1] if charset else None)
+
+
+def _link(context: JobContext, url: str) -> Link:
+    try:
+        return parse_link(url, context.settings.ao3_base_url)
+    except InputError as error:
+        raise PermanentError("BAD_URL", error.message) from None

@@ -1,0 +1,95 @@
+"""Turns every form of a link into one key."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
+
+from app.errors import InputError
+from app.urls import origin, parse_http_url
+
+AO3 = "https://archiveofourown.org"
+
+LinkType = Literal["work", "series", "chapter", "page"]
+
+_AO3_HOST = re.compile(
+    r"((www|secure|insecure|download)\.)?"
+    r"(ao3\.org|archiveofourown\.(org|com|net|gay)|archive\.transformativeworks\.org)\.?"
+)
+_AO3_PATH = re.compile(
+    r"(?:/(?:collections|users)/[^/]+(?:/pseuds/[^/]+)?)?"
+    r"/(works|downloads|series|chapters)/0*([1-9][0-9]{0,17})(?![\w-])",
+    re.IGNORECASE,
+)
+_TYPES: dict[str, LinkType] = {
+    "works": "work",
+    "downloads": "work",
+    "series": "series",
+    "chapters": "chapter",
+}
+_FOLDERS = {"work": "works", "series": "series", "chapter": "chapters"}
+_STARTS_WITH_HOST = re.compile(r"([\w-]+\.)+[a-z]{2,}\.?(:\d+)?([/?#]|$)", re.IGNORECASE)
+_TRACKING = re.compile(r"utm_\w+|fbclid|gclid|igshid")
+# What chat clients and keyboards put around a link: <no preview>, ||spoiler||, quotes.
+_WRAPPING = " \t\r\n\xa0\u200b\u200e\u200f\ufeff<>|\"'`“”"
+
+
+@dataclass(frozen=True)
+class Link:
+    type: LinkType
+    key: str  # The same for every form of the link.
+    url: str  # The form to show.
+    id: int = 0  # AO3's number for it.
+
+    @property
+    def path(self) -> str:
+        return urlsplit(self.url).path
+
+
+def ao3_link(type: LinkType, id: int) -> Link:
+    return Link(type, f"{type}:{id}", f"{AO3}/{_FOLDERS[type]}/{id}", id)
+
+
+def is_ao3_host(url: str) -> bool:
+    return bool(_AO3_HOST.fullmatch(urlsplit(url).hostname or ""))
+
+
+def clean_url(text: str) -> tuple[str, str | None]:
+    """A pasted link as an http(s) URL, and the `user:password` that was in it."""
+    url = text.strip(_WRAPPING)
+    if masked := re.fullmatch(r"\[[^\]]*\]\(<?(\S+?)>?\)", url):
+        url = masked[1]
+    if re.search(r"\s<?https?://", url):
+        raise InputError("Give one link at a time")
+    return parse_http_url(f"https://{url}" if _STARTS_WITH_HOST.match(url) else url)
+
+
+def parse_link(text: str, ao3_base_url: str = AO3) -> Link:
+    url, _ = clean_url(text)
+    if link := ao3_link_in(url, ao3_base_url):
+        return link
+    if is_ao3_host(url):
+        raise InputError(f"{url[:200]!r} is on AO3, but is not a work, a chapter or a series")
+    return Link("page", _page_key(urlsplit(url)), url)
+
+
+def ao3_link_in(url: str, ao3_base_url: str) -> Link | None:
+    """Works and series under `ao3_base_url` count as AO3's too."""
+    if not is_ao3_host(url) and origin(url) != origin(ao3_base_url):
+        return None
+    path = re.sub("/+", "/", urlsplit(url).path)
+    found = _AO3_PATH.match(path.removeprefix(urlsplit(ao3_base_url).path.rstrip("/")))
+    return ao3_link(_TYPES[found[1].lower()], int(found[2])) if found else None
+
+
+def _page_key(parts: SplitResult) -> str:
+    host = (parts.hostname or "").removeprefix("www.").rstrip(".")
+    port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
+    pairs = parse_qsl(parts.query, keep_blank_values=True, errors="backslashreplace")
+    query = urlencode(sorted(pair for pair in pairs if not _TRACKING.fullmatch(pair[0])))
+    # Only a fragment that a script routes on names another page.
+    route = parts.fragment if parts.fragment.startswith(("!", "/")) else ""
+    name = f"{host}{port}{parts.path.rstrip('/')}?{query}#{route}"
+    # Hashed, since an index limits length.
+    return f"page:{hashlib.sha256(name.encode()).hexdigest()[:32]}"

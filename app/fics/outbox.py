@@ -1,0 +1,112 @@
+"""Notices for the bot to deliver. Each is written in the transaction that makes it true."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+from sqlalchemy import delete, exists, select, update
+from sqlalchemy.orm import Session, aliased
+
+from app.fics.models import Notice
+
+# A notice that was taken but not delivered is due again after this, doubled for each try.
+RETRY_S = 10
+LONGEST_RETRY_S = 900
+
+
+class State(StrEnum):
+    """Where a member's request stands, in the words that members see."""
+
+    PENDING = "pending"
+    PROCESSING = "processing"
+    COOLDOWN = "cooldown"
+    DONE = "done"
+    SERIES_DONE = "series-done"
+    NOTP = "nOTP"
+    ERROR = "error"
+    DISMISSED = "dismissed"
+    CLEARED = "cleared"
+
+
+class ToMember(BaseModel):
+    to: Literal["member"] = "member"
+    state: State
+    server_id: int
+    user_id: int
+    channel_id: int
+    message_id: int
+    url: str
+    rec_id: int | None = None
+    text: str = ""
+    alert: bool  # Whether the edit of the reply is followed by a ping or a DM.
+
+    @property
+    def subject(self) -> str:
+        return reply_subject(self.message_id)
+
+
+class ToMods(BaseModel):
+    to: Literal["mods"] = "mods"
+    review_id: int
+    channel_id: int  # Where the fic was submitted.
+
+    @property
+    def subject(self) -> str:
+        return f"review:{self.review_id}"
+
+
+class ToQueueChannel(BaseModel):
+    to: Literal["channel"] = "channel"
+    channel_id: int
+    cooldown_reason: str | None  # None when the cooldown is over.
+
+    @property
+    def subject(self) -> str:
+        return f"channel:{self.channel_id}"
+
+
+Body = Annotated[ToMember | ToMods | ToQueueChannel, Field(discriminator="to")]
+
+
+@dataclass(frozen=True)
+class Letter:
+    id: int
+    nonce: str  # Lets Discord drop a repeat, should the bot die between sending and `delivered`.
+    body: Body
+
+
+def reply_subject(message_id: int) -> str:
+    return f"reply:{message_id}"
+
+
+def post(session: Session, body: Body, now: datetime) -> None:
+    nonce, data = secrets.token_hex(10), body.model_dump(mode="json")
+    session.add(Notice(subject=body.subject, nonce=nonce, body=data, tries=0, due_at=now))
+
+
+def due(session: Session, now: datetime, subject: str | None = None) -> list[tuple[int, str]]:
+    """The id and subject of notices that may go out now, oldest first."""
+    earlier = aliased(Notice)
+    waits_its_turn = exists().where(earlier.subject == Notice.subject, earlier.id < Notice.id)
+    query = select(Notice.id, Notice.subject).where(Notice.due_at <= now, ~waits_its_turn)
+    if subject:
+        query = query.where(Notice.subject == subject)
+    return [(id, subject) for id, subject in session.execute(query.order_by(Notice.id).limit(200))]
+
+
+def take(session: Session, notice_id: int, now: datetime) -> Letter | None:
+    """None if someone else has taken it."""
+    still_due = update(Notice).where(Notice.id == notice_id, Notice.due_at <= now)
+    notice = session.scalar(still_due.values(tries=Notice.tries + 1).returning(Notice))
+    if notice is None:
+        return None
+    delay_s = min(RETRY_S * 2 ** min(notice.tries - 1, 10), LONGEST_RETRY_S)
+    notice.due_at = now + timedelta(seconds=delay_s)
+    return Letter(notice.id, notice.nonce, TypeAdapter(Body).validate_python(notice.body))
+
+
+def delivered(session: Session, notice_id: int) -> None:
+    session.execute(delete(Notice).where(Notice.id == notice_id))

@@ -1,0 +1,67 @@
+"""Each Discord server's settings, and its members' choice of pings."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.fics.models import OptOut, Server
+from app.fics.ship_rule import ShipRule
+from app.jobs.config import get_config
+from app.jobs.pacing import insert_if_absent
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    queue_channel_id: int | None
+    modmail_channel_id: int | None
+    suppress_threshold_ms: int
+    ship_rule: ShipRule | None
+
+
+def lock_server(session: Session, server_id: int) -> Server:
+    """Take this before changing a library or a review, and after any lock on a job."""
+    insert_if_absent(session, Server, id=server_id)
+    return session.scalars(select(Server).where(Server.id == server_id).with_for_update()).one()
+
+
+def settings_of(session: Session, server_id: int) -> ServerSettings:
+    """The server's own values, or else the operator's, whose channel may be another server's."""
+    server = session.get(Server, server_id) or Server()
+    threshold = server.suppress_threshold_ms
+    if threshold is None:
+        threshold = get_config(session, "instant_queue_suppress_threshold_ms") or 0
+    return ServerSettings(
+        queue_channel_id=server.queue_channel_id or get_config(session, "fic_queue_channel"),
+        modmail_channel_id=server.modmail_channel_id,
+        suppress_threshold_ms=threshold,
+        ship_rule=ShipRule.model_validate(server.ship_rule) if server.ship_rule else None,
+    )
+
+
+def configure(session: Session, server_id: int, **columns: object) -> ServerSettings:
+    server = lock_server(session, server_id)
+    for name, value in columns.items():
+        setattr(server, name, value)
+    return settings_of(session, server_id)
+
+
+def queue_channels(session: Session) -> set[int]:
+    channels = {*session.scalars(select(Server.queue_channel_id))}
+    return {id for id in (*channels, get_config(session, "fic_queue_channel")) if id}
+
+
+def wants_alerts(session: Session, server_id: int, user_id: int) -> bool:
+    return session.get(OptOut, (server_id, user_id)) is None
+
+
+def set_alerts(session: Session, server_id: int, user_id: int, wanted: bool | None) -> bool:
+    """Switch a member's pings and DMs on or off; None reverses the present choice."""
+    opt_out = session.get(OptOut, (server_id, user_id))
+    if wanted is None:
+        wanted = opt_out is not None
+    if not wanted:
+        insert_if_absent(session, OptOut, server_id=server_id, user_id=user_id)
+    elif opt_out:
+        session.delete(opt_out)
+    return wanted

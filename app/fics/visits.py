@@ -1,0 +1,53 @@
+"""One paced request. Redirects are returned, not followed, so that each hop takes its own turn."""
+
+import string
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from urllib.parse import quote, urljoin
+
+from sqlalchemy.orm import Session
+
+from app.errors import InputError, PermanentError
+from app.fics.cooldown import AO3_GATE, refuse_while_cooling
+from app.jobs.context import JobContext
+from app.jobs.pacing import take_turn
+from app.transfer.http import USER_AGENT, Response
+from app.urls import parse_http_url, without_query
+
+MAX_PAGE_BYTES = 32 * 1024 * 1024
+MAX_REDIRECTS = 8
+HEADERS: Mapping[str, str] = {
+    "User-Agent": f"{USER_AGENT} (self-hosted bot; reads the metadata of recommended fics)",
+    "Accept": "text/html,application/xhtml+xml",
+    "Accept-Encoding": "gzip",
+}
+
+
+def turn(context: JobContext, gate: str, interval_s: float) -> AbstractContextManager[None]:
+    def check(session: Session) -> None:
+        if gate == AO3_GATE:
+            refuse_while_cooling(session, context.db.now())
+
+    patience_s = min(context.settings.lease_s, context.settings.http_timeout_s)
+    return take_turn(
+        context.db, gate, interval_s, patience_s=patience_s, sleep=context.sleep, check=check
+    )
+
+
+def redirect_of(response: Response) -> str | None:
+    location = response.headers.get("Location")
+    if not location or response.status not in (301, 302, 303, 307, 308):
+        return None
+    return follow(response.url, quote(location, string.punctuation, "latin-1"))
+
+
+def follow(url: str, href: str) -> str:
+    try:
+        return parse_http_url(urljoin(url, href))[0]
+    except (InputError, ValueError):
+        message = f"{without_query(url)} leads to something that is not an http(s) URL"
+        raise PermanentError("BAD_URL", message) from None
+
+
+def redirect_loop(url: str) -> PermanentError:
+    return PermanentError("TOO_MANY_REDIRECTS", f"{without_query(url)} redirects in a loop")

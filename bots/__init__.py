@@ -1,0 +1,1 @@
+"""The Discord bot: commands, embeds and the notifier. Its decisions are made in `app.fics`."""
