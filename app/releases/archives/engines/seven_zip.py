@@ -1,0 +1,147 @@
+"""7z and RAR through the 7-Zip program: list the entries, then cut its output up by their sizes."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from app.releases.archives import rar_headers
+from app.releases.archives.engine import (
+    ANY_SEVEN_ZIP,
+    FULL_SEVEN_ZIP,
+    Engine,
+    EngineReport,
+    Unpacking,
+)
+from app.releases.archives.failures import BadPassword, Declined
+from app.releases.archives.formats import Format
+from app.releases.archives.seven_zip_program import (
+    SevenZip,
+    capabilities,
+    find_programs,
+    is_disabled,
+    piece_names,
+    reads_rar,
+)
+from app.releases.archives.streams import Reader
+from app.releases.archives.tree import Entry, Kind
+
+_FIELD = re.compile(
+    rb"^(Path|Size|Folder|Modified|Attributes|Encrypted|Anti|(?:Symbolic|Hard) Link) = (.*)$",
+    re.MULTILINE,
+)
+_UNIX_MODE = re.compile(rb"([-dlcbps0])([-rwxsStT]{9})")
+_MODE_BITS = bytes.maketrans(b"-STrwxst", b"00011111")
+
+_Fields = dict[bytes, bytes]
+
+
+def _unpack(job: Unpacking) -> None:
+    programs = find_programs(job.request.seven_zip)
+    if job.format is Format.RAR:
+        programs = [program for program in programs if reads_rar(program)]
+    if not programs:
+        raise Declined
+    if job.format is Format.RAR:
+        volumes = rar_headers.read_set(job.file)
+        names, options = _rar_names(volumes, len(job.volumes)), []
+        has_local_times = volumes[0].version == 4
+    else:
+        # With more threads, 7-Zip holds whole LZMA2 blocks in memory: hundreds of megabytes.
+        names, options = piece_names("7z", len(job.volumes)), ["-mmt=1"]
+        has_local_times = False
+    seven_zip = SevenZip(programs[0], job, names)
+
+    entries, odd_names = [], {}
+    with seven_zip.output("l", "-slt", "-ba") as listing:
+        for index, fields in enumerate(_items(listing)):
+            if fields.get(b"Encrypted") == b"+" and not job.request.password:
+                raise BadPassword
+            entries.append(_entry(fields, has_local_times))
+            if not fields[b"Path"].isascii():
+                odd_names[index] = fields[b"Path"]
+            if index % 4096 == 0:
+                job.tree.expect(0, index)
+    job.names.survey(odd_names.values())
+    job.declare(sum(entry.size for entry in entries), len(entries))
+
+    with seven_zip.output("x", "-so", *options) as data:
+        for index, entry in enumerate(entries):
+            name = job.names.decode_marked(odd_names[index]) if index in odd_names else entry.name
+            if entry.mode is None:  # Made on Windows
+                name = name.replace("\\", "/")
+            job.tree.add(entry._replace(name=name), data.take(entry.size))
+
+
+def _rar_names(volumes: list[rar_headers.RarVolume], count: int) -> list[str]:
+    if len(volumes) < count or count == 1:
+        return piece_names("rar", count)
+    if volumes[0].has_part_names:
+        return [f"archive.part{number:05}.rar" for number in range(1, count + 1)]
+    later = [f"archive.{chr(ord('r') + n // 100)}{n % 100:02}" for n in range(count - 1)]
+    return ["archive.rar", *later]
+
+
+def _items(listing: Reader) -> Iterator[_Fields]:
+    unfinished = b""
+    for chunk in listing.rest():
+        *blocks, unfinished = (unfinished + chunk).split(b"\n\n")
+        yield from filter(_is_item, (dict(_FIELD.findall(block)) for block in blocks))
+    yield from filter(_is_item, [dict(_FIELD.findall(unfinished))])
+
+
+def _is_item(fields: _Fields) -> bool:
+    return b"Path" in fields and fields.get(b"Anti") != b"+"
+
+
+def _entry(fields: _Fields, has_local_times: bool) -> Entry:
+    attributes = fields.get(b"Attributes", b"")
+    unix = _UNIX_MODE.search(attributes)
+    size, kind, target = int(fields.get(b"Size") or 0), Kind.FILE, None
+    if target := fields.get(b"Symbolic Link"):
+        size, kind = 0, Kind.SYMLINK
+        target = target if unix else target.replace(b"\\", b"/").removeprefix(b"/??")
+    elif target := fields.get(b"Hard Link"):
+        size, kind = 0, Kind.HARD_LINK
+    elif fields.get(b"Folder") == b"+" or (b"D" in attributes.partition(b" ")[0] and not size):
+        size, kind = 0, Kind.FOLDER
+    elif unix and unix[1] == b"l":
+        kind = Kind.SYMLINK
+    elif unix and unix[1] in b"cbps" and not size:
+        kind = Kind.SPECIAL
+    return Entry(
+        name=fields[b"Path"].decode(errors="replace"),
+        kind=kind,
+        size=size,
+        mode=int(unix[2].translate(_MODE_BITS), 2) if unix else None,
+        mtime_ns=_time_ns(fields.get(b"Modified", b"").decode(), has_local_times),
+        target=target.decode(errors="surrogateescape") if target else None,
+    )
+
+
+def _time_ns(text: str, is_local: bool) -> int | None:
+    whole, _, fraction = text.partition(".")
+    try:
+        moment = datetime.fromisoformat(whole)
+        seconds = (moment if is_local else moment.replace(tzinfo=UTC)).timestamp()
+        return int(seconds) * 10**9 + int(fraction.ljust(9, "0"))
+    except (ValueError, OverflowError):
+        return None
+
+
+def _describe(setting: str | None) -> EngineReport:
+    if is_disabled(setting):
+        return EngineReport("7-Zip", False, "turned off", "unset TUGLINE_SEVEN_ZIP")
+    programs = find_programs(setting)
+    if not programs:
+        return EngineReport("7-Zip", False, "not on PATH", ANY_SEVEN_ZIP)
+    version = re.search(r"7-Zip\D*(\d+\.\d+)", capabilities(programs[0]))
+    if not version:
+        return EngineReport("7-Zip", False, f"{programs[0]} does not run as 7-Zip", ANY_SEVEN_ZIP)
+    detail = f"{version[1]} at {programs[0]}"
+    if any(map(reads_rar, programs)):
+        return EngineReport("7-Zip", True, f"{detail}, with RAR")
+    remedy = f"for solid or encrypted RAR, {FULL_SEVEN_ZIP}"
+    return EngineReport("7-Zip", True, f"{detail}, without RAR", remedy)
+
+
+ENGINE = Engine("7-Zip", (Format.SEVEN_ZIP, Format.RAR), _unpack, _describe)

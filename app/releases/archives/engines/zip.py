@@ -1,0 +1,140 @@
+"""Zip. Names, modes and times always come from our reading of the directory, since 7-Zip leaves
+legacy names undecoded. It supplies the data only where Python cannot, or would be far slower."""
+
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+
+from app.releases.archives import decoders
+from app.releases.archives.engine import Engine, Unpacking
+from app.releases.archives.failures import BadPassword, Damaged, Declined
+from app.releases.archives.formats import Format
+from app.releases.archives.seven_zip_program import SevenZip, find_programs, piece_names
+from app.releases.archives.streams import Chunks, Reader, drain, verified
+from app.releases.archives.tree import Entry, Kind, kind_of
+from app.releases.archives.zip_directory import ZipDirectory, ZipMember
+
+_SLOW_CIPHER_BYTES = 128 * 1024  # Python undoes the traditional cipher one byte at a time.
+_STRONG_ENCRYPTION = 0x40
+_PASSWORD_ENCODINGS = ("cp437", "cp1252", "cp932", "gbk", "cp866", "cp1251", "cp949", "cp950")
+
+
+def _lzma(source: Reader, size: int) -> Chunks:
+    (length,) = struct.unpack("<2xH", source.exactly(4))
+    return decoders.lzma1(source, source.exactly(length), size)
+
+
+_METHODS: dict[int, Callable[[Reader, int], Chunks]] = {
+    0: lambda source, _: source.rest(),
+    8: lambda source, _: decoders.deflate(source),
+    9: lambda source, _: decoders.deflate64(source),
+    12: lambda source, _: decoders.bzip2(source),
+    14: _lzma,
+    20: lambda source, _: decoders.zstd(source),
+    93: lambda source, _: decoders.zstd(source),
+    95: lambda source, _: decoders.xz(source),
+}
+
+
+def _lacking(member: ZipMember) -> str | None:
+    if member.flags & _STRONG_ENCRYPTION:
+        return "PKWARE's strong encryption"
+    if member.size and member.method not in _METHODS:
+        return f"zip compression method {member.method}"
+    return None
+
+
+def _prepare(job: Unpacking, directory: ZipDirectory) -> None:
+    job.tree.expect(0, directory.count)
+    size = count = 0
+    for member in directory:
+        if member.is_encrypted and not job.request.password:
+            raise BadPassword
+        size, count = size + member.size, count + 1
+    job.declare(size, count)
+    job.names.survey(member.unicode_name or member.name for member in directory)
+
+
+def _entry(job: Unpacking, member: ZipMember) -> Entry:
+    marked = member.unicode_name
+    name = job.names.decode_marked(marked) if marked else job.names.decode(member.name)
+    name = name.replace("\\", "/")
+    kind = kind_of(member.unix_mode, member.size)
+    if member.size and kind is Kind.FOLDER:
+        kind = Kind.FILE
+    elif not member.size and (name.endswith("/") or member.is_dos_folder):
+        kind = Kind.FOLDER
+    # A folder with a file's mode comes from a writer that gives every entry the same one.
+    is_misfit = kind is Kind.FOLDER and not member.unix_mode & 0o100
+    return Entry(name, kind, member.size, None if is_misfit else member.unix_mode, member.mtime_ns)
+
+
+def _unpack(job: Unpacking) -> None:
+    directory = ZipDirectory(job.file)
+    if lacking := next(filter(None, map(_lacking, directory)), None):
+        raise Declined(lacking)
+    _prepare(job, directory)
+    spellings = _spellings(job.request.password or "", job.names.encoding)
+    is_password_proven = False
+    for member in directory:
+        entry = _entry(job, member)
+        data = verified(_data(directory, member, spellings), entry.name, member.size, member.crc)
+        try:
+            job.tree.add(entry, data)
+        except Damaged:
+            # One wrong password in 256 passes the traditional cipher's own check.
+            if member.is_encrypted and not member.aes_strength and not is_password_proven:
+                raise BadPassword(certain=False) from None
+            raise
+        is_password_proven |= member.is_encrypted and member.size > 0
+
+
+def _data(directory: ZipDirectory, member: ZipMember, spellings: list[bytes]) -> Chunks:
+    if not member.size and not member.crc:
+        return
+    source = Reader(directory.packed_data(member))
+    if member.is_encrypted:
+        from app.releases.archives.zip_crypto import decrypt
+
+        source = Reader(decrypt(member, source, spellings))
+    if member.method not in _METHODS:
+        raise Damaged("its directory is invalid")
+    yield from _METHODS[member.method](source, member.size)
+    drain(source.rest())  # AES is authenticated at the very end.
+
+
+def _spellings(password: str, name_encoding: str | None) -> list[bytes]:
+    """Zip does not say how a password becomes bytes; Windows programs use the local code page."""
+    spellings = [password.encode("utf-8", "surrogateescape")]
+    if not password.isascii():
+        for encoding in filter(None, (name_encoding, *_PASSWORD_ENCODINGS)):
+            with suppress(UnicodeError):
+                spellings.append(password.encode(encoding))
+    return list(dict.fromkeys(spellings))
+
+
+def _unpack_with_seven_zip(job: Unpacking) -> None:
+    directory = ZipDirectory(job.file)
+    is_needed, enciphered = False, 0
+    for member in directory:
+        is_needed |= _lacking(member) is not None
+        enciphered += member.packed_size if member.is_encrypted and not member.aes_strength else 0
+    # 7-Zip tries only one spelling of a password.
+    is_faster = enciphered > _SLOW_CIPHER_BYTES and (job.request.password or "").isascii()
+    if not (is_needed or is_faster) or not (programs := find_programs(job.request.seven_zip)):
+        raise Declined
+    _prepare(job, directory)
+    count = len(job.volumes)
+    if directory.is_split:
+        names = [*(f"archive.z{number:02}" for number in range(1, count)), "archive.zip"]
+        seven_zip = SevenZip(programs[0], job, names, main=-1)
+    else:
+        seven_zip = SevenZip(programs[0], job, piece_names("zip", count))
+    with seven_zip.output("x", "-so") as data:
+        for member in directory:
+            entry = _entry(job, member)
+            job.tree.add(entry, verified(data.take(entry.size), entry.name, entry.size, member.crc))
+
+
+ENGINE = Engine("standard library", (Format.ZIP,), _unpack)
+SEVEN_ZIP_ENGINE = Engine("7-Zip", (Format.ZIP,), _unpack_with_seven_zip)

@@ -1,0 +1,20 @@
+"""Says which engines this machine has, for `tugline doctor`."""
+
+from app.errors import PermanentError
+from app.releases.archives.engine import EngineReport
+from app.releases.archives.engines import ENGINES
+
+__all__ = ["EngineReport", "describe_engines"]
+
+
+def describe_engines(seven_zip: str | None) -> list[EngineReport]:
+    """An available engine may have a remedy too, for what it cannot read."""
+    reports = []
+    for engine in ENGINES:
+        if engine.describe:
+            try:
+                reports.append(engine.describe(seven_zip))
+            except PermanentError as error:
+                problem, _, remedy = error.message.rpartition("; ")
+                reports.append(EngineReport(engine.name, False, problem, remedy))
+    return reports

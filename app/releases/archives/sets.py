@@ -1,0 +1,86 @@
+"""Decides, from names and content together, which volumes make up which archive."""
+
+import struct
+import zlib
+
+from app.errors import PermanentError
+from app.releases.archives import rar_headers
+from app.releases.archives.failures import Damaged, Truncated
+from app.releases.archives.formats import HEAD_SIZE, Format, sniff, sniff_bytes
+from app.releases.archives.request import Volume
+from app.releases.archives.streams import JoinedFile
+from app.releases.archives.zip_directory import has_zip_end
+from app.releases.volumes import archive_stem, check_complete, group_volumes, joined_name
+
+
+def split_into_archives(volumes: list[Volume]) -> list[list[Volume]]:
+    """Usually one. Whole archives listed together are each unpacked, so that none is dropped."""
+    names = [volume.name for volume in volumes]
+    check_complete(names)
+    archives: list[list[Volume]] = []
+    for group in group_volumes(names):
+        for index in group:
+            volume, is_in_named_set = volumes[index], index != group[0]
+            if not archives or _starts_archive(volume, is_in_named_set):
+                archives.append([volume])
+                continue
+            previous = archives[-1][-1].name
+            is_complete = archive_stem(previous) and joined_name(previous) == previous
+            if is_complete and not is_in_named_set and not archive_stem(volume.name):
+                raise PermanentError(
+                    "NOT_AN_ARCHIVE",
+                    f"{volume.name} is neither an archive nor a volume of {previous}",
+                )
+            archives[-1].append(volume)
+    return archives
+
+
+def _starts_archive(volume: Volume, is_in_named_set: bool) -> bool:
+    found = sniff(volume.path)
+    if found is not Format.RAR or joined_name(volume.name) != volume.name:
+        # A damaged b.zip is not the second half of a.zip.
+        return not is_in_named_set and bool(found or archive_stem(volume.name))
+    with JoinedFile([volume.path]) as file:
+        try:
+            header = rar_headers.read_volume(file, 0, file.size)
+        except Damaged:
+            return False
+    if header.hides_headers:
+        return not is_in_named_set and archive_stem(volume.name) is not None
+    return not header.is_volume or (header.is_first and not is_in_named_set)
+
+
+def identify(file: JoinedFile, name: str) -> Format:
+    head = file.read_at(0, HEAD_SIZE)
+    found = sniff_bytes(head)
+    if found is Format.SEVEN_ZIP:
+        _check_7z_length(file, head)
+    if found:
+        return found
+    suffix = joined_name(name).lower().rpartition(".")[2]
+    if has_zip_end(file) or (suffix == "zip" and b"PK\5\6" in _tail(file)):
+        return Format.ZIP
+    if suffix == "tar" and 1024 <= file.size <= 10240 and not any(file.read_at(0, file.size)):
+        return Format.TAR  # An empty one
+    if not head:
+        problem = "is empty"
+    elif head.removeprefix(b"\xef\xbb\xbf").lstrip().lower().startswith((b"<!doctype h", b"<html")):
+        problem = "is a web page, not an archive"
+    else:
+        problem = f"is not an archive of a known format ({', '.join(Format)})"
+    raise PermanentError("NOT_AN_ARCHIVE", f"{name} {problem}")
+
+
+def _tail(file: JoinedFile) -> bytes:
+    """Where the last volume of a split zip, which starts with no signature, shows what it is."""
+    return file.read_at(max(0, file.size - 65557), 65557)
+
+
+def _check_7z_length(file: JoinedFile, head: bytes) -> None:
+    if len(head) < 32:
+        raise Truncated
+    crc, offset, size = struct.unpack_from("<IQQ", head, 8)
+    if zlib.crc32(head[12:32]) != crc:
+        raise Damaged("the checksum of its first header is wrong")
+    if 32 + offset + size > file.size:
+        raise Truncated
