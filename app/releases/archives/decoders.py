@@ -109,14 +109,15 @@ def deflate64(source: Reader) -> Chunks:
 
     inflater = inflate64.Inflater()
     # inflate64 never releases its argument, so it is given the same object every time.
-    step = bytearray()
+    step = bytearray(_DEFLATE64_STEP)
     while not inflater.eof:
-        step[:] = source.some(_DEFLATE64_STEP)
+        data = source.read(len(step))
+        step[: len(data)] = data
         try:
-            output = inflater.inflate(step)
+            output = inflater.inflate(step if len(data) == len(step) else data)
         except ValueError as error:
             raise Damaged(f"the compressed data is invalid ({error})") from error
-        if not step and not output:
+        if not data and not output:
             return
         yield output
 

@@ -7,7 +7,6 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from app.errors import PermanentError, RetryableError
 from app.releases.archives.engine import Unpacking
@@ -74,9 +73,9 @@ class SevenZip:
         except PermissionError:  # This file system has no links.
             if len(job.volumes) > 1:
                 raise Declined("volumes that cannot be linked into one folder") from None
-            self._archive = job.volumes[0].path.absolute()
+            self._archive = str(job.volumes[0].path.absolute())
         else:
-            self._archive = Path(self._folder.absolute(), volume_names[main])
+            self._archive = str(self._folder.absolute() / volume_names[main])
 
     @contextmanager
     def output(self, *arguments: str) -> Iterator[Reader]:

@@ -81,6 +81,7 @@ class ZipDirectory:
     def __init__(self, file: JoinedFile) -> None:
         self._file = file
         end, record = self._find_end()
+        self.count: int
         _, last_disk, first_disk, _, self.count, self._size, offset, _ = _END.unpack(record)
         locator = file.read_at(max(0, end - _LOCATOR64.size), _LOCATOR64.size)
         if locator.startswith(b"PK\6\7"):
