@@ -1,5 +1,6 @@
 """Reads AO3's pages. A page is known by its structure, never by a phrase: stories quote those."""
 
+import codecs
 import re
 from dataclasses import dataclass
 from datetime import date
@@ -40,6 +41,7 @@ class SeriesPage:
 
 
 def parse_work(html: bytes, work_id: int) -> Work:
+    html = _utf8(html)
     story = _STORY_START.search(html)
     main = _main(html[: story.start()] if story else html)
     meta = main.css_first("dl.work.meta")
@@ -75,7 +77,7 @@ def parse_work(html: bytes, work_id: int) -> Work:
 
 def work_id_of_chapter(html: bytes) -> int:
     """Which work a chapter's page belongs to."""
-    main = _main(html)
+    main = _main(_utf8(html))
     for node in main.css("ul.work.navigation a, dl.work.meta dd.stats a, .chapter > h3.title a"):
         if found := re.search(r"/(?:works|downloads)/(\d+)", node.attributes.get("href") or ""):
             return int(found[1])
@@ -85,6 +87,7 @@ def work_id_of_chapter(html: bytes) -> int:
 
 
 def parse_series(html: bytes, series_id: int) -> SeriesPage:
+    html = _utf8(html)
     main = _main(html)
     meta = main.css_first("dl.series.meta")
     if meta is None:
@@ -121,8 +124,13 @@ def parse_series(html: bytes, series_id: int) -> SeriesPage:
     return SeriesPage(series, onward.attributes["href"] if onward else None)
 
 
+def _utf8(html: bytes) -> bytes:
+    is_utf16 = html.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return html.decode("utf-16", errors="replace").encode() if is_utf16 else html
+
+
 def _main(html: bytes) -> LexborNode:
-    page = LexborHTMLParser(html, encoding=True)
+    page = LexborHTMLParser(html)
     main = page.css_first("#main")
     if main is not None:
         return main
@@ -231,7 +239,8 @@ def _series_parts(positions: list[LexborNode]) -> list[SeriesPart]:
 
 def _labelled(meta: LexborNode) -> dict[str, LexborNode]:
     """A definition list's values by label. Lists inside a description are not looked at."""
-    values, label = {}, ""
+    values: dict[str, LexborNode] = {}
+    label = ""
     for node in meta.iter():
         if node.tag == "dt":
             label = squeeze(node.text()).rstrip(":").lower()

@@ -1,0 +1,158 @@
+"""The cards and lists that the bot shows. Each fits Discord's limits, whatever the fic holds."""
+
+from collections.abc import Callable, Sequence
+
+import discord
+
+from app.fics.details import Details
+from app.fics.library import details_of
+from app.fics.models import Note, Rec, Review
+from app.fics.outbox import State
+from app.fics.queue import Place
+from app.fics.servers import ServerSettings
+from app.units import format_duration
+from bots.text import clip, escape, href, link, listing, one_line, plain, width
+
+TITLE, DESCRIPTION, FIELD, FIELDS, TOTAL = 256, 4096, 1024, 25, 6000
+
+_SUMMARY = 1000
+_SMALLEST_FIELD = 80
+_NOTES_SHOWN = 3
+_COLOURS = {
+    "General Audiences": 0x77A836,
+    "Teen And Up Audiences": 0xE8D405,
+    "Mature": 0xEB7D10,
+    "Explicit": 0x9C0000,
+}
+
+
+class _Card:
+    """Gives each field what is left of the embed's total, so the most important come first."""
+
+    def __init__(self, title: str, url: str | None, description: str, footer: str = "") -> None:
+        self.embed = discord.Embed(
+            title=one_line(title, TITLE) or "Untitled",
+            url=url and href(url),
+            description=description or None,
+        )
+        if footer:
+            self.embed.set_footer(text=clip(footer, 200))
+        self._left = TOTAL - width(f"{self.embed.title}{description}{self.embed.footer.text}")
+
+    def add(self, name: str, fill: Callable[[int], str], most: int, inline: bool = False) -> None:
+        room = min(most, FIELD, self._left - width(name))
+        if room >= _SMALLEST_FIELD and len(self.embed.fields) < FIELDS and (value := fill(room)):
+            self.embed.add_field(name=name, value=value, inline=inline)
+            self._left -= width(name + value)
+
+    def text(self, name: str, text: str | None, most: int = 200, inline: bool = False) -> None:
+        self.add(name, lambda room: plain(text or "", room), most, inline)
+
+    def tags(self, name: str, tags: Sequence[str], most: int, separator: str = ", ") -> None:
+        safe = [one_line(tag, 200) for tag in tags]
+        self.add(name, lambda room: listing(safe, room, separator), most)
+
+    def warnings(self, warnings: Sequence[str]) -> None:
+        """Never cut: AO3 has only six, and they are placed before anything else takes room."""
+        self.add("Archive warnings", lambda _: ", ".join(map(escape, warnings)), FIELD)
+
+
+def rec_card(rec: Rec, first_user_id: int | None = None) -> discord.Embed:
+    """The note of `first_user_id` is shown before the others."""
+    fic = details_of(rec)
+    footer = f"Rec {rec.id}" + (f" · {fic.site}" if fic.site else "")
+    card = _Card(fic.title, fic.url, _byline_and_summary(fic), footer)
+    card.embed.colour = _COLOURS.get(fic.rating or "")
+    card.warnings(fic.warnings)
+    card.text("Rating", fic.rating, inline=True)
+    card.text("Length", fic.length, inline=True)
+    card.text("Updated", fic.updated, inline=True)
+    if not card.embed.url:
+        card.text("Link", fic.url)
+    card.tags("Fandoms", fic.fandoms, 300)
+    card.tags("Relationships", fic.relationships, 400)
+    notes = sorted(rec.notes, key=lambda note: note.user_id != first_user_id)
+    members = [f"<@{note.user_id}>" for note in notes]
+    card.add("Recommended by", lambda room: listing(members, room), 250)
+    card.tags("Members' tags", list(dict.fromkeys(t for note in notes for t in note.tags)), 250)
+    for note in [note for note in notes if note.text][:_NOTES_SHOWN]:
+        _add_note(card, note)
+    card.tags("Works", [f"{n}. {work.title}" for n, work in enumerate(fic.works, 1)], 700, "\n")
+    card.tags("Series", fic.places_in_series, 250, "\n")
+    card.tags("Characters", fic.characters, 300)
+    card.tags("Tags", fic.freeforms, 700)
+    card.text("Stats", fic.popularity)
+    return card.embed
+
+
+def review_card(review: Review) -> discord.Embed:
+    fic = Details.of(review.fetched)
+    card = _Card(fic.title, fic.url, _byline_and_summary(fic))
+    card.warnings(fic.warnings)
+    card.text("Why it is nOTP", review.reason, FIELD)
+    card.add("Link", lambda _: link(fic.url), FIELD)
+    card.add("Submitted by", lambda _: f"<@{review.submitter_id}>", FIELD)
+    card.tags("Fandoms", fic.fandoms, 500)
+    card.tags("Relationships", fic.relationships, FIELD)
+    return card.embed
+
+
+def search_results(recs: Sequence[Rec], total: int, page: int, pages: int) -> discord.Embed:
+    lines = []
+    for rec in recs:
+        fic = details_of(rec)
+        by = f" by {one_line(', '.join(fic.authors), 50)}" if fic.authors else ""
+        opener = f" · [open]({url})" if len(url := href(fic.url) or "") in range(1, 150) else ""
+        facts = one_line(", ".join(filter(None, (fic.rating, fic.length))), 80)
+        lines.append(f"`{rec.id}` **{one_line(fic.title, 90)}**{by}{opener}\n{facts}".strip())
+    found = listing(lines, DESCRIPTION, "\n")
+    return _Card(f"{total:,} rec{'s' * (total != 1)}", None, found, f"Page {page} of {pages}").embed
+
+
+def queue_list(places: Sequence[Place]) -> discord.Embed:
+    lines = [
+        f"{standing(place)} · {listing((f'<@{id}>' for id in place.user_ids), 100)}"
+        for place in places
+    ]
+    return _Card("Fic queue", None, listing(lines, DESCRIPTION, "\n") or "Nothing waits.").embed
+
+
+def standing(place: Place) -> str:
+    if place.position is None:
+        return status_line(place.state, place.url, "Waiting for a mod.")
+    wait = "paused" if place.wait_s is None else f"about {format_duration(place.wait_s)}"
+    return status_line(place.state, place.url, f"Position {place.position} in the queue, {wait}.")
+
+
+def status_line(state: State, url: str, text: str) -> str:
+    return f"**{state}** · {link(url)} · {plain(text, 900)}"
+
+
+def settings_card(settings: ServerSettings, guild: discord.Guild) -> discord.Embed:
+    def channel(channel_id: int | None) -> str:
+        return f"<#{channel_id}>" if guild.get_channel(channel_id or 0) else "not set"
+
+    rule = settings.ship_rule
+    lines = (
+        f"Queue channel: {channel(settings.queue_channel_id)}",
+        f"Modmail channel: {channel(settings.modmail_channel_id)}",
+        f"Suppress threshold: {settings.suppress_threshold_ms} ms",
+        f"Ship rule: {one_line(rule.pairing, 200) if rule else 'off'}",
+    )
+    card = _Card("Fic settings", None, "\n".join(lines))
+    if rule:
+        card.tags("Fandoms", rule.fandoms, FIELD)
+        card.tags("First character", rule.first, FIELD)
+        card.tags("Second character", rule.second, FIELD)
+        card.tags("Ship names", rule.ship_names, FIELD)
+        card.tags("Qualifiers", rule.qualifiers, FIELD)
+    return card.embed
+
+
+def _byline_and_summary(fic: Details) -> str:
+    authors = listing((one_line(author, 120) for author in fic.authors), 300)
+    return "\n\n".join(filter(None, (authors and f"by {authors}", plain(fic.summary, _SUMMARY))))
+
+
+def _add_note(card: _Card, note: Note) -> None:
+    card.text(f"Note from {one_line(note.user_name, 80)}", note.text, FIELD)

@@ -1,0 +1,61 @@
+"""What every command and button shares: who is asking, and how a refusal is shown."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import discord
+from sqlalchemy.exc import OperationalError
+
+from app.errors import InputError, TuglineError
+from app.fics.library import Member
+from bots.text import plain
+
+log = logging.getLogger(__name__)
+
+
+def member_of(interaction: discord.Interaction) -> Member:
+    user = _server_member(interaction)
+    # Server-wide permissions: running one channel of one's own does not make a mod.
+    is_mod = user.guild_permissions.manage_messages or user.guild_permissions.manage_guild
+    return Member(user.guild.id, user.id, user.display_name, is_mod)
+
+
+def require_admin(interaction: discord.Interaction) -> discord.Guild:
+    """Discord ignores `default_permissions` on subcommands, and lets servers override it."""
+    user = _server_member(interaction)
+    if not user.guild_permissions.manage_guild:
+        raise InputError("Only an admin, with the Manage Server permission, can do that")
+    return user.guild
+
+
+@asynccontextmanager
+async def explaining(interaction: discord.Interaction) -> AsyncIterator[None]:
+    """Answer with the message of any error that was raised on purpose."""
+    try:
+        yield
+    except TuglineError as error:
+        await refuse(interaction, error.message)
+    except OperationalError as error:
+        log.warning("Cannot use the database: %s", error.orig)
+        await refuse(interaction, "The database is not answering. Try again in a moment")
+
+
+async def refuse(interaction: discord.Interaction, message: str) -> None:
+    text = plain(f"{message.rstrip('.')}.", 1900)
+    if not interaction.response.is_done():
+        await interaction.response.send_message(text, ephemeral=True)
+    elif interaction.type is discord.InteractionType.component:
+        await interaction.followup.send(text, ephemeral=True)
+    else:
+        await interaction.edit_original_response(content=text)
+
+
+def comma_list(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, (" ".join(item.split()) for item in text.split(",")))))
+
+
+def _server_member(interaction: discord.Interaction) -> discord.Member:
+    if not isinstance(interaction.user, discord.Member):
+        raise InputError("This works only in a server")
+    return interaction.user
