@@ -39,7 +39,7 @@ def _alphabetic(usual: str, rare: str, is_latin: bool, text: str) -> float:
     cost = 0.0
     for character in text:
         if character.isascii():
-            cost += 4.5
+            cost += 4.5 if is_latin or not character.isalpha() else 5
         elif character.lower() in usual:
             cost += (6 if is_latin else 4.2) + character.isupper()
         else:
@@ -64,7 +64,7 @@ def _ideographic(cost_of: Callable[[str], float], text: str) -> float:
     cost = sum(4.5 if c.isascii() else 9 if c in _CJK_MARKS else cost_of(c) for c in text)
     # An accent and the letter after it can pass for one ideograph in the middle of a word.
     glued = re.findall(r"[A-Za-z][^\0-\x7f](?![^\0-\x7f])|(?<![^\0-\x7f])[^\0-\x7f][a-z]", text)
-    return cost + 6 * len(glued)
+    return cost + sum(12 if re.search("[a-z]", pair) else 6 for pair in glued)
 
 
 def _code(character: str, encoding: str) -> int:
@@ -109,8 +109,8 @@ def _korean(character: str) -> float:
     return (8.5 if final == 0 else 10) + 4 * oddities + 5 * (final not in _USUAL_FINALS)
 
 
-_western = partial(_alphabetic, "äöüßéèàáíóúñçãå", "âêîôûëïùìòõøæœÿý°ºª§£€’–«»´", True)
-_central = partial(_alphabetic, "áéíóúýčěřšžąćęłńśżőöü", "ůňťďźűôäľĺŕăâîşţđ", True)
+_western = partial(_alphabetic, "äöüßéèêâàáíóúñçãåº", "îôûëïùìòõøæœÿý°ª§£€’–«»´", True)
+_central = partial(_alphabetic, "áéíóúýčěřšžůąćęłńśżöü", "őňťďźűôäľĺŕăâîşţđ", True)
 _cyrillic = partial(_alphabetic, "абвгдезийклмнопрстучыья", "ёжфхцшщъэюіїєґ№«»–", False)
 _turkish = partial(_alphabetic, "çğıöşü", "âîû", True)
 

@@ -1,5 +1,8 @@
 """How reading an archive goes wrong. `unpack` turns these into errors that name the archive."""
 
+# Under a wrong key, LZMA fails long before it has given this many bytes.
+PROOF_OF_PASSWORD = 256 * 1024
+
 
 class Damaged(Exception):
     """The bytes are not what the format or a checksum demands."""

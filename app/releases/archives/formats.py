@@ -36,7 +36,7 @@ _SIGNATURES = {
 # Suffixes that name the script that served a file, or nothing at all.
 _SILENT_SUFFIX = re.compile(
     r"|\.(bin|dat|data|tmp|file|download|archive|php\d?|aspx?|ashx|jsp|cgi|do|action)"
-    r"|\.(?!\d{3}$)\d.*|\..{9,}|\..*[^a-z0-9].*",
+    r"|\.(?!\d{3}$)\d+[a-z]?|\..{9,}|\..*[^a-z0-9].*",
     re.IGNORECASE,
 )
 # Members by which Office and OpenDocument files, EPUBs, JARs, APKs, wheels and add-ons are known.

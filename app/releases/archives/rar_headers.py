@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from app.releases.archives.failures import Damaged, Truncated, VolumeMissing
+from app.releases.archives.names import Names
 from app.releases.archives.streams import JoinedFile, Reader
 
 _RAR5 = b"Rar!\x1a\x07\x01\x00"
@@ -32,7 +33,7 @@ class RarVolume:
     entries: int = 0
     size: int = 0
     crcs: list[int | None] = field(default_factory=list)  # Of the entries that end here.
-    legacy_names: list[bytes] = field(default_factory=list)
+    legacy_names: dict[int, bytes] = field(default_factory=dict)  # By index in this volume.
 
 
 def read_set(file: JoinedFile) -> list[RarVolume]:
@@ -51,6 +52,17 @@ def read_set(file: JoinedFile) -> list[RarVolume]:
     if volumes[-1].continues:
         raise VolumeMissing
     return volumes
+
+
+def legacy_names(volumes: list[RarVolume], names: Names) -> dict[int, str]:
+    """By entry index. The decoders take half of a double-byte letter for a backslash."""
+    raw_names: dict[int, bytes] = {}
+    before = 0
+    for volume in volumes:
+        raw_names |= {before + index: raw for index, raw in volume.legacy_names.items()}
+        before += volume.entries
+    names.survey(raw_names.values())
+    return {index: names.decode(raw).replace("\\", "/") for index, raw in raw_names.items()}
 
 
 def read_volume(file: JoinedFile, start: int, end: int) -> RarVolume:
@@ -96,8 +108,8 @@ def _read_rar4(file: JoinedFile, at: int, end: int) -> RarVolume:
             if not volume.continues:
                 volume.crcs.append(crc)
             name = header[40 if flags & 0x100 else 32 :][:name_size]
-            if not flags & 0x200 and not name.isascii():
-                volume.legacy_names.append(name)
+            if not flags & 0x201 and not name.isascii():  # Neither Unicode nor continued
+                volume.legacy_names[volume.entries - 1] = name
             volume.is_encrypted |= bool(flags & 0x04)
             has_end_block |= needs >= 29 and volume.is_volume
         elif kind == 0x7B:

@@ -77,6 +77,14 @@ class SevenZip:
         else:
             self._archive = str(self._folder.absolute() / volume_names[main])
 
+    def excluding(self, names: Sequence[str]) -> list[str]:
+        """The options that make `output` leave these entries out."""
+        if not names:
+            return []
+        path = self._folder.absolute() / "excluded.txt"
+        path.write_text("".join(f'"{name}"\n' for name in names), encoding="utf-8")
+        return ["-scsUTF-8", f"-x@{path}"]
+
     @contextmanager
     def output(self, *arguments: str) -> Iterator[Reader]:
         """The block must read all of the output; leaving it checks how 7-Zip ended."""

@@ -104,7 +104,8 @@ class Tree:
         """Reads `data` to its end, where the engine verifies it."""
         parts = _safe_parts(entry.name)
         if entry.kind is Kind.FOLDER:
-            if not self._make_folders(parts, entry) or self._folders[parts]:
+            self._make_folders(parts, entry)
+            if self._folders[parts]:  # A repeat; the first was counted when it was made.
                 self._count_entry()
             self._folders[parts] = entry
             drain(data)
@@ -128,10 +129,9 @@ class Tree:
     def _path(self, parts: _Parts) -> str:
         return "/".join((self._root, *parts))
 
-    def _make_folders(self, parts: _Parts, entry: Entry) -> bool:
-        """True if any was new."""
+    def _make_folders(self, parts: _Parts, entry: Entry) -> None:
         if parts in self._folders:
-            return False
+            return
         for depth in range(1, len(parts) + 1):
             if (folder := parts[:depth]) in self._folders:
                 continue
@@ -145,7 +145,6 @@ class Tree:
                 if not os.path.isdir(self._path(folder)):
                     raise _unsafe(entry.name, "needs a folder where a file is") from None
             self._folders[folder] = None
-        return True
 
     def _remove_earlier(self, parts: _Parts) -> None:
         """The last entry of a name wins, as in an archive that was added to."""

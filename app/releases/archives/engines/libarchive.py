@@ -38,12 +38,12 @@ def _unpack(job: Unpacking) -> None:
         with suppress(locale.Error):
             locale.setlocale(locale.LC_CTYPE, name)
             break
-    job.names.survey(name for volume in volumes for name in volume.legacy_names)
+    legacy_names = rar_headers.legacy_names(volumes, job.names)
     crcs = [crc for volume in volumes for crc in volume.crcs]
     found = 0
     try:
         for item in _items(libarchive, job):
-            entry = _entry(job, item)
+            entry = _entry(job, item, legacy_names.get(found))
             data: Chunks = iter(())
             if entry.kind is Kind.FILE and found < len(crcs):
                 data = verified(item.get_blocks(BLOCK), entry.name, entry.size, crcs[found])
@@ -65,14 +65,14 @@ def _items(libarchive: Any, job: Unpacking) -> Iterator[Any]:
         yield from archive
 
 
-def _entry(job: Unpacking, item: Any) -> Entry:
+def _entry(job: Unpacking, item: Any, name: str | None) -> Entry:
     def text(value: str | bytes | None) -> str:
         return job.names.decode_marked(value) if isinstance(value, bytes) else value or ""
 
     size = item.size or 0
     kind = Kind.HARD_LINK if item.islnk else kind_of(item.mode, size)
     mtime_ns = round(item.mtime * 10**6) * 1000 if item.mtime else None
-    return Entry(text(item.pathname), kind, size, item.mode, mtime_ns, text(item.linkpath))
+    return Entry(name or text(item.pathname), kind, size, item.mode, mtime_ns, text(item.linkpath))
 
 
 def _describe(_: str | None) -> EngineReport:

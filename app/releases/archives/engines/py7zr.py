@@ -7,20 +7,28 @@ import itertools
 import lzma
 import struct
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.releases.archives import branch_filters, decoders
 from app.releases.archives.engine import Engine, EngineReport, Unpacking
-from app.releases.archives.failures import BadPassword, Damaged, Declined
+from app.releases.archives.failures import PROOF_OF_PASSWORD, BadPassword, Damaged, Declined
 from app.releases.archives.formats import Format
 from app.releases.archives.streams import BLOCK, Chunks, Reader, verified
 from app.releases.archives.tree import Entry, Kind, filetime_to_ns, kind_of
 
 _AES, _BCJ2 = "06f10701", "0303011b"
+_LZMA = {"21", "030101"}
 _SIGNATURE_SIZE = 32
 _FOLDER_ATTRIBUTE, _HAS_UNIX_MODE = 0x10, 0x8000
 
 _Method = Callable[[Reader, bytes, int], Chunks]  # Input, properties, size of the output
+
+
+class _Content(NamedTuple):
+    block: Reader  # Shared by the files of a solid block.
+    methods: set[str]
+    size: int
+    crc: int | None
 
 
 def _branch_filter(filter_id: int) -> _Method:
@@ -64,26 +72,23 @@ def _unpack(job: Unpacking) -> None:
     job.declare(sum(block.get_unpack_size() for block in blocks), len(files))
 
     contents = _contents(job, streams)
-    is_password_proven = _AES not in methods
+    is_password_proven = False
     for file in files:
         if file["emptystream"]:
             job.tree.add(_entry(job, file, 0))
             continue
         if not (content := next(contents, None)):
             raise Damaged("it lists more files than it holds")
-        block, size, crc = content
+        block, methods, size, crc = content
         entry = _entry(job, file, size)
         try:
             job.tree.add(entry, verified(block.take(size), entry.name, size, crc))
         except Damaged:
-            if is_password_proven:
+            has_decoded = methods & _LZMA and block.position > PROOF_OF_PASSWORD
+            if _AES not in methods or is_password_proven or has_decoded:
                 raise
             raise BadPassword(certain=False) from None
-        is_password_proven |= size > 0 and all(map(_is_encrypted, blocks[:1]))
-
-
-def _is_encrypted(block: Any) -> bool:
-    return any(coder["method"].hex() == _AES for coder in block.coders)
+        is_password_proven |= _AES in methods and size > 0
 
 
 def _read_header(job: Unpacking) -> Any:
@@ -127,8 +132,8 @@ def _entry(job: Unpacking, file: dict[str, Any], size: int) -> Entry:
     )
 
 
-def _contents(job: Unpacking, streams: Any) -> Iterator[tuple[Reader, int, int | None]]:
-    """For each file that has data: the solid block to read it from, its size and its CRC."""
+def _contents(job: Unpacking, streams: Any) -> Iterator[_Content]:
+    """One for each file that has data."""
     if not streams:
         return
     blocks, inner, packing = streams.unpackinfo.folders, streams.substreamsinfo, streams.packinfo
@@ -140,10 +145,12 @@ def _contents(job: Unpacking, streams: Any) -> Iterator[tuple[Reader, int, int |
     for block, count in zip(blocks, counts, strict=True):
         inputs = {index: next(packed) for index in block.packed_indices}
         reader = Reader(_decode_block(block, inputs, job.request.password or ""))
+        methods = {coder["method"].hex() for coder in block.coders}
         for _ in range(count):
             has_crc, crc = next(crcs, (False, None))
             block_crc = block.crc if count == 1 else None
-            yield reader, next(sizes, block.get_unpack_size()), crc if has_crc else block_crc
+            size = next(sizes, block.get_unpack_size())
+            yield _Content(reader, methods, size, crc if has_crc else block_crc)
 
 
 def _decode_block(block: Any, inputs: dict[int, Chunks], password: str) -> Chunks:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from app.releases.archives import rar_headers
@@ -12,8 +13,9 @@ from app.releases.archives.engine import (
     EngineReport,
     Unpacking,
 )
-from app.releases.archives.failures import BadPassword, Declined
+from app.releases.archives.failures import PROOF_OF_PASSWORD, BadPassword, Damaged, Declined
 from app.releases.archives.formats import Format
+from app.releases.archives.names import is_utf8
 from app.releases.archives.seven_zip_program import (
     SevenZip,
     capabilities,
@@ -26,7 +28,8 @@ from app.releases.archives.streams import Reader
 from app.releases.archives.tree import Entry, Kind
 
 _FIELD = re.compile(
-    rb"^(Path|Size|Folder|Modified|Attributes|Encrypted|Anti|(?:Symbolic|Hard) Link) = (.*)$",
+    rb"^(Path|Size|Folder|Modified|Attributes|Encrypted|Method|Anti"
+    rb"|Symbolic Link|Hard Link) = (.*)$",
     re.MULTILINE,
 )
 _UNIX_MODE = re.compile(rb"([-dlcbps0])([-rwxsStT]{9})")
@@ -35,41 +38,68 @@ _MODE_BITS = bytes.maketrans(b"-STrwxst", b"00011111")
 _Fields = dict[bytes, bytes]
 
 
+@dataclass
+class _Listing:
+    entries: list[Entry] = field(default_factory=list)
+    undecoded: dict[int, bytes] = field(default_factory=dict)  # Names, by index
+    needed_password: bool = False
+    is_all_encrypted_lzma: bool = True
+
+
 def _unpack(job: Unpacking) -> None:
     programs = find_programs(job.request.seven_zip)
-    if job.format is Format.RAR:
-        programs = [program for program in programs if reads_rar(program)]
-    if not programs:
+    is_rar = job.format is Format.RAR
+    program = next(filter(reads_rar, programs) if is_rar else iter(programs), None)
+    if not program:
         raise Declined
-    if job.format is Format.RAR:
+    if is_rar:
         volumes = rar_headers.read_set(job.file)
-        names, options = _rar_names(volumes, len(job.volumes)), []
-        has_local_times = volumes[0].version == 4
+        seven_zip = SevenZip(program, job, _rar_names(volumes, len(job.volumes)))
+        listing = _list(job, seven_zip, has_local_times=volumes[0].version == 4)
+        names = rar_headers.legacy_names(volumes, job.names)
+        # 7-Zip calls a hard link a data error when it has no file to link to.
+        links = [entry.name for entry in listing.entries if entry.kind is Kind.HARD_LINK]
+        options = seven_zip.excluding(links)
     else:
+        seven_zip = SevenZip(program, job, piece_names("7z", len(job.volumes)))
+        listing, names = _list(job, seven_zip, has_local_times=False), {}
         # With more threads, 7-Zip holds whole LZMA2 blocks in memory: hundreds of megabytes.
-        names, options = piece_names("7z", len(job.volumes)), ["-mmt=1"]
-        has_local_times = False
-    seven_zip = SevenZip(programs[0], job, names)
+        options = ["-mmt=1"]
+    job.names.survey(listing.undecoded.values())
+    for index in listing.undecoded.keys() - names.keys():
+        names[index] = job.names.decode(listing.undecoded[index])
+    job.declare(sum(entry.size for entry in listing.entries), len(listing.entries))
 
-    entries, odd_names = [], {}
-    with seven_zip.output("l", "-slt", "-ba") as listing:
-        for index, fields in enumerate(_items(listing)):
-            if fields.get(b"Encrypted") == b"+" and not job.request.password:
+    try:
+        with seven_zip.output("x", "-so", *options) as data:
+            for index, entry in enumerate(listing.entries):
+                name = names.get(index, entry.name)
+                if entry.mode is None:  # Made on Windows
+                    name = name.replace("\\", "/")
+                job.tree.add(entry._replace(name=name), data.take(entry.size))
+    except BadPassword as failure:
+        has_decoded = listing.is_all_encrypted_lzma and data.position > PROOF_OF_PASSWORD
+        if not failure.certain and (listing.needed_password or has_decoded):
+            raise Damaged("7-Zip reports an error in its encrypted data") from None
+        raise
+
+
+def _list(job: Unpacking, seven_zip: SevenZip, has_local_times: bool) -> _Listing:
+    listing = _Listing()
+    with seven_zip.output("l", "-slt", "-ba") as text:
+        listing.needed_password = text.peek(32).lstrip().startswith(b"Enter password")
+        for index, fields in enumerate(_items(text)):
+            is_encrypted = fields.get(b"Encrypted") == b"+"
+            if is_encrypted and not job.request.password:
                 raise BadPassword
-            entries.append(_entry(fields, has_local_times))
-            if not fields[b"Path"].isascii():
-                odd_names[index] = fields[b"Path"]
+            listing.entries.append(entry := _entry(fields, has_local_times))
+            if entry.size and not (is_encrypted and b"LZMA" in fields.get(b"Method", b"")):
+                listing.is_all_encrypted_lzma = False
+            if not is_utf8(fields[b"Path"]):
+                listing.undecoded[index] = fields[b"Path"]
             if index % 4096 == 0:
                 job.tree.expect(0, index)
-    job.names.survey(odd_names.values())
-    job.declare(sum(entry.size for entry in entries), len(entries))
-
-    with seven_zip.output("x", "-so", *options) as data:
-        for index, entry in enumerate(entries):
-            name = job.names.decode_marked(odd_names[index]) if index in odd_names else entry.name
-            if entry.mode is None:  # Made on Windows
-                name = name.replace("\\", "/")
-            job.tree.add(entry._replace(name=name), data.take(entry.size))
+    return listing
 
 
 def _rar_names(volumes: list[rar_headers.RarVolume], count: int) -> list[str]:
@@ -96,7 +126,7 @@ def _is_item(fields: _Fields) -> bool:
 def _entry(fields: _Fields, has_local_times: bool) -> Entry:
     attributes = fields.get(b"Attributes", b"")
     unix = _UNIX_MODE.search(attributes)
-    size, kind, target = int(fields.get(b"Size") or 0), Kind.FILE, None
+    size, kind = int(fields.get(b"Size") or 0), Kind.FILE
     if target := fields.get(b"Symbolic Link"):
         size, kind = 0, Kind.SYMLINK
         target = target if unix else target.replace(b"\\", b"/").removeprefix(b"/??")

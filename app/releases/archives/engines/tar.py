@@ -120,7 +120,7 @@ def _members(job: Unpacking, content: Reader) -> Iterator[tuple["TarFile", "TarI
         raise Damaged("an entry's header is invalid")
     if file.last_read != _END_MARK and (file.last_read or job.format is Format.TAR):
         raise Truncated
-    if is_tar_header(content.peek(512)):
+    if job.format is Format.TAR and any(content.peek(512)):
         raise Damaged("an entry's header is blank")
 
 
