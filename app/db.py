@@ -4,11 +4,11 @@ import os
 import sqlite3
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import (
     JSON,
@@ -31,6 +31,8 @@ from sqlalchemy.orm import DeclarativeBase, Session
 
 from app.errors import InputError, TuglineError
 from app.settings import Settings
+
+T = TypeVar("T")
 
 SQLITE_BUSY_TIMEOUT_S = 30
 _CLOCK_REFRESH_S = 30
@@ -168,6 +170,11 @@ def open_database(settings: Settings) -> Database:
         database.close()
         raise
     return database
+
+
+def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Slices that are short enough for an IN list."""
+    return (values[start : start + 500] for start in range(0, len(values), 500))
 
 
 def unavailable(error: DBAPIError) -> TuglineError:

@@ -1,7 +1,11 @@
 """The kinds of job. A new lane is registered here."""
 
+from collections.abc import Collection
 from functools import cache
+from importlib import import_module
 from pkgutil import resolve_name
+
+from sqlalchemy.orm import configure_mappers
 
 from app.db import open_database
 from app.jobs.kind import Kind
@@ -23,12 +27,26 @@ MODEL_MODULES = (
     "app.fics.models",
     "app.webhooks.models",
 )
+_BODY_MODULES = {
+    "downloads": ("app.releases.download", "app.transfer.download"),
+    "extracts": ("app.releases.extract", "app.releases.archives.extraction"),
+    "media": ("app.media.kind",),
+    "ao3": ("app.fics.kind",),
+}
 
 
 @cache
 def load_kind(name: str) -> Kind:
     kind: Kind = resolve_name(KINDS[name])()
     return kind
+
+
+def preload_kinds(queues: Collection[str]) -> None:
+    """Import now what a worker's children will need, so that they share it and start at once."""
+    for queue in queues:
+        for module in _BODY_MODULES[queue]:
+            import_module(module)
+    configure_mappers()
 
 
 def open_store(settings: Settings) -> JobStore:

@@ -9,11 +9,12 @@ import errno
 import os
 import shutil
 import stat
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from app.errors import PermanentError
+from app.errors import InputError, PermanentError
 
 _BLOCK = 1024 * 1024
 
@@ -102,6 +103,18 @@ def copy_file(source: Path, destination: Path, check: Check) -> None:
         writer.flush()
         os.fsync(writer.fileno())
     shutil.copystat(source, destination)
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a folder that results could not be saved in, before anything is fetched."""
+    try:
+        with tempfile.TemporaryFile(dir=nearest_existing(folder)):
+            pass
+    except ValueError:
+        raise InputError(f"{str(folder)!r} is not a valid path") from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise InputError(f"Cannot write to {folder}: {error.strerror}") from None
 
 
 def nearest_existing(path: Path) -> Path:

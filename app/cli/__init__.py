@@ -1,0 +1,1 @@
+"""The command line. Modules here import little until a command runs."""

@@ -1,0 +1,61 @@
+"""`tugline demo`: every lane, for real, against a site on loopback."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.common import AsJson
+
+if TYPE_CHECKING:
+    from app.client import Client
+    from app.jobs.view import JobView
+
+
+def demo(
+    context: typer.Context,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="DIR", help="[default: a new temporary folder]"),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fetch an archive, a video and a fic from loopback. Needs no internet."""
+    from app.cli import demo_site
+    from app.cli.follow import follow
+    from app.cli.output import say
+    from app.fics.demo import DEMO_LINK
+    from app.media import demo as video
+    from app.media.chromium import find_chromium
+    from app.settings import absolute, load_settings
+
+    folder = absolute(output or tempfile.mkdtemp(prefix="tugline-demo-"))
+    os.environ["no_proxy"] = "*"
+    # A home of its own keeps the made-up AO3 away from the real service and its history.
+    with tempfile.TemporaryDirectory(prefix="tugline-") as home, demo_site.serving() as site:
+        own = {"home": home, "parts_dir": f"{home}/parts", "ao3_base_url": site}
+        isolated = {"database_url": f"sqlite:///{home}/demo.db", "broker_url": None}
+        settings = load_settings(own | isolated | {"webhook_url": None})
+        has_browser = find_chromium(settings.chromium) is not None
+        say(f"Serving a three-part archive, a video and a fic at {site}")
+        if not has_browser:
+            say("Chromium is not installed, so the video comes from a direct link, not a page.")
+
+        def submit(client: Client) -> list[JobView]:
+            page = video.PAGE_PATH if has_browser else video.DIRECT_PATH
+            parts = [site + path for path in demo_site.VOLUMES]
+            return [
+                *client.submit_downloads(parts, folder, overwrite=True),
+                *client.submit_media(site + page, folder, overwrite=True),
+                *client.submit_fics(DEMO_LINK),
+            ]
+
+        status = follow(context.obj, settings, submit, as_json=as_json)
+    if status == 0:
+        demo_site.check_extracted(folder)
+        say(f"All three lanes work. The results are in {folder}")
+    raise typer.Exit(status)

@@ -1,0 +1,93 @@
+"""`tugline doctor`: what works on this machine, and how to get the rest."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import typer
+
+from app.cli.common import open_client
+from app.errors import TuglineError
+from app.units import format_size
+from app.urls import redact
+
+if TYPE_CHECKING:
+    from app.runtime.wiring import Wiring
+    from app.settings import Settings
+
+OK, OPTIONAL, BROKEN = "ok", "missing", "BROKEN"
+
+
+class Finding(NamedTuple):
+    verdict: str
+    subject: str
+    detail: str
+
+
+def doctor(context: typer.Context) -> None:
+    """Say what is missing on this machine, and how to get it."""
+    from app.cli.output import print_table
+    from app.settings import load_settings
+
+    settings = load_settings()
+    findings = [*_essentials(settings, context.obj), *_extras(settings)]
+    print_table(findings)
+    raise typer.Exit(int(any(finding.verdict == BROKEN for finding in findings)))
+
+
+def _essentials(settings: Settings, wiring: Wiring) -> Iterator[Finding]:
+    from app.runtime.broker import find_server
+    from app.runtime.discovery import running_service
+    from app.transfer.publish import check_writable
+
+    def home() -> str:
+        check_writable(settings.ensure_home())
+        return f"{settings.home} ({format_size(shutil.disk_usage(settings.home).free)} free)"
+
+    def database() -> str:
+        open_client(wiring, settings).close()
+        return redact(settings.database_url).partition("?")[0]
+
+    def broker() -> str:
+        from app.jobs.dispatch import BrokerUnavailable
+
+        if not settings.broker_url:
+            return f"embedded: {find_server()}"
+        dispatcher = wiring.dispatcher(settings.broker_url)
+        try:
+            dispatcher.oldest_stamp("downloads")
+        except BrokerUnavailable as error:
+            raise TuglineError(
+                "NO_BROKER", f"TUGLINE_BROKER_URL does not answer: {error}"
+            ) from None
+        finally:
+            dispatcher.close()
+        return redact(settings.broker_url)
+
+    yield Finding(OK, "Python", sys.version.split()[0])
+    for subject, check in (("Home", home), ("Database", database), ("Broker", broker)):
+        try:
+            yield Finding(OK, subject, check())
+        except TuglineError as error:
+            yield Finding(BROKEN, subject, error.message)
+    service = running_service(settings)
+    idle = "not running; commands start what they need"
+    yield Finding(OK, "Service", f"running at {service.web_url}" if service else idle)
+
+
+def _extras(settings: Settings) -> Iterator[Finding]:
+    from app.media.chromium import HOW_TO_INSTALL, find_chromium
+    from app.releases.archives.probe import describe_engines
+
+    for engine in describe_engines(settings.seven_zip):
+        detail = ". ".join(text.rstrip(".") for text in (engine.detail, engine.remedy) if text)
+        yield Finding(OK if engine.available else OPTIONAL, engine.name, detail)
+    chromium = find_chromium(settings.chromium)
+    yield Finding(OK if chromium else OPTIONAL, "Chromium", chromium or HOW_TO_INSTALL)
+    if settings.discord_token:
+        yield Finding(OK, "Discord", "DISCORD_TOKEN is set")
+    else:
+        yield Finding(OPTIONAL, "Discord", "Set DISCORD_TOKEN to run the bot")

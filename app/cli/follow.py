@@ -1,0 +1,111 @@
+"""Submits work, waits for it, and reports how it ended."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from app.cli.common import open_client
+from app.cli.output import print_jobs_json, print_table, say
+from app.log import printable
+from app.runtime.discovery import broker_url
+from app.runtime.private import PrivateRuntime
+
+if TYPE_CHECKING:
+    from app.client import Client
+    from app.jobs.view import JobView
+    from app.runtime.wiring import Wiring
+    from app.settings import Settings
+
+    Submit = Callable[[Client], list[JobView]]
+
+
+def follow(
+    wiring: Wiring,
+    settings: Settings,
+    submit: Submit,
+    *,
+    detach: bool = False,
+    timeout: float | None = None,
+    as_json: bool = False,
+) -> int:
+    """Return the command's exit status."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    runtime = PrivateRuntime(settings, wiring.command)
+    try:
+        if not detach and broker_url(settings) is None:
+            runtime.start()  # It loads on another core while this process submits.
+        with open_client(wiring, settings) as client:
+            jobs = submit(client)
+            if detach:
+                _report_queued(client, jobs, as_json)
+                return 0
+            jobs, status = _wait(client, jobs, timeout, runtime)
+    finally:
+        runtime.stop(finished=False)
+    _report(jobs, as_json)
+    return status or int(any(job.status != "COMPLETED" for job in jobs))
+
+
+def _wait(
+    client: Client, jobs: list[JobView], timeout: float | None, runtime: PrivateRuntime
+) -> tuple[list[JobView], int]:
+    from app.cli.progress import showing_progress
+
+    latest = {job.id: job for job in jobs}
+    try:
+        with showing_progress() as show:
+
+            def on_change(changed: list[JobView]) -> None:
+                latest.update((job.id, job) for job in changed)
+                show(changed)
+
+            return client.wait(jobs, timeout, on_change=on_change, runtime=runtime), 0
+    except (KeyboardInterrupt, TimeoutError) as stop:
+        is_timeout = isinstance(stop, TimeoutError)
+        left = [client.job(job) if job.status.is_live else job for job in latest.values()]
+        goes_on = client.is_served(job.queue for job in left if job.status.is_live)
+        then = "The service carries on with the jobs" if goes_on else "Nothing is lost"
+        say(f"{'Timed out' if is_timeout else 'Stopped'}. {then}; the same command resumes.")
+        return left, 1 if is_timeout else 130
+
+
+def _report_queued(client: Client, jobs: Sequence[JobView], as_json: bool) -> None:
+    if as_json:
+        print_jobs_json(jobs)
+    else:
+        print_table([(job.id, job.kind, job.status, job.name) for job in jobs])
+    queues = {job.queue for job in jobs if job.status.is_live}
+    if queues and not client.is_served(queues):
+        say("Queued, but no service is running to do the jobs. Start one with `tugline up`.")
+
+
+def _report(jobs: Sequence[JobView], as_json: bool) -> None:
+    parts = {part for job in jobs if job.error or job.output for part in job.parts}
+    for job in jobs:
+        if job.id in parts:
+            continue  # Its extraction speaks for it.
+        if job.error:
+            say(f"Failed: {job.name}: {job.error.message} [{job.error.code}, job {job.id}]")
+        elif job.status == "CANCELLED":
+            say(f"Cancelled: {job.name}")
+        elif job.status == "COMPLETED":
+            if job.result.get("encoding_guessed"):
+                guess = job.result["encoding"]
+                say(f"The names in {job.name} were read as {guess}; --encoding overrides that.")
+            if not as_json:
+                print_result(job)
+    if as_json:
+        print_jobs_json(jobs)
+
+
+def print_result(job: JobView) -> None:
+    if job.kind == "fic":
+        from app.fics.display import describe
+
+        print_table(describe(job.result))
+        print()
+    for path in job.result["files"] if job.kind == "media" else [job.output]:
+        if path:
+            print(printable(path))

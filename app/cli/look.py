@@ -1,0 +1,102 @@
+"""The commands that only look."""
+
+from typing import Annotated
+
+from typer import Context, Option
+
+from app.cli.common import AsJson, JobId, open_client
+from app.units import format_duration
+
+
+def jobs(
+    context: Context,
+    every: Annotated[bool, Option("--all", help="Every job, not only the newest 100.")] = False,
+    kind: Annotated[str | None, Option(help="download, extract, media or fic.")] = None,
+    status: Annotated[str | None, Option(help="Such as pending or failed.")] = None,
+    release: Annotated[str | None, Option(metavar="ID", help="One release's jobs.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List jobs, newest first."""
+    from app.cli.output import activity, print_jobs_json, print_table, say
+
+    with open_client(context.obj) as client:
+        found = client.jobs(release, kind=kind, status=status, limit=None if every else 100)
+    if as_json:
+        print_jobs_json(found)
+    elif found:
+        rows = [
+            (j.id, j.kind, j.status, f"{j.progress_percent:3}%", j.name[:48], activity(j))
+            for j in found
+        ]
+        print_table([("ID", "KIND", "STATUS", "DONE", "NAME", "DETAIL"), *rows])
+    else:
+        say("No jobs.")
+
+
+def show(context: Context, job_id: JobId, as_json: AsJson = False) -> None:
+    """Show one job and its history."""
+    from app.cli.follow import print_result
+    from app.cli.output import activity, local_time, print_jobs_json, print_table
+
+    with open_client(context.obj) as client:
+        job = client.job(job_id)
+        history = client.history(job)
+    if as_json:
+        print_jobs_json([job], history=[event.model_dump(mode="json") for event in history])
+        return
+    facts = {
+        "Job": f"{job.id} ({job.kind})",
+        "Name": job.name,
+        "URL": job.url,
+        "Release": job.release_id and f"{job.release_id}, asset {job.asset_id}",
+        "Status": f"{job.status}, {job.progress_percent}%",
+        "Attempt": f"{job.attempt} of {job.max_attempts}",
+        "Error" if job.error else "Now": activity(job),
+        "Code": job.error and job.error.code,
+        "Parts": " ".join(job.parts),
+        "Output": job.output,
+        "Trace": job.trace_id,
+    }
+    print_table([fact for fact in facts.items() if fact[1]])
+    print()
+    if job.kind == "fic" and job.result:
+        print_result(job)
+    print_table([(local_time(event.at), event.type, event.message) for event in history])
+
+
+def status(context: Context, as_json: AsJson = False) -> None:
+    """Show the queues, the workers, and any pause or cooldown."""
+    from app.cli.output import local_time, print_json, print_table
+    from app.runtime.discovery import running_service
+
+    with open_client(context.obj) as client:
+        report = client.status()
+        service = running_service(client.settings)
+    if as_json:
+        print_json(report.model_dump(mode="json"))
+        return
+    print(f"Service: {f'running at {service.web_url}' if service else 'none on this machine'}")
+    print(f"Broker:  {report.broker}\n")
+    rows: list[tuple[object, ...]] = [
+        ("QUEUE", "WORKERS", "RUNNING", "WAITING", "OLDEST WAITING", "STATE")
+    ]
+    for queue in report.queues:
+        state = ["paused"] * queue.paused
+        if queue.cooldown_until:
+            state.append(f"in cooldown until {local_time(queue.cooldown_until)}")
+        oldest = "-"
+        if queue.oldest_waiting_s is not None:
+            oldest = f"{format_duration(queue.oldest_waiting_s)} ({queue.oldest_waiting_job})"
+        counts = (queue.workers, queue.running, queue.pending)
+        rows.append((queue.name, *counts, oldest, ", ".join(state) or "open"))
+    print_table(rows)
+    if report.workers:
+        print()
+        rows = [("ROLE", "HOST", "PID", "QUEUES", "SLOTS", "LAST SEEN")]
+        for w in report.workers:
+            role = w.role + " (one command's)" * w.private
+            served = (",".join(w.queues), w.concurrency) if w.queues else ("-", "-")
+            rows.append((role, w.host, w.pid, *served, local_time(w.seen_at)))
+        print_table(rows)
+    for warning in report.warnings:
+        print(f"\nWarning: {warning}")

@@ -1,0 +1,88 @@
+"""Registers the commands, and turns errors into one message and an exit status."""
+
+import gc
+import os
+import signal
+import sys
+
+import typer
+
+from app.cli import demo, doctor, fetch, look, serve, steer
+from app.errors import TuglineError
+from app.runtime.wiring import Wiring
+
+INTERRUPTED = 130
+
+cli = typer.Typer(
+    help="Downloads archives, videos and fics in the background, and never loses a job.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+for _command in (
+    *(fetch.get, fetch.release, fetch.media, fetch.fic),
+    *(look.jobs, look.show, look.status),
+    *(steer.cancel, fetch.retry, steer.pause, steer.resume, steer.prune, steer.config),
+    *(serve.up, serve.worker, serve.reconcile, serve.web, serve.bot),
+    *(demo.demo, doctor.doctor),
+):
+    cli.command()(_command)
+cli.command(hidden=True)(serve.private_runtime)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"tugline {version('tugline')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    pass
+
+
+def run(wiring: Wiring) -> None:
+    # A shell starts background commands with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        cli(prog_name="tugline", obj=wiring)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(1)
+    except Exception as error:
+        failure = _explained(error)
+        from app.cli.output import say
+
+        say(f"Error: {failure.message}")
+        sys.exit(failure.exit_status)
+    finally:
+        gc.freeze()  # Spares the interpreter a last, slow collection on its way out.
+
+
+def _explained(error: Exception) -> TuglineError:
+    if isinstance(error, TuglineError):
+        return error
+    if isinstance(error, OSError):
+        from app.errors import from_os_error
+
+        return from_os_error(error)
+    from sqlalchemy.exc import DBAPIError
+
+    from app.db import unavailable
+
+    if isinstance(error, DBAPIError):
+        return unavailable(error)
+    raise error

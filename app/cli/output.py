@@ -1,0 +1,58 @@
+"""Prints for people and for programs. Results go to standard output, the rest to standard error."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from app.log import printable
+from app.units import format_size
+from app.urls import redact
+
+if TYPE_CHECKING:
+    from app.jobs.view import JobView
+
+
+def say(text: str) -> None:
+    print(printable(redact(text)), file=sys.stderr, flush=True)
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=2 if sys.stdout.isatty() else None))
+
+
+def print_jobs_json(jobs: Sequence[JobView], **extra: Any) -> None:
+    print_json({"jobs": [job.model_dump(mode="json") for job in jobs], **extra})
+
+
+def print_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
+    """Plain columns that `grep` and `awk` can read. The last one is never cut or padded."""
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print(indent + "  ".join(map(str.ljust, row, [*widths[:-1], 0])).rstrip())
+
+
+def local_time(moment: datetime) -> str:
+    local = moment.astimezone()
+    is_today = local.date() == datetime.now().astimezone().date()
+    return f"{local:%H:%M:%S}" if is_today else f"{local:%Y-%m-%d %H:%M:%S}"
+
+
+def activity(job: JobView) -> str:
+    """What the job is doing, why it waits, or why it failed."""
+    if job.error:
+        return job.error.message
+    if job.waiting:
+        until = f"; waiting until {local_time(job.waiting.until)}" if job.waiting.until else ""
+        return job.waiting.reason + until
+    if not job.status.is_live:
+        return ""
+    if job.note or not job.bytes_done:
+        return job.note or ""
+    total = f" of {format_size(job.bytes_total)}" if job.bytes_total else ""
+    speed = f" at {format_size(job.bytes_per_second)}/s" if job.bytes_per_second else ""
+    return format_size(job.bytes_done) + total + speed

@@ -1,0 +1,93 @@
+"""The commands that run the service, or one part of it."""
+
+import gc
+import os
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from app.cli.common import open_client
+from app.errors import InputError
+
+Host = Annotated[str | None, Option(metavar="ADDRESS", help="To listen on.  [default: 127.0.0.1]")]
+Port = Annotated[
+    int | None, Option(min=0, max=65535, metavar="N", help="0 picks a free one.  [default: 8470]")
+]
+
+
+def up(context: Context, host: Host = None, port: Port = None) -> None:
+    """Run the service: broker, workers, reconciler, web, Flower and the bot."""
+    from app.cli.service import run_service
+    from app.settings import load_settings
+
+    run_service(load_settings(_given(host=host, port=port)), context.obj)
+
+
+def worker(
+    context: Context,
+    queues: Annotated[
+        list[str], Argument(metavar="QUEUE...", help="downloads, extracts, media or ao3.")
+    ],
+    concurrency: Annotated[
+        int | None,
+        Option("-c", "--concurrency", min=1, max=1000, metavar="N", help="Jobs at once, a queue."),
+    ] = None,
+) -> None:
+    """Run a worker for each queue, on a broker that is already running."""
+    from app.cli.service import run_workers
+    from app.settings import QUEUES, load_settings
+
+    names = list(dict.fromkeys(name for given in queues for name in given.split(",")))
+    if unknown := [name for name in names if name not in QUEUES]:
+        raise InputError(f"There is no queue {unknown[0]!r}; the queues are {', '.join(QUEUES)}")
+    slots = _given(**{f"{name}_concurrency": concurrency for name in names})
+    run_workers(load_settings(slots), context.obj, names)
+
+
+def reconcile(context: Context) -> None:
+    """Run the reconciler, which retries and rescues jobs."""
+    from app.cli.service import reconcile_forever, required_broker
+    from app.log import configure_logging
+    from app.settings import load_settings
+
+    settings = load_settings()
+    configure_logging(settings, "reconciler")
+    gc.enable()
+    reconcile_forever(settings, context.obj, required_broker(settings))
+
+
+def web(context: Context, host: Host = None, port: Port = None) -> None:
+    """Run the HTTP API and the dashboard."""
+    from app.cli.service import listen, login_url, web_url
+    from app.log import configure_logging
+    from app.settings import load_settings
+    from app.web.server import serve
+
+    settings = load_settings(_given(host=host, port=port))
+    configure_logging(settings, "web")
+    with listen(settings) as listener, open_client(context.obj, settings) as client:
+        print(f"Dashboard  {login_url(web_url(listener), settings)}", flush=True)
+        serve(client, listener)
+
+
+def bot(context: Context) -> None:
+    """Run the Discord bot."""
+    from app.log import configure_logging
+    from app.settings import load_settings
+
+    settings = load_settings()
+    configure_logging(settings, "bot")
+    gc.enable()
+    context.obj.run_bot(settings)
+
+
+def private_runtime(context: Context) -> None:
+    from app.runtime.private_main import serve_command
+    from app.settings import load_settings
+
+    serve_command(load_settings(), context.obj)
+    os._exit(0)  # A command is waiting for this exit, and unloading the libraries is slow.
+
+
+def _given(**values: object) -> dict[str, object]:
+    return {name: value for name, value in values.items() if value is not None}

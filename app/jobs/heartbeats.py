@@ -1,0 +1,84 @@
+"""Which workers and reconcilers are alive, as SQL knows it."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, select
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
+
+from app.db import Database, unavailable
+from app.jobs.models import Heartbeat
+from app.machine import is_known_dead
+
+log = logging.getLogger(__name__)
+
+WORKER = "worker"
+RECONCILER = "reconciler"
+
+BEAT_EVERY_S = 10
+GONE_AFTER = timedelta(seconds=3.5 * BEAT_EVERY_S)
+
+
+class Pulse:
+    """Keeps one process's row fresh, from a thread."""
+
+    def __init__(
+        self,
+        db: Database,
+        process: str,
+        role: str,
+        *,
+        queues: Sequence[str] = (),
+        concurrency: int = 1,
+        private: bool = False,
+    ) -> None:
+        self._db = db
+        self._process = process
+        self._facts = {
+            "role": role,
+            "queues": list(queues),
+            "concurrency": concurrency,
+            "private": private,
+        }
+        self._stopped = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._keep_beating, daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        sign_off(self._db, self._process)
+
+    def _keep_beating(self) -> None:
+        while not self._stopped.is_set():
+            try:
+                self._beat()
+                self._stopped.wait(BEAT_EVERY_S)
+            except DBAPIError as error:
+                log.warning("Could not write a heartbeat. %s", unavailable(error))
+                self._stopped.wait(2)
+
+    def _beat(self) -> None:
+        now = self._db.now()
+        with self._db.write() as session:
+            if row := session.get(Heartbeat, self._process):
+                row.seen_at = now
+            elif not self._stopped.is_set():
+                session.add(
+                    Heartbeat(process=self._process, started_at=now, seen_at=now, **self._facts)
+                )
+
+
+def sign_off(db: Database, process: str) -> None:
+    with suppress(DBAPIError), db.write() as session:
+        session.execute(delete(Heartbeat).where(Heartbeat.process == process))
+
+
+def alive(session: Session, now: datetime) -> list[Heartbeat]:
+    recent = select(Heartbeat).where(Heartbeat.seen_at > now - GONE_AFTER)
+    rows = session.scalars(recent.order_by(Heartbeat.started_at))
+    return [row for row in rows if not is_known_dead(row.process)]

@@ -1,0 +1,121 @@
+"""The thread that holds a running job: progress goes out, and cancellation comes in."""
+
+import contextvars
+import logging
+import mmap
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from sqlalchemy import select
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
+
+from app.db import unavailable
+from app.errors import RetryableError
+from app.jobs import transitions
+from app.jobs.context import JobContext
+from app.jobs.models import Job
+from app.units import format_duration
+
+log = logging.getLogger(__name__)
+
+_TICK_S = 0.1
+_REPORT_EVERY_S = 0.3
+_OBEY_WITHIN_S = 30
+
+
+class Shutdown:
+    """A worker's order to hand jobs back. Shared memory carries it to forked pool children."""
+
+    def __init__(self, *, may_exit: bool = False) -> None:
+        self._flag = mmap.mmap(-1, 1)
+        self._creator = os.getpid() if may_exit else None
+
+    def set(self) -> None:
+        self._flag[0] = 1
+
+    def is_set(self) -> bool:
+        return bool(self._flag[0])
+
+    @property
+    def in_replaceable_process(self) -> bool:
+        return self._creator not in (None, os.getpid())
+
+
+class Lease:
+    def __init__(self, context: JobContext, shutdown: Shutdown) -> None:
+        self._context = context
+        self._shutdown = shutdown
+        self._lease_s = context.settings.lease_s
+        self._stall_limit_s = context.store.kind(context.job.kind).stall_limit_s(context.settings)
+        self._released = threading.Event()
+        self._renewed = self._looked = time.monotonic()
+        self._reported = context.latest
+        self._speed: float | None = None
+        self._sample: tuple[float, int] | None = None
+        self._thread = threading.Thread(
+            target=contextvars.copy_context().run, args=(self._hold,), daemon=True
+        )
+        context.lease_is_fresh = lambda: time.monotonic() - self._renewed < self._lease_s
+
+    def __enter__(self) -> None:
+        self._thread.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self._released.set()
+        self._context.stopped.set()  # Ends any thread that the body left behind.
+        self._thread.join()
+
+    def _hold(self) -> None:
+        held = True
+        while held and not self._released.wait(_TICK_S):
+            try:
+                held = self._tick()
+            except DBAPIError as error:
+                log.warning("Could not renew the lease. %s", unavailable(error))
+                held = not self._shutdown.is_set()
+                self._released.wait(0.5)
+        self._context.stopped.set()
+        if not self._released.wait(_OBEY_WITHIN_S) and self._shutdown.in_replaceable_process:
+            log.error("The job does not stop; ending this process to free its slot")
+            os._exit(1)
+
+    def _tick(self) -> bool:
+        """False once the job is no longer this worker's."""
+        context, now = self._context, time.monotonic()
+        store, job = context.store, context.job
+        if self._shutdown.is_set():
+            self._change(lambda session: transitions.hand_back(store, session, job))
+            return False
+        if now - context.last_active > self._stall_limit_s:
+            limit = format_duration(self._stall_limit_s)
+            error = RetryableError("TIME_LIMIT", f"It made no progress for {limit}")
+            self._change(lambda session: transitions.settle_error(store, session, job, error))
+            return False
+        if now - self._looked < _REPORT_EVERY_S:
+            return True
+        self._looked = now
+        progress = context.latest
+        if progress == self._reported and now - self._renewed < self._lease_s / 3:
+            with store.db.read() as session:
+                return session.scalar(select(Job.fence).where(Job.id == job.id)) == job.fence
+        speed = self._measure(now, progress.bytes_done)
+        if not self._change(lambda s: transitions.renew(store, s, job, progress, speed)):
+            return False
+        self._renewed, self._reported = now, progress
+        return True
+
+    def _change(self, transition: Callable[[Session], Job | None]) -> Job | None:
+        with self._context.db.write() as session:
+            return transition(session)
+
+    def _measure(self, now: float, done: int) -> int | None:
+        if self._sample and done >= self._sample[1]:
+            elapsed = now - self._sample[0]
+            latest = (done - self._sample[1]) / elapsed
+            weight = 1.0 if self._speed is None else min(elapsed / 2, 1.0)
+            self._speed = weight * latest + (1 - weight) * (self._speed or 0)
+        self._sample = (now, done)
+        return None if self._speed is None else int(self._speed)

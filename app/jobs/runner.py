@@ -1,0 +1,138 @@
+"""Runs one attempt of one job: claim, hold, settle."""
+
+import logging
+import time
+
+from sqlalchemy import select, update
+from sqlalchemy.exc import DBAPIError, OperationalError
+
+from app.db import unavailable
+from app.errors import (
+    Interrupted,
+    JobError,
+    PermanentError,
+    RetryableError,
+    Snooze,
+    TuglineError,
+    from_os_error,
+)
+from app.jobs import transitions
+from app.jobs.context import JobContext
+from app.jobs.lease import Lease, Shutdown
+from app.jobs.models import Job, JobSecret, Status
+from app.jobs.store import JobStore
+from app.jobs.tidy import tidy
+from app.log import job_context
+from app.machine import process_id
+
+log = logging.getLogger(__name__)
+
+
+def run_job(
+    store: JobStore,
+    job_id: str,
+    *,
+    stamp: int | None = None,
+    how: str = "",
+    shutdown: Shutdown | None = None,
+) -> Status | None:
+    """Return the status that this attempt left, or None if there was nothing to claim.
+
+    Never raises for a job's sake: a chord's callback must fire however its parts ended.
+    """
+    shutdown = shutdown or Shutdown()
+    try:
+        context = None if shutdown.is_set() else _claim(store, job_id, stamp, how)
+    except DBAPIError as error:
+        log.warning("Job %s was left for the reconciler. %s", job_id, unavailable(error))
+        return None
+    if context is None:
+        return None
+    job = context.job
+    with job_context(job.id, job.trace_id):
+        log.info("Started %s %s, attempt %d", job.kind, job.name, job.attempt)
+        try:
+            with Lease(context, shutdown):
+                settled = _attempt(context)
+            settled = settled or _reload(store, job)
+            if settled:
+                _log_result(settled)
+                tidy(store, settled if settled.status is not Status.IN_PROGRESS else job)
+        except DBAPIError as error:
+            log.warning("Could not record the result. %s", unavailable(error))
+            return None
+        return settled.status if settled else None
+
+
+def _claim(store: JobStore, job_id: str, stamp: int | None, how: str) -> JobContext | None:
+    with store.db.write() as session:
+        job = transitions.claim(store, session, job_id, process_id(), how)
+        if job is None:
+            if stamp is not None:
+                # This message came too early and is now spent: have another sent when it is time.
+                spent = update(Job).where(Job.id == job_id, Job.sent_stamp == stamp)
+                session.connection().execute(spent.values(sent_stamp=None))
+            return None
+        secrets = session.connection().scalar(
+            select(JobSecret.data).where(JobSecret.job_id == job_id)
+        )
+    return JobContext(store, job, secrets or {})
+
+
+def _attempt(context: JobContext) -> Job | None:
+    store, job = context.store, context.job
+    try:
+        outcome = store.kind(job.kind).run(context)
+        with store.db.write() as session:
+            return transitions.complete(store, session, job, outcome, context.latest)
+    except Interrupted:
+        return None  # Whoever stopped the body has changed the row.
+    except Exception as error:
+        return _settle_error(context, _classified(error))
+    except BaseException:
+        with store.db.write() as session:
+            transitions.hand_back(store, session, job)
+        raise
+
+
+def _settle_error(context: JobContext, error: JobError) -> Job | None:
+    """Outlast a database restart rather than leave the job to a rescue, which costs an attempt."""
+    deadline = time.monotonic() + context.settings.lease_s
+    while True:
+        try:
+            with context.db.write() as session:
+                return transitions.settle_error(context.store, session, context.job, error)
+        except OperationalError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)
+
+
+def _classified(error: Exception) -> JobError:
+    if isinstance(error, JobError):
+        return error
+    if isinstance(error, OSError):
+        return from_os_error(error)
+    if isinstance(error, OperationalError):
+        outage = unavailable(error)
+        return Snooze(outage.code, outage.message, 1)
+    if isinstance(error, TuglineError):
+        return PermanentError(error.code, error.message)
+    log.error("The job's code failed", exc_info=error)
+    return RetryableError("INTERNAL_ERROR", f"Unexpected {type(error).__name__}; see the log")
+
+
+def _reload(store: JobStore, job: Job) -> Job | None:
+    with store.db.read() as session:
+        return session.get(Job, job.seq)
+
+
+def _log_result(job: Job) -> None:
+    if job.status is Status.FAILED:
+        log.error("Failed: %s (%s)", job.error_message, job.error_code)
+    elif job.status is Status.PENDING:
+        log.warning("Waiting: %s", job.note)
+    elif job.status is Status.IN_PROGRESS:
+        log.warning("Stopped: another worker has the job now")
+    else:
+        log.info("%s %s", job.status.capitalize(), job.output or job.name)

@@ -1,0 +1,73 @@
+"""The state of the queues and the processes that serve them."""
+
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.jobs import heartbeats, holds
+from app.jobs.models import LIVE, Heartbeat, Job, Status
+from app.jobs.view import QueueView, StatusView, WorkerView
+from app.settings import QUEUES
+
+
+def read_status(
+    session: Session, now: datetime, broker: Literal["up", "down", "none"]
+) -> StatusView:
+    processes = heartbeats.alive(session, now)
+    shared = [process for process in processes if not process.private]
+    live = select(Job.queue, Job.status, func.count()).where(Job.status.in_(LIVE))
+    counts = {(q, s): n for q, s, n in session.execute(live.group_by(Job.status, Job.queue))}
+    held = {(hold.queue, hold.type): hold for hold in holds.active(session, now)}
+
+    def describe(queue: str) -> QueueView:
+        pending = counts.get((queue, Status.PENDING), 0)
+        waiting = select(Job).filter_by(status=Status.PENDING, queue=queue).order_by(Job.seq)
+        oldest = session.scalar(waiting.limit(1)) if pending else None
+        cooldown = held.get((queue, holds.COOLDOWN))
+        return QueueView(
+            name=queue,
+            pending=pending,
+            running=counts.get((queue, Status.IN_PROGRESS), 0),
+            oldest_waiting_s=(now - oldest.queued_at).total_seconds() if oldest else None,
+            oldest_waiting_job=oldest.id if oldest else None,
+            workers=sum(queue in process.queues for process in shared),
+            paused=(queue, holds.PAUSE) in held,
+            cooldown_until=cooldown.ends_at if cooldown else None,
+        )
+
+    queues = [describe(queue) for queue in QUEUES]
+    reconcilers = sum(process.role == heartbeats.RECONCILER for process in shared)
+    warnings = [
+        f"No worker serves the {queue.name} queue, which has {queue.pending} waiting."
+        for queue in queues
+        if queue.pending and not any(queue.name in process.queues for process in processes)
+    ]
+    if broker == "down":
+        warnings.append("The broker does not answer. Jobs are safe, and run when it is back.")
+    if not reconcilers:
+        warnings.append(
+            "No reconciler is running, so retries and rescues wait. "
+            "Start `tugline up` or `tugline reconcile`."
+        )
+    return StatusView(
+        broker=broker,
+        queues=queues,
+        workers=[_worker(process) for process in processes],
+        reconcilers=reconcilers,
+        warnings=warnings,
+    )
+
+
+def _worker(row: Heartbeat) -> WorkerView:
+    return WorkerView(
+        role=row.role,
+        host=row.process.partition("/")[0],
+        pid=int(row.process.rpartition("/")[2]),
+        queues=row.queues,
+        concurrency=row.concurrency,
+        private=row.private,
+        started_at=row.started_at,
+        seen_at=row.seen_at,
+    )

@@ -1,0 +1,18 @@
+"""Removes the files that a job no longer needs.
+
+The worker does this at once. The reconciler repeats it for every finished job, which covers a
+worker that died between its commit and its clean-up.
+"""
+
+from app.jobs import workspace
+from app.jobs.models import Job, Status
+from app.jobs.store import JobStore
+
+
+def tidy(store: JobStore, job: Job) -> None:
+    workspace.remove_staging(job)
+    # A failed job keeps its partial files, so that a retry resumes.
+    if job.status in (Status.COMPLETED, Status.CANCELLED):
+        workspace.remove_partial_files(job)
+    if not job.status.is_live:
+        store.kind(job.kind).tidy(store, job)

@@ -1,0 +1,144 @@
+"""The `extract` job: unpacks an asset's parts into staging, then publishes the tree."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from sqlalchemy.orm import Session
+
+from app.errors import PermanentError
+from app.jobs import workspace
+from app.jobs.batch import Batch
+from app.jobs.context import JobContext
+from app.jobs.kind import Kind, Outcome
+from app.jobs.models import Job, Status
+from app.jobs.store import JobStore
+from app.releases.archives.request import ExtractRequest, Volume
+from app.releases.models import Extract, Options
+from app.releases.parts import attach, is_unusable, own_parts, parts_of
+from app.releases.volumes import check_complete, find_volumes
+from app.settings import Settings
+from app.transfer.publish import Publication
+
+
+class ExtractKind(Kind):
+    queue = "extracts"
+
+    def run(self, context: JobContext) -> Outcome:
+        from app.releases.archives.extraction import extract
+
+        job, settings = context.job, context.settings
+        with context.db.read() as session:
+            detail = session.get_one(Extract, job.id)
+            parts = parts_of(session, job)
+        options = Options(**detail.options)
+        volumes = _volumes(detail, parts)
+        check_complete([volume.name for volume in volumes])
+
+        tree, scratch = context.staging / "tree", context.staging / "scratch"
+        tree.mkdir()
+        scratch.mkdir()
+        request = ExtractRequest(
+            volumes=volumes,
+            destination=tree,
+            scratch=scratch,
+            password=context.secrets.get("password"),
+            encoding=options.encoding,
+            seven_zip=settings.seven_zip,
+            max_bytes=settings.max_extract_bytes,
+            max_entries=settings.max_extract_entries,
+        )
+        extracted = extract(request, context.progress)
+        context.progress(extracted.size, extracted.size)
+
+        target, entries = Path(job.target_directory or ""), _entries(tree)
+        publication = Publication(options.overwrite, lambda: context.sleep(0))
+        publication.plan_tree(tree, target)
+        kept = {}
+        for part in parts:
+            if options.keep_in and _is_held(part):
+                source = Path(part.output or "")
+                kept[part.id] = Path(options.keep_in) / _distinct_name(part, parts)
+                publication.plan_file(source, kept[part.id], lambda: context.staging)
+
+        def publish(session: Session) -> None:
+            publication.apply()
+            session.get_one(Extract, job.id).published = entries
+            for part in own_parts(session, job):
+                if _is_held(part):
+                    part.output = str(kept[part.id]) if part.id in kept else None
+
+        return Outcome(target, asdict(extracted), publish=publish)
+
+    def stall_limit_s(self, settings: Settings) -> float:
+        # Skipping through a huge solid block shows no progress for a long time.
+        return 6 * settings.stall_limit_s
+
+    def results_exist(self, session: Session, job: Job) -> bool:
+        entries = session.get_one(Extract, job.id).published
+        return super().results_exist(session, job) and all(
+            os.path.lexists(f"{job.output}/{entry}") for entry in entries
+        )
+
+    def cancel_with(self, session: Session, job: Job) -> list[Job]:
+        return own_parts(session, job)
+
+    def retry(self, batch: Batch, job: Job) -> None:
+        parts = parts_of(batch.session, job)
+        for part in parts:
+            if is_unusable(batch.session, part, job):
+                batch.requeue(part)
+        if not job.status.is_live:
+            batch.requeue(job)
+        attach(batch, job, parts)
+
+    def tidy(self, store: JobStore, job: Job) -> None:
+        if job.status is Status.FAILED:
+            return
+        with store.db.read() as session:
+            parts = own_parts(session, job)
+        for part in parts:
+            if not part.status.is_live:
+                workspace.remove_kept(part)
+
+
+def _volumes(detail: Extract, parts: Sequence[Job]) -> list[Volume]:
+    problems = [
+        f"{part.name} was cancelled"
+        if part.status is Status.CANCELLED
+        else f"{part.name} failed ({part.error_message})"
+        for part in parts
+        if part.status is not Status.COMPLETED
+    ]
+    if problems:
+        raise PermanentError("PART_FAILED", f"Cannot extract: {'; '.join(problems)}")
+    archive = Path(detail.archive_path)
+    if detail.by_path and archive.is_file():
+        return [Volume(path.name, path) for path in find_volumes(archive)]
+    if not parts or len(parts) < len(detail.part_ids):
+        raise PermanentError("MISSING_VOLUME", f"{archive} does not exist")
+    for part in parts:
+        if not os.path.isfile(part.output or ""):
+            message = f"{part.name} is no longer on disk; a retry fetches it again"
+            raise PermanentError("MISSING_VOLUME", message)
+    return [Volume(part.name, Path(part.output or "")) for part in parts]
+
+
+def _is_held(part: Job) -> bool:
+    """True for a file that was fetched only to be extracted, as opposed to one of the user's."""
+    return Path(part.output or "").parent == workspace.kept_dir(part)
+
+
+def _distinct_name(part: Job, parts: Sequence[Job]) -> str:
+    namesakes = [other for other in parts if other.name == part.name]
+    return part.name if len(namesakes) == 1 else f"{part.name}.{namesakes.index(part) + 1:03}"
+
+
+def _entries(tree: Path) -> list[str]:
+    skip = len(str(tree)) + 1
+    return [
+        os.path.join(folder, name)[skip:]
+        for folder, folders, files in os.walk(tree)
+        for name in (*folders, *files)
+    ]

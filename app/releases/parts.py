@@ -1,0 +1,83 @@
+"""Ties an extraction to the downloads that feed it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from app.jobs.batch import Batch
+from app.jobs.models import Dependency, Job, Status
+from app.jobs.queries import load_jobs
+from app.releases.models import Download, Extract, Options
+from app.releases.volumes import joined_name
+
+
+def add_extraction(
+    batch: Batch,
+    key: str,
+    parts: Sequence[Job],
+    *,
+    archive: Path,
+    options: Options,
+    password: str | None,
+    by_path: bool = False,
+    **columns: Any,
+) -> Job:
+    trusted = all(part.trusted for part in parts)
+    job = batch.add("extract", key, name=joined_name(archive.name), trusted=trusted, **columns)
+    batch.session.add(
+        Extract(
+            job_id=job.id,
+            archive_path=str(archive),
+            by_path=by_path,
+            part_ids=[],
+            options=asdict(options),
+        )
+    )
+    attach(batch, job, parts)
+    if password:
+        batch.set_secrets(job, {"password": password})
+    return job
+
+
+def attach(batch: Batch, job: Job, parts: Sequence[Job]) -> None:
+    part_ids = [part.id for part in parts]
+    batch.session.get_one(Extract, job.id).part_ids = part_ids
+    batch.set_dependencies(job, part_ids)
+    for part in parts:
+        batch.session.get_one(Download, part.id).extract_job_id = job.id
+
+
+def parts_of(session: Session, job: Job) -> list[Job]:
+    part_ids = session.scalar(select(Extract.part_ids).where(Extract.job_id == job.id))
+    return load_jobs(session, part_ids or [])
+
+
+def own_parts(session: Session, job: Job) -> list[Job]:
+    """The parts that no other live extraction is waiting to use."""
+
+    def is_shared(part: Job) -> bool:
+        other_user = exists().where(
+            Dependency.download_job_id == part.id,
+            Dependency.extract_job_id == Job.id,
+            Job.id != job.id,
+            Job.finished_at.is_(None),
+        )
+        return bool(session.scalar(select(other_user)))
+
+    return [part for part in parts_of(session, job) if not is_shared(part)]
+
+
+def is_unusable(session: Session, part: Job, extraction: Job | None) -> bool:
+    """Whether a download that has finished must be fetched again."""
+    if part.status.is_live:
+        return False
+    if part.status is not Status.COMPLETED or not os.path.isfile(part.output or ""):
+        return True
+    # The same bytes would be corrupt again. Only a checksum clears a part of suspicion.
+    was_corrupt = extraction is not None and extraction.error_code == "CORRUPT_ARCHIVE"
+    return was_corrupt and session.get_one(Download, part.id).sha256 is None

@@ -1,0 +1,77 @@
+"""The process behind `PrivateRuntime`: it supervises workers and reconciles one command's jobs."""
+
+import json
+import logging
+import os
+from collections import Counter
+
+from app.log import configure_logging
+from app.runtime import parts
+from app.runtime.private import FINISHED, PRIVATE_VARIABLE
+from app.runtime.supervisor import Supervisor
+from app.runtime.wiring import Wiring
+from app.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_STDIN = 0
+
+
+def serve_command(settings: Settings, wiring: Wiring) -> None:
+    configure_logging(settings, "runtime")
+    with Supervisor(settings) as supervisor:
+        broker = parts.start_broker(supervisor)
+        parts.export(settings, broker.url)
+        os.environ[PRIVATE_VARIABLE] = "1"
+        wiring.preload_worker()
+        if not supervisor.stop_requested:
+            broker.wait_until_listening()
+            _serve(supervisor, settings, wiring, broker.url)
+
+
+def _serve(supervisor: Supervisor, settings: Settings, wiring: Wiring, broker_url: str) -> None:
+    from sqlalchemy.exc import DBAPIError
+
+    from app.db import unavailable
+    from app.jobs.dispatch import BrokerUnavailable
+    from app.jobs.reconciler import PASS_EVERY_S, Reconciler
+    from app.kinds import open_store, preload_kinds
+
+    jobs: dict[str, str] = {}
+    served: set[str] = set()
+    reconciler: Reconciler | None = None
+    unread = b""
+    while not supervisor.stop_requested:
+        new: dict[str, str] = {}
+        if supervisor.tend(PASS_EVERY_S, [_STDIN]):
+            received = os.read(_STDIN, 1 << 20)
+            *lines, unread = (unread + received).split(b"\n")
+            if FINISHED.encode() in lines:
+                supervisor.stop(grace_s=0)
+            if supervisor.stop_requested or not received:
+                return
+            for line in lines:
+                new |= json.loads(line)
+        jobs |= new
+        for queue, count in Counter(new.values()).items():
+            if queue not in served:
+                served.add(queue)
+                preload_kinds([queue])
+                parts.start_worker(
+                    supervisor, wiring, queue, min(count, settings.concurrency(queue))
+                )
+        if not jobs:
+            continue
+        if reconciler is None:
+            # Opened only now: the command has migrated the database by the time it sends jobs.
+            store = open_store(settings)
+            supervisor.before_fork = store.db.close  # SQLite connections cannot cross a fork.
+            reconciler = Reconciler(store, wiring.dispatcher(broker_url), only=jobs)
+        try:
+            if new:
+                reconciler.send(list(new))
+            reconciler.run_once()
+        except DBAPIError as error:
+            log.warning("%s", unavailable(error))
+        except BrokerUnavailable as error:
+            log.warning("Jobs are waiting for the broker: %s", error)

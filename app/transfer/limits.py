@@ -1,0 +1,123 @@
+"""Limits that all the workers on a machine share, kept in lock files that die with their holder."""
+
+import fcntl
+import os
+import struct
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from app.transfer.names import safe_name
+from app.urls import origin
+
+_LOWERED_FOR_S = 60
+_WANTED_FOR_S = 0.1
+
+
+class Slot:
+    """The right to one connection."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self.keep_alive()
+
+    def keep_alive(self) -> None:
+        os.utime(self._descriptor)
+
+    def release(self) -> None:
+        os.close(self._descriptor)
+
+
+class HostSlots:
+    """At most `limit` connections to one host."""
+
+    def __init__(self, folder: Path, url: str, limit: int, stale_after_s: float) -> None:
+        self._folder = folder / safe_name(origin(url))
+        self._stale_after_s = stale_after_s
+        self.limit = limit
+
+    def acquire(self) -> Slot | None:
+        lowered = self._lowered_limit()
+        if lowered is not None and self.in_use() >= lowered:
+            return None
+        for index in range(self.limit):
+            if (descriptor := self._lock(index)) is not None:
+                return Slot(descriptor)
+        return None
+
+    def in_use(self) -> int:
+        busy = 0
+        for index in range(self.limit):
+            if (descriptor := self._lock(index)) is None:
+                busy += 1
+            else:
+                os.close(descriptor)
+        return busy
+
+    def lower(self, limit: int) -> None:
+        """The host refused one more connection than this, so stay there for a while."""
+        with suppress(OSError):
+            (self._folder / "limit").write_text(str(limit))
+
+    def ask(self) -> None:
+        """Say that a download has no connection at all, so that others give up their extras."""
+        (self._folder / "wanted").touch()
+
+    def is_wanted(self) -> bool:
+        return _age(self._folder / "wanted") < _WANTED_FOR_S
+
+    def _lowered_limit(self) -> int | None:
+        path = self._folder / "limit"
+        if _age(path) < _LOWERED_FOR_S:
+            with suppress(OSError, ValueError):
+                return int(path.read_text())
+        return None
+
+    def _lock(self, index: int) -> int | None:
+        path = self._folder / str(index)
+        descriptor = _open(path)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            if _age(path) > self._stale_after_s:
+                path.unlink(missing_ok=True)  # A frozen worker must not starve its successor.
+            return None
+        os.utime(descriptor)
+        return descriptor
+
+
+class RateLimit:
+    """Bytes per second, shared by every download that names the same file."""
+
+    def __init__(self, path: Path, bytes_per_second: int) -> None:
+        self._path = path
+        self.bytes_per_second = bytes_per_second
+
+    def spend(self, size: int) -> float:
+        """Book `size` bytes, and return how long to wait before reading more."""
+        descriptor = _open(self._path)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            now = time.time()
+            (booked,) = struct.unpack("d", os.pread(descriptor, 8, 0).ljust(8, b"\0"))
+            booked = max(booked, now - 0.1) + size / self.bytes_per_second
+            os.pwrite(descriptor, struct.pack("d", booked), 0)
+            return max(float(booked) - now, 0.0)
+        finally:
+            os.close(descriptor)
+
+
+def _open(path: Path) -> int:
+    try:
+        return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+
+
+def _age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except OSError:
+        return float("inf")

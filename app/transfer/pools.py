@@ -1,0 +1,97 @@
+"""urllib3 connection pools, with the proxy variables and the address rule built in."""
+
+import os
+import socket
+import ssl
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from ipaddress import ip_address, ip_network
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import urllib3
+from urllib3.connection import HTTPConnection
+
+from app.errors import PermanentError
+from app.transfer.address import AddressRule
+from app.urls import redact
+
+_CONNECTIONS_KEPT = 64
+
+
+def proxy_for(url: str, proxies: Mapping[str, str]) -> str | None:
+    parts = urlsplit(url)
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    exempt = proxies.get("no", "").replace(",", " ").lower().split()
+    if not proxy or any(_covers(entry, parts.hostname or "", parts.port) for entry in exempt):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def new_pool(proxy: str | None, secure: bool, rule: AddressRule | None) -> urllib3.PoolManager:
+    options: dict[str, Any] = {"maxsize": _CONNECTIONS_KEPT}
+    if secure:
+        options["ssl_context"] = _tls_context()
+    if proxy:
+        return _proxied(proxy, options)
+    manager = urllib3.PoolManager(**options)
+    if rule:
+        manager.pool_classes_by_scheme = _guarded_pools(rule)
+    return manager
+
+
+def close_pool(manager: urllib3.PoolManager) -> None:
+    for key in manager.pools.keys():  # noqa: SIM118 - this container cannot be iterated
+        if pool := manager.pools.get(key):
+            pool.close()
+
+
+def _covers(entry: str, host: str, port: int | None) -> bool:
+    with suppress(ValueError):
+        return ip_address(host) in ip_network(entry.strip("[]"), strict=False)
+    name = entry.removesuffix(f":{port}").lstrip("*.")
+    return entry == "*" or host == name or host.endswith(f".{name}")
+
+
+def _proxied(proxy: str, options: dict[str, Any]) -> urllib3.PoolManager:
+    try:
+        if proxy.startswith("socks"):
+            from urllib3.contrib.socks import SOCKSProxyManager
+
+            return SOCKSProxyManager(proxy, **options)
+        parts = urlsplit(proxy)
+        if parts.username:
+            login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+            options["proxy_headers"] = urllib3.make_headers(proxy_basic_auth=login)
+        return urllib3.ProxyManager(redact(proxy), **options)
+    except ValueError:
+        raise PermanentError("BAD_PROXY", f"{redact(proxy)} is not a usable proxy URL") from None
+
+
+@cache
+def _guarded_pools(rule: AddressRule) -> dict[str, Any]:
+    def connect(self: HTTPConnection) -> socket.socket:
+        timeout = self.timeout if isinstance(self.timeout, int | float) else None
+        connected = rule.connect(self.host, self.port, timeout)
+        connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return connected
+
+    def guarded(pool: type[urllib3.HTTPConnectionPool]) -> type:
+        connection = type("GuardedConnection", (pool.ConnectionCls,), {"_new_conn": connect})
+        return type("GuardedPool", (pool,), {"ConnectionCls": connection})
+
+    return {
+        "http": guarded(urllib3.HTTPConnectionPool),
+        "https": guarded(urllib3.HTTPSConnectionPool),
+    }
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    import certifi
+
+    context = ssl.create_default_context()
+    if "SSL_CERT_FILE" not in os.environ:
+        context.load_verify_locations(certifi.where())  # Python on macOS has no system roots.
+    return context

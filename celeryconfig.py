@@ -1,0 +1,59 @@
+"""Celery's settings. Celery only carries execution; SQL holds status and does the recovery."""
+
+from kombu import Queue
+
+from app.runtime.discovery import broker_url as _find_broker
+from app.settings import QUEUES, load_settings
+
+_settings = load_settings()
+
+broker_url = _find_broker(_settings) or "redis://localhost:6379/0"
+# Only chords use the backend, to count their finished parts.
+result_backend = f"tasks.backend:ChordBackend+{broker_url}"
+
+task_queues = [Queue(name, routing_key=name) for name in QUEUES]
+task_default_queue = "downloads"
+task_routes = {
+    "tugline.download": {"queue": "downloads"},
+    "tugline.extract": {"queue": "extracts"},
+    "tugline.media": {"queue": "media"},
+    "tugline.fic": {"queue": "ao3"},
+}
+
+# Per worker and per task, so every AO3 request passes a gate in SQL as well.
+_interval_ms = _settings.ao3_min_request_interval_ms
+ao3_rate_limit = 1000 / _interval_ms if _interval_ms else None
+task_annotations = {"tugline.fic": {"rate_limit": ao3_rate_limit}}
+
+# Leases rescue lost work. Late acknowledgement would redeliver long tasks while they still run,
+# and crashes an idle worker when Redis restarts.
+task_acks_late = False
+task_reject_on_worker_lost = False
+
+# A worker takes a message only for a free slot; otherwise rate-limited tasks start in bursts.
+worker_prefetch_multiplier = 1
+worker_disable_prefetch = True
+
+task_ignore_result = True
+result_chord_expires = 30 * 86400  # An expired counter silently drops the callback.
+
+# A failed publish is harmless, so fail fast instead of blocking whoever submits.
+task_publish_retry = False
+broker_connection_timeout = 1
+redis_socket_timeout = 1
+redis_socket_connect_timeout = 1
+result_backend_transport_options = {"retry_policy": {"max_retries": 0}}
+broker_transport_options = {
+    "socket_timeout": 2,
+    "socket_connect_timeout": 1,
+    "max_retries": 0,
+    "visibility_timeout": 86400,
+    "polling_interval": 0.1,
+}
+broker_connection_retry_on_startup = True
+broker_connection_max_retries = None
+
+worker_send_task_events = True  # For Flower.
+worker_proc_alive_timeout = 60
+worker_cancel_long_running_tasks_on_connection_loss = False
+worker_redirect_stdouts = False

@@ -1,0 +1,11 @@
+"""The Celery app, as `celery -A tasks` finds it."""
+
+from celery import Celery
+
+import celeryconfig
+from tasks import jobs, worker
+
+__all__ = ["app", "jobs", "worker"]
+
+app = Celery("tugline", set_as_current=False)
+app.config_from_object(celeryconfig)

@@ -1,0 +1,73 @@
+"""A private PostgreSQL server, started from whichever installation is found."""
+
+import glob
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+from app.runtime.broker import free_port
+from tests.support.wait import wait_for
+
+
+def find_postgres():
+    """The folder that holds `initdb`, or None."""
+    on_path = shutil.which("initdb")
+    candidates = [*sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb")), on_path]
+    return next((Path(found).resolve().parent for found in candidates if found), None)
+
+
+class Postgres:
+    def __init__(self, *options):
+        self._programs = find_postgres()
+        self._options = options
+        self._folder = Path(tempfile.mkdtemp(prefix="tugline-pg-"))
+        # PostgreSQL refuses to run as root.
+        self._as_user = {"user": "nobody"} if os.geteuid() == 0 else {}
+        if self._as_user:
+            shutil.chown(self._folder, "nobody")
+        self.port = free_port()
+        initdb = [self._programs / "initdb", "-D", self._folder, "-U", "tugline", "-A", "trust"]
+        initdb += ["-E", "UTF8", "--no-locale", "--no-sync"]
+        subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, cwd="/", **self._as_user)
+        self.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        command = [self._programs / "postgres", "-D", self._folder, "-p", str(self.port)]
+        command += ["-h", "127.0.0.1", "-k", "", "-N", "300", *self._options]
+        self._process = subprocess.Popen(
+            command, stderr=subprocess.DEVNULL, cwd="/", **self._as_user
+        )
+        wait_for(self._answers, what="PostgreSQL to start")
+
+    def stop(self):
+        self._process.send_signal(signal.SIGQUIT)  # As in a crash: no checkpoint.
+        self._process.wait()
+
+    def url(self, database):
+        return f"postgresql://tugline@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self):
+        name = f"test_{secrets.token_hex(4)}"
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def _answers(self):
+        try:
+            psycopg.connect(self.url("postgres")).close()
+        except psycopg.OperationalError:
+            return False
+        return True

@@ -1,0 +1,110 @@
+"""Tugline's entry points, and the one place that wires its parts together.
+
+    import tugline
+
+    with tugline.connect() as client:
+        jobs = client.wait(client.submit_downloads(["https://example.org/t.7z"], "out"))
+
+Imports are inside the functions, because start-up time is part of every command.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from app.client import Client
+    from app.jobs.dispatch import Dispatcher
+    from app.runtime.wiring import Wiring
+    from app.settings import Settings
+
+__all__ = ["connect", "main"]
+
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_ERRORS = ("TuglineError", "InputError", "NotFoundError", "ConflictError")
+
+
+def connect(**settings: Any) -> Client:
+    """Open the job store. Keywords override settings, as in `connect(home="...", lease_s=30)`."""
+    _own("app")
+    from app.settings import load_settings
+
+    return _client(load_settings(settings))
+
+
+def main() -> None:
+    gc.disable()  # Importing makes much to traverse and nothing to collect.
+    _own("app")
+    from app.cli.main import run
+
+    run(_wiring())
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ERRORS:
+        raise AttributeError(f"module 'tugline' has no attribute {name!r}")
+    return getattr(_own("app.errors"), name)
+
+
+def _own(name: str) -> ModuleType:
+    """Import our module even when the calling script has an `app.py` or `tasks.py` beside it."""
+    sys.path.insert(0, _HERE)
+    try:
+        return import_module(name)
+    finally:
+        sys.path.remove(_HERE)
+
+
+def _client(settings: Settings) -> Client:
+    from app.client import Client
+    from app.kinds import open_store
+
+    return Client(open_store(settings), _wiring())
+
+
+def _wiring() -> Wiring:
+    from app.runtime.wiring import Wiring
+
+    def dispatcher(url: str) -> Dispatcher:
+        _own("tasks")
+        from tasks.dispatch import CeleryDispatcher
+
+        return CeleryDispatcher(url)
+
+    def preload_worker() -> None:
+        _own("tasks")
+        from tasks.launch import preload
+
+        preload()
+
+    def run_worker(queues: Sequence[str], slots: int) -> None:
+        _own("tasks")
+        from tasks.launch import run_worker
+
+        run_worker(queues, slots)
+
+    def run_flower(port: int, password: str) -> None:
+        from tasks.launch import run_flower
+
+        run_flower(port, password)
+
+    def run_bot(settings: Settings) -> None:
+        _own("bots")
+        from bots.main import run_bot
+
+        with _client(settings) as client:
+            run_bot(client)
+
+    # -P keeps the working directory, with the user's own modules, off the import path.
+    command = [sys.executable, "-P", os.path.join(_HERE, "tugline.py")]
+    return Wiring(command, dispatcher, preload_worker, run_worker, run_flower, run_bot)
+
+
+if __name__ == "__main__":
+    main()
