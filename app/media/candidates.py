@@ -1,10 +1,13 @@
 """What finding produces, and the rules for choosing among a video's sources."""
 
 import re
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from urllib.parse import parse_qsl, unquote, urlsplit
+
+from app.media.errors import LinkExpired
 
 _EXPIRY = re.compile(r"(?:^|[&~=])(?:x-)?exp(?:ires?|iry)?=(\d{10})(?:\d{3})?(?!\d)", re.IGNORECASE)
 _VIDEO_SUFFIX = re.compile(r"\.(mp4|m4v|mov|webm|mkv|ogv|flv|m3u8)$", re.IGNORECASE)
@@ -23,6 +26,8 @@ class Source:
     referer: str | None = None
     # What the site's own player sent along, such as a token. For this URL's origin only.
     headers: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    # Its address after redirects and its content, if it is a playlist that was read already.
+    playlist: tuple[str, bytes] | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,11 @@ def is_http(url: str) -> bool:
 
 def has_video_suffix(url: str) -> bool:
     return bool(_VIDEO_SUFFIX.search(urlsplit(url).path))
+
+
+def ensure_fresh(url: str) -> None:
+    if (expiry := expires_at(url)) is not None and expiry <= time.time():
+        raise LinkExpired(url)
 
 
 def expires_at(url: str) -> float | None:

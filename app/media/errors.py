@@ -3,6 +3,7 @@
 from enum import Enum
 
 from app.errors import PermanentError
+from app.urls import without_query
 
 
 class Reason(Enum):
@@ -31,12 +32,9 @@ class BrokenMedia(PermanentError):
         super().__init__("INVALID_MEDIA", f"The video is broken: {fault}")
 
 
-class Refused(PermanentError):
-    """The server would not hand a file over. Another way of asking may do better."""
-
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__("MEDIA_REFUSED", message)
-        self.status = status
+class LinkExpired(PermanentError):
+    def __init__(self, url: str) -> None:
+        super().__init__("LINK_EXPIRED", f"The signed link to {without_query(url)} has expired")
 
 
 class NoBrowser(PermanentError):

@@ -19,10 +19,6 @@ def post_at(url: str) -> tuple[Site, str] | None:
     return None
 
 
-def is_short_link(url: str) -> bool:
-    return any(site.is_short_link(url) for site in SITES)
-
-
 def identity(url: str) -> str:
     """Equal for two spellings of one post's or page's address."""
     parts = urlsplit(url)

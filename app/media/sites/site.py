@@ -13,7 +13,6 @@ class Site(ABC):
     name: ClassVar[str]
     domains: ClassVar[tuple[str, ...]]  # Subdomains count too.
     post_path: ClassVar[re.Pattern[str]]  # Its first group is the post's id.
-    short_link: ClassVar[re.Pattern[str]]  # Matched against host and path.
     refresh_on_403: ClassVar[bool] = False  # A 403 for a file means only that its URL is stale.
 
     @abstractmethod
@@ -26,10 +25,6 @@ class Site(ABC):
     def owns(self, url: str) -> bool:
         host = f".{urlsplit(url).hostname}"
         return any(host.endswith(f".{domain}") for domain in self.domains)
-
-    def is_short_link(self, url: str) -> bool:
-        parts = urlsplit(url)
-        return bool(self.short_link.match(f"{parts.hostname}{parts.path}"))
 
     def post_id(self, url: str) -> str | None:
         match = self.post_path.match(urlsplit(url).path)

@@ -15,7 +15,6 @@ class TikTok(Site):
     name = "tiktok"
     domains = ("tiktok.com",)
     post_path = re.compile(r"/(?:@[^/]*/(?:video|photo)|share/video)/(\d+)(?:/|$)")
-    short_link = re.compile(r"(v[mt]\.tiktok\.com|(www\.)?tiktok\.com/t|m\.tiktok\.com/v)/.")
     refresh_on_403 = True
 
     def read(self, data: Any, post_id: str, source_url: str) -> Post | None:

@@ -17,7 +17,6 @@ class X(Site):
     name = "x"
     domains = ("x.com", "twitter.com")
     post_path = re.compile(r"/(?:(?:i/web|\w+)/status|statuses)/(\d+)(?:/|$)")
-    short_link = re.compile(r"(t\.co|pic\.(x|twitter)\.com)/.")
 
     def read(self, data: Any, post_id: str, source_url: str) -> Post | None:
         for node in objects(data):

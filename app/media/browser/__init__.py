@@ -1,0 +1,1 @@
+"""All use of Playwright. The rest of the lane sees only `session.BrowserSession`."""

@@ -1,0 +1,139 @@
+"""Fetches a file with the browser's own network stack, cookies and headers.
+
+The response is taken over the DevTools protocol before the page gets it. That streams it to
+disk, and needs no CORS permission from the server.
+"""
+
+import asyncio
+import base64
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import IO, Any
+
+import urllib3
+from playwright.async_api import BrowserContext, CDPSession, Error, Page
+
+from app.media.candidates import Source, is_http
+from app.transfer.access import Access
+from app.transfer.http import Response
+from app.transfer.responses import NetworkError
+from app.urls import origin, without_query
+
+_BLOCK = 1024 * 1024
+_REDIRECTS = (301, 302, 303, 307, 308)
+_FETCH = "url => { fetch(url, {mode: 'no-cors', credentials: 'include'}).catch(() => {}) }"
+_NAVIGATE = "url => { location.href = url }"
+
+
+class Relay:
+    """One request at a time, from a blank stand-in for the page that named the source."""
+
+    def __init__(
+        self,
+        context: BrowserContext,
+        source: Source,
+        access: Access,
+        timeout_s: float,
+        navigate: bool,
+    ) -> None:
+        self._context = context
+        self._home = source.referer or f"{origin(source.url)}/"
+        self._secrets = [(access.origin, access.headers), (origin(source.url), source.headers)]
+        self._timeout_s = timeout_s
+        self._script = _NAVIGATE if navigate else _FETCH
+        self._lock = asyncio.Lock()
+        self._paused: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        self._tab: tuple[Page, CDPSession] | None = None
+
+    async def get(self, url: str, headers: Mapping[str, str], body: IO[bytes]) -> Response:
+        """The response, with its whole body already in `body`."""
+        if not is_http(url):
+            raise NetworkError("BAD_URL", f"{without_query(url)[:200]!r} is not an http(s) URL")
+        async with self._lock:
+            page, devtools = self._tab = self._tab or await self._open_tab()
+            try:
+                await page.evaluate(self._script, url)
+                return await self._receive(devtools, url, headers, body)
+            except (TimeoutError, Error) as error:
+                self._tab = None
+                await page.close()
+                message = f"The browser's request for {without_query(url)} broke off"
+                raise NetworkError("NETWORK", message) from error
+
+    async def _open_tab(self) -> tuple[Page, CDPSession]:
+        page = await self._context.new_page()
+        devtools = await self._context.new_cdp_session(page)
+        paused = self._paused = asyncio.Queue()
+        devtools.on("Fetch.requestPaused", lambda event: paused.put_nowait(event))
+        await devtools.send("Fetch.enable")
+        arrival = asyncio.ensure_future(page.goto(self._home))
+        blank = b'<meta name="referrer" content="unsafe-url"><link rel="icon" href="data:,">'
+        await devtools.send(
+            "Fetch.fulfillRequest",
+            {
+                "requestId": (await paused.get())["requestId"],
+                "responseCode": 200,
+                "responseHeaders": [{"name": "Content-Type", "value": "text/html"}],
+                "body": base64.b64encode(blank).decode(),
+            },
+        )
+        await arrival
+        return page, devtools
+
+    async def _receive(
+        self, devtools: CDPSession, url: str, headers: Mapping[str, str], body: IO[bytes]
+    ) -> Response:
+        while True:
+            event = await asyncio.wait_for(self._paused.get(), self._timeout_s)
+            request = {"requestId": event["requestId"]}
+            if "responseErrorReason" in event:
+                raise Error(event["responseErrorReason"])
+            if "responseStatusCode" not in event:
+                sent = with_headers(event, self._headers_for(event["request"]["url"]) | {**headers})
+                await devtools.send("Fetch.continueRequest", sent | {"interceptResponse": True})
+                continue
+            status = event["responseStatusCode"]
+            answer = urllib3.HTTPHeaderDict(
+                [(h["name"], h["value"]) for h in event["responseHeaders"]]
+            )
+            if status in _REDIRECTS and "Location" in answer:
+                await devtools.send("Fetch.continueRequest", request)
+                continue
+            if 200 <= status < 300:
+                await self._save(devtools, request, body)
+            with suppress(Error):
+                await devtools.send("Fetch.failRequest", request | {"errorReason": "Aborted"})
+            if answer.pop("Content-Encoding", None):  # The browser has undone it.
+                answer.discard("Content-Length")
+            answer.discard("Transfer-Encoding")
+            body.seek(0)
+            raw = urllib3.HTTPResponse(body, answer, status, preload_content=False)
+            return Response(raw, event["request"]["url"])
+
+    def _headers_for(self, url: str) -> dict[str, str]:
+        meant = (headers for owner, headers in self._secrets if owner == origin(url))
+        return {name: value for headers in meant for name, value in headers.items()}
+
+    async def _save(self, devtools: CDPSession, request: dict[str, str], body: IO[bytes]) -> None:
+        stream = (await devtools.send("Fetch.takeResponseBodyAsStream", request))["stream"]
+        size = _BLOCK // 16
+        while True:
+            started = asyncio.get_running_loop().time()
+            reading = devtools.send("IO.read", {"handle": stream, "size": size})
+            block = await asyncio.wait_for(reading, self._timeout_s)
+            data = block["data"]
+            body.write(base64.b64decode(data) if block.get("base64Encoded") else data.encode())
+            if block["eof"]:
+                break
+            # A read waits until it is full, so it must stay small on a slow link.
+            if asyncio.get_running_loop().time() - started < 0.1:
+                size = min(size * 2, _BLOCK)
+        await devtools.send("IO.close", {"handle": stream})
+
+
+def with_headers(event: dict[str, Any], headers: Mapping[str, str]) -> dict[str, Any]:
+    """Arguments that let a paused request go on with more headers, for this hop alone."""
+    merged = urllib3.HTTPHeaderDict(event["request"]["headers"])
+    merged.update(headers)
+    entries = [{"name": name, "value": value} for name, value in merged.items()]
+    return {"requestId": event["requestId"], "headers": entries}

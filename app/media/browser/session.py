@@ -1,0 +1,207 @@
+"""One job's use of the browser."""
+
+import asyncio
+import time
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from http.cookies import SimpleCookie
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, TypeVar
+from urllib.parse import unquote, urlsplit
+
+from playwright.async_api import BrowserContext, Error, ProxySettings
+
+from app.errors import JobError, RetryableError
+from app.media.browser.process import warm_browser
+from app.media.browser.relay import Relay
+from app.media.browser.visit import Visit
+from app.media.candidates import Post, Source
+from app.media.chromium import HOW_TO_INSTALL, find_chromium
+from app.media.errors import NoBrowser
+from app.media.guard import open_guard
+from app.media.transport import Transport
+from app.media.waiting import Deadline
+from app.settings import Settings
+from app.transfer.access import Access, Cookie
+from app.transfer.address import AddressRule
+from app.transfer.http import Response
+from app.transfer.pools import proxy_for
+from app.transfer.publish import Check
+from app.urls import origin, redact
+
+_CLOSE_S = 3
+
+T = TypeVar("T")
+
+
+class BrowserSession:
+    """A fresh context in the warm browser, made on first use and gone after `close`."""
+
+    def __init__(self, settings: Settings, access: Access, rule: AddressRule | None) -> None:
+        executable = find_chromium(settings.chromium)
+        if executable is None:
+            where = f" at {settings.chromium}" if settings.chromium else ""
+            message = f"This page needs Chromium, and there is none{where}. {HOW_TO_INSTALL}"
+            raise NoBrowser(message)
+        self._executable = executable
+        self._settings = settings
+        self._access = access
+        self._browser = warm_browser()
+        self._context: BrowserContext | None = None
+        self._exits = ExitStack()
+        self._guard = rule and self._exits.enter_context(
+            open_guard(rule, access, settings.http_timeout_s)
+        )
+
+    def find(self, url: str, deadline: Deadline) -> tuple[Post, Access]:
+        """The page's post, and the cookies and User-Agent with which the browser saw it."""
+        try:
+            return self._run(self._find(url, deadline), deadline.check)
+        except JobError as error:
+            # What the address rule kept from the page says more than what was left of it.
+            is_vague = error.code in ("NO_VIDEO", "NETWORK")
+            if is_vague and self._guard and self._guard.refusals:
+                raise self._guard.refusals[0] from error
+            raise
+
+    def transport(self, source: Source, spool: Path, check: Check, *, navigate: bool) -> Transport:
+        """Requests with this session's cookies: from within the page, or by going to the URL."""
+
+        async def open_relay() -> Relay:
+            context = await self._open()
+            return Relay(context, source, self._access, self._settings.http_timeout_s, navigate)
+
+        return _RelayTransport(self, self._run(open_relay(), check), spool, check)
+
+    def close(self) -> None:
+        with self._exits:
+            if context := self._context:
+                self._context = None
+                try:
+                    self._browser.run(asyncio.wait_for(context.close(), _CLOSE_S), lambda: None)
+                except Exception:
+                    self._browser.close()
+
+    def _run(self, work: Coroutine[Any, Any, T], check: Check) -> T:
+        def check_or_kill() -> None:
+            try:
+                check()
+            except BaseException:
+                # The page may hang; only a kill is sure to end it.
+                self._context = None
+                self._browser.close()
+                raise
+
+        try:
+            return self._browser.run(work, check_or_kill)
+        except Error as error:
+            # Playwright's message goes on to quote URLs.
+            reason = error.message.partition("\n")[0].partition(" at http")[0]
+            raise RetryableError("BROWSER_FAILED", f"The browser failed: {reason}") from None
+
+    async def _find(self, url: str, deadline: Deadline) -> tuple[Post, Access]:
+        context = await self._open()
+        visit = Visit(await context.new_page(), url, self._access, deadline)
+        post = await visit.find()
+        cookies = [
+            Cookie(
+                domain=cookie["domain"],
+                name=cookie["name"],
+                value=cookie["value"],
+                path=cookie["path"],
+                # Chromium counts loopback as secure, and sent the cookie to this very page.
+                secure=cookie["secure"] and url.startswith("https:"),
+            )
+            for cookie in await context.cookies()
+        ]
+        for page in context.pages:
+            await page.close()
+        headers = {"User-Agent": visit.user_agent} if visit.user_agent else {}
+        update = {"cookies": cookies, "headers": headers | self._access.headers}
+        return post, self._access.model_copy(update=update)
+
+    async def _open(self) -> BrowserContext:
+        if self._context is None:
+            self._exits.callback(self._browser.release, self._settings.browser_idle_s)
+            browser = await self._browser.acquire(self._executable)
+            context = self._context = await browser.new_context(**self._options())
+            context.set_default_timeout(0)
+            await context.add_init_script(_page_script())
+            for cookie in _cookies(self._access):
+                with suppress(Error):  # One malformed cookie must not cost the others.
+                    await context.add_cookies([cookie])
+        return self._context
+
+    def _options(self) -> dict[str, Any]:
+        headers = {name.lower(): value for name, value in self._access.headers.items()}
+        options: dict[str, Any] = {
+            "proxy": self._proxy(),
+            "user_agent": headers.get("user-agent"),
+            "accept_downloads": False,
+            "service_workers": "block",
+        }
+        if self._access.credentials and self._access.origin:
+            username, _, password = self._access.credentials.partition(":")
+            options["http_credentials"] = {
+                "username": username,
+                "password": password,
+                "origin": _short_origin(self._access.origin),
+            }
+        return options
+
+    def _proxy(self) -> ProxySettings:
+        if self._guard:
+            return {"server": f"socks5://{self._guard.address}", "bypass": "<-loopback>"}
+        proxy = proxy_for(self._access.origin or "", self._access.proxies)
+        if proxy is None:
+            # Without this, Chromium would use the proxy variables of the worker's environment.
+            return {"server": "http://127.0.0.1:9", "bypass": "*"}
+        parts = urlsplit(proxy)
+        return {
+            "server": redact(proxy).replace("socks5h:", "socks5:"),
+            "bypass": self._access.proxies.get("no"),
+            "username": parts.username and unquote(parts.username),
+            "password": parts.password and unquote(parts.password),
+        }
+
+
+@dataclass(frozen=True)
+class _RelayTransport:
+    session: BrowserSession
+    relay: Relay
+    spool: Path
+    check: Check
+
+    @contextmanager
+    def open(self, url: str, headers: Mapping[str, str] | None = None) -> Iterator[Response]:
+        with TemporaryFile(dir=self.spool) as body:
+            response = self.session._run(self.relay.get(url, headers or {}, body), self.check)
+            try:
+                yield response
+            finally:
+                response.close()
+
+
+def _page_script() -> str:
+    names = ("hooks.js", "hints.js", "page.js")
+    source = "\n".join(files(__package__).joinpath(name).read_text("utf-8") for name in names)
+    return f"(() => {{ if (window.__tugline) return;\n{source}\n}})();"
+
+
+def _short_origin(url: str) -> str:
+    return origin(url).removesuffix(":443" if url.startswith("https") else ":80")
+
+
+def _cookies(access: Access) -> Iterator[Any]:
+    for cookie in access.cookies:
+        if cookie.expires is None or cookie.expires > time.time():
+            # A cookies file has no SameSite; only a secure cookie may be sent across sites.
+            same_site = {"sameSite": "None"} if cookie.secure else {}
+            yield cookie.model_dump(exclude={"expires"}) | same_site
+    for name, value in access.headers.items():
+        if name.lower() == "cookie":
+            for morsel in SimpleCookie(value).values():
+                yield {"name": morsel.key, "value": morsel.value, "url": access.origin}

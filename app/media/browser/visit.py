@@ -1,0 +1,299 @@
+"""Opens a page and watches it, pressing Play if need be, until its video is known."""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import urllib3
+from playwright.async_api import Error, Frame, Page
+
+from app.errors import PermanentError
+from app.media import walls
+from app.media.browser.frames import Frames, Seen
+from app.media.browser.relay import with_headers
+from app.media.browser.traffic import Traffic
+from app.media.candidates import Post, Source, Video, is_http
+from app.media.errors import Reason, Unavailable
+from app.media.look import Look
+from app.media.sightings import Candidate, Sightings, Standing, companions
+from app.media.sites import post_at
+from app.media.waiting import Deadline
+from app.transfer.access import Access
+from app.transfer.http import Response
+from app.transfer.responses import NetworkError
+from app.urls import origin, without_query
+
+_LOOK_EVERY_S = 0.05
+_ADVERT_S = 120  # Anything longer is taken at once. page.js has the same figure.
+# How long a page must be still, and how long to wait at most for that, with and without a video.
+_QUIET_S, _PATIENCE_S = 0.25, 6
+_EMPTY_QUIET_S, _EMPTY_PATIENCE_S = 2.5, 20
+_PRESS_EVERY_S = 0.5
+_MOST_PRESSES = 12
+
+
+class Visit:
+    def __init__(self, page: Page, url: str, access: Access, deadline: Deadline) -> None:
+        self.user_agent: str | None = None
+        self._page = page
+        self._url = url
+        self._access = access
+        self._deadline = deadline
+        self._frames = Frames(page)
+        self._traffic = Traffic(page, lambda body, source: self._unread.append((body, source)))
+        self._sightings = Sightings()
+        self._seen: list[Seen] = []
+        self._main: Look | None = None
+        self._unread: list[tuple[bytes | str, str]] = []
+        self._found_at = self._acted_at = self._pressed_at = time.monotonic()
+        self._known: set[str] = set()
+        self._presses = 0
+        self._has_embedded = self._has_crashed = False
+
+    async def find(self) -> Post:
+        self._page.on("popup", _close)
+        self._page.on("crash", lambda _: setattr(self, "_has_crashed", True))
+        try:
+            if not await self._arrive():
+                return Post([Video([Source(self._url)])])
+            while not (post := await self._step()):
+                await asyncio.sleep(_LOOK_EVERY_S)
+            return post
+        finally:
+            self._frames.close()
+            self._traffic.close()
+
+    async def _arrive(self) -> bool:
+        """False if the URL is a file to download and not a page."""
+        await self._send_own_headers()
+        try:
+            await self._page.goto(self._url, wait_until="commit")
+        except Error as error:
+            if "Download is starting" in error.message:
+                return False
+            if "net::" not in error.message:
+                raise
+            if self._traffic.document is None or self._traffic.document.ok:
+                code = error.message.partition("net::")[2].split()[0]
+                kind = PermanentError if code.startswith("ERR_CERT") else NetworkError
+                message = f"The browser could not open {without_query(self._url)}: {code}"
+                raise kind("NETWORK", message) from None
+            await self._refuse_by_status()
+        return True
+
+    async def _send_own_headers(self) -> None:
+        """Playwright's ways of adding headers would hand them to every host."""
+        if self._access.headers:
+            devtools = await self._page.context.new_cdp_session(self._page)
+
+            async def add(event: dict[str, Any]) -> None:
+                url = event["request"]["url"]
+                is_own = is_http(url) and origin(url) == self._access.origin
+                headers = self._access.headers if is_own else {}
+                with suppress(Error):
+                    await devtools.send("Fetch.continueRequest", with_headers(event, headers))
+
+            devtools.on("Fetch.requestPaused", add)
+            await devtools.send("Fetch.enable")
+
+    async def _step(self) -> Post | None:
+        if self._has_crashed or self._page.is_closed():
+            raise Error("Chromium crashed or closed the page")
+        main = await self._look()
+        if post := self._from_site():
+            return post
+        candidates = self._sightings.candidates(self._traffic.loads)
+        if (urls := {c.video.sources[0].url for c in candidates}) - self._known:
+            self._known |= urls
+            self._found_at = self._acted_at = time.monotonic()
+        best = candidates[0] if candidates and candidates[0].standing else None
+        is_likely = best is not None and best.standing is Standing.LIKELY
+        if main is None or not main.ready:
+            # A page that never finishes loading may have shown its video all the same.
+            is_enough = is_likely and self._is_out_of_patience(_PATIENCE_S)
+            return self._post(best, candidates) if best and is_enough else None
+        await self._refuse_by_status()
+        if best and is_likely and not self._awaits_site():
+            return self._post(best, candidates) if await self._is_settled(best) else None
+        await self._coax(candidates)
+        if self._is_still(_EMPTY_QUIET_S, _EMPTY_PATIENCE_S) and not self._is_counting_down():
+            return await self._last_resort(best, candidates)
+        if self._is_out_of_patience(_EMPTY_PATIENCE_S):
+            return await self._last_resort(best, candidates)
+        return None
+
+    async def _look(self) -> Look | None:
+        self._seen = await self._frames.look(with_documents=bool(post_at(self._page.url)))
+        main = next((look for _, look, place in self._seen if place is None), None)
+        if main:
+            if self._main is None or self._main.id != main.id:
+                self._sightings = Sightings()
+            if not (self._main and self._main.id == main.id and self._main.ready):
+                self._acted_at = time.monotonic()
+                if main.ready:
+                    self._found_at = self._acted_at
+            # Later markup may be about the next video in the player's queue.
+            if not any(sighting.ended_at for sighting in self._sightings.seen.values()):
+                self._sightings.declared, self._sightings.page_url = main.declared, main.url
+            self._main = main
+            self._unread += [(document, main.url) for document in main.documents]
+        for frame, look, place in self._seen:
+            self._sightings.add(look, self._traffic.name_of(frame), place, time.monotonic())
+        if self._traffic.document:
+            self.user_agent = self._traffic.document.request.headers.get("user-agent")
+        return main
+
+    def _from_site(self) -> Post | None:
+        documents, self._unread = self._unread, []
+        if found := post_at(self._url) or post_at(self._page.url):
+            site, post_id = found
+            for document, source_url in documents:
+                with suppress(ValueError, RecursionError):
+                    if post := site.read(json.loads(document), post_id, source_url):
+                        return _referred(post, self._page.url)
+        return None
+
+    def _awaits_site(self) -> bool:
+        """A post's page shows replies too, so its JSON gets every chance to arrive first."""
+        return post_at(self._page.url) is not None
+
+    async def _refuse_by_status(self) -> None:
+        document = self._traffic.document
+        if document and walls.is_challenge(document.headers):
+            raise Unavailable(Reason.CHALLENGE)
+        if walls.was_sent_to_login(self._url, self._page.url):
+            raise Unavailable(Reason.LOGIN_REQUIRED)
+        if document is None or document.status < 400:
+            return
+        wall, by_status = await self._wall(), walls.wall_for_status(document.status)
+        if wall is Reason.CHALLENGE or by_status:
+            reason = wall if wall and document.status not in (404, 410) else by_status
+            raise Unavailable(reason or Reason.CHALLENGE, f"the page answered {document.status}")
+        raw = urllib3.HTTPResponse(headers=document.headers, status=document.status)
+        Response(raw, document.url).raise_for_status()
+
+    async def _wall(self) -> Reason | None:
+        return next(filter(None, map(walls.wall_in, await self._frames.signs())), None)
+
+    async def _is_settled(self, best: Candidate) -> bool:
+        """Whether nothing better is likely to follow `best`."""
+        if self._is_out_of_patience(_PATIENCE_S):
+            return True
+        if any(look.measuring for _, look, _ in self._seen):
+            return False
+        sighting = best.sighting
+        if sighting and (best.is_declared or (sighting.element.duration_s or 0) > _ADVERT_S):
+            return True
+        area = sighting.element.area if sighting else 0
+        if await self._press(area, most=1):
+            return False
+        if sighting and sighting.may_be_advert and not sighting.element.stuck:
+            await self._hurry(best)
+            self._acted_at = time.monotonic()
+        return self._is_still(_QUIET_S, _PATIENCE_S)
+
+    async def _coax(self, candidates: list[Candidate]) -> None:
+        """Do what a viewer would to get past adverts and posters."""
+        for candidate in candidates:
+            sighting = candidate.sighting
+            if sighting and sighting.may_be_advert and not sighting.element.aside:
+                await self._hurry(candidate)
+                if not sighting.element.stuck:
+                    self._acted_at = time.monotonic()
+        if await self._press(0, most=1):
+            return
+        if await self._frames.call(self._page.main_frame, "scroll"):
+            self._acted_at = time.monotonic()
+        elif self._is_still(1, 0) and not await self._press(0, most=2):
+            player = self._sightings.declared.player
+            if player and is_http(player) and not self._has_embedded:
+                self._has_embedded, self._acted_at = True, time.monotonic()
+                await self._frames.call(self._page.main_frame, "embed", player)
+
+    async def _hurry(self, candidate: Candidate) -> None:
+        if (sighting := candidate.sighting) and (frame := self._frame_named(sighting.frame)):
+            await self._frames.call(frame, "hurry", sighting.element.id)
+
+    async def _press(self, least_area: float, most: int) -> bool:
+        """True while a press is having its effect. Other controls wait: they might undo it."""
+        if self._presses and time.monotonic() - self._pressed_at < _PRESS_EVERY_S:
+            return True
+        for frame, look, place in self._seen if self._presses < _MOST_PRESSES else ():
+            is_other = place and (place.aside or not place.area or (place.advert and least_area))
+            if (
+                look.ready
+                and not is_other
+                and await self._frames.press_play(frame, least_area, most)
+            ):
+                self._presses += 1
+                self._pressed_at = self._acted_at = time.monotonic()
+                return True
+        return False
+
+    def _frame_named(self, name: str) -> Frame | None:
+        return next((f for f, _, _ in self._seen if self._traffic.name_of(f) == name), None)
+
+    def _is_still(self, quiet_s: float, patience_s: float) -> bool:
+        """Nothing has happened for a while, and no timer is due before patience would run out."""
+        now = time.monotonic()
+        left_s = self._found_at + patience_s - now
+        timers = [look.next_timer_s for _, look, _ in self._seen if look.next_timer_s is not None]
+        if min(timers, default=left_s) < left_s:
+            self._acted_at = now
+        is_busy = self._traffic.is_busy or not self._frames.are_all_answering
+        return not is_busy and now - max(self._acted_at, self._traffic.changed_at) > quiet_s
+
+    def _is_counting_down(self) -> bool:
+        return any(look.counting_down for _, look, _ in self._seen)
+
+    def _is_out_of_patience(self, patience_s: float) -> bool:
+        is_last_chance = bool(self._known) and self._deadline.remaining_s < 1
+        return is_last_chance or time.monotonic() - self._found_at > patience_s
+
+    async def _last_resort(self, best: Candidate | None, candidates: list[Candidate]) -> Post:
+        is_shown = best and best.sighting and best.sighting.element.controls
+        if not is_shown and (wall := await self._wall()):
+            raise Unavailable(wall)
+        elements = [sighting.element for sighting in self._sightings.seen.values()]
+        players = [element for element in elements if not (element.advert or element.aside)]
+        if any(element.drm for element in players):
+            raise Unavailable(Reason.DRM)
+        if any(element.camera for element in players):
+            raise Unavailable(Reason.LIVE_STREAM)
+        if best:
+            return self._post(best, candidates)
+        if players and any(look.asked_for_drm for _, look, _ in self._seen):
+            raise Unavailable(Reason.DRM)
+        if self._traffic.saw_dash or any(element.fed_bytes for element in players):
+            raise Unavailable(Reason.UNSUPPORTED_MEDIA, "its player uses neither a file nor HLS")
+        raise Unavailable(Reason.NO_VIDEO, "only adverts or suggestions" if candidates else None)
+
+    def _post(self, best: Candidate, candidates: list[Candidate]) -> Post:
+        if best.sighting:
+            element = best.sighting.element
+            if element.drm:
+                raise Unavailable(Reason.DRM)
+            is_file = not best.video.sources[0].is_hls
+            if element.endless and is_file and element.playing in self._traffic.unsized:
+                raise Unavailable(Reason.LIVE_STREAM)
+        declared = self._sightings.declared
+        videos = [candidate.video for candidate in companions(best, candidates)]
+        videos[0] = replace(videos[0], thumbnail=declared.image or videos[0].thumbnail)
+        url = self._sightings.page_url
+        return Post(videos, title=declared.title, account=declared.author, url=url)
+
+
+def _referred(post: Post, url: str) -> Post:
+    videos = [
+        replace(video, sources=[replace(source, referer=url) for source in video.sources])
+        for video in post.videos
+    ]
+    return replace(post, videos=videos, url=url)
+
+
+async def _close(popup: Page) -> None:
+    with suppress(Error):
+        await popup.close()

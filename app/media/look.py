@@ -1,0 +1,68 @@
+"""What the browser reports of one frame. The page could tamper with it, so it is validated."""
+
+from pydantic import BaseModel
+
+
+class Place(BaseModel):
+    area: float  # In square pixels; 0 when hidden.
+    advert: bool
+    aside: bool  # Among suggestions or replies.
+
+
+class SourceTag(BaseModel):
+    url: str
+    type: str
+    height: int | None = None
+
+
+class Element(Place):
+    """A video element."""
+
+    id: int
+    sources: list[SourceTag]
+    playing: str | None  # The source that it has loaded.
+    fed_bytes: int | None  # What a script gave it through a blob: URL.
+    poster: str | None
+    duration_s: float | None
+    endless: bool
+    controls: bool
+    muted: bool
+    loop: bool
+    has_sound: bool
+    ended: list[str]  # Sources that it has played to their end.
+    stuck: bool
+    drm: bool
+    camera: bool
+    post: int | None  # Which of the frame's articles with a video it is in.
+
+
+class Declared(BaseModel):
+    """From Open Graph, Twitter card and JSON-LD markup."""
+
+    files: list[str] = []
+    player: str | None = None
+    title: str | None = None
+    author: str | None = None
+    image: str | None = None
+
+
+class Look(BaseModel):
+    id: str  # Of the document, so new after each navigation.
+    url: str
+    subject: str  # Changes when a player moves on to another post without a navigation.
+    ready: bool
+    videos: list[Element]
+    measuring: bool
+    next_timer_s: float | None
+    counting_down: bool
+    asked_for_drm: bool
+    declared: Declared
+    documents: list[str]  # Inline JSON that no earlier look has reported.
+
+
+class Signs(BaseModel):
+    """What may explain a page with no video."""
+
+    text: str = ""
+    password: bool = False
+    challenge: bool = False
