@@ -30,6 +30,7 @@ class RarVolume:
     is_encrypted: bool = False
     hides_headers: bool = False
     has_copies: bool = False
+    predates_rar3: bool = False
     entries: int = 0
     size: int = 0
     crcs: list[int | None] = field(default_factory=list)  # Of the entries that end here.
@@ -88,6 +89,7 @@ def _read_rar4(file: JoinedFile, at: int, end: int) -> RarVolume:
         data_size = struct.unpack_from("<I", header, 7)[0] if flags & 0x8000 else 0
         if kind == 0x73:
             volume.is_volume, volume.is_solid = bool(flags & 0x01), bool(flags & 0x08)
+            volume.predates_rar3 = bool(flags & 0x02) and size > 13  # An old-style comment
             volume.has_part_names = bool(flags & 0x10)
             if volume.is_volume and volume.has_part_names:
                 volume.is_first = bool(flags & 0x100)
@@ -111,6 +113,8 @@ def _read_rar4(file: JoinedFile, at: int, end: int) -> RarVolume:
             if not flags & 0x201 and not name.isascii():  # Neither Unicode nor continued
                 volume.legacy_names[volume.entries - 1] = name
             volume.is_encrypted |= bool(flags & 0x04)
+            is_stored = header[25] == 0x30
+            volume.predates_rar3 |= bool(flags & 0x08) or (needs < 29 and not is_stored)
             has_end_block |= needs >= 29 and volume.is_volume
         elif kind == 0x7B:
             volume.continues |= bool(flags & 0x01)

@@ -13,6 +13,9 @@ from app.releases.archives.engine import Unpacking
 from app.releases.archives.failures import BadPassword, Damaged, Declined, Truncated, VolumeMissing
 from app.releases.archives.streams import BLOCK, Reader
 
+# What the volumes are linked as. 7-Zip gives this name to an entry that has none.
+LINK_STEM = "tugline-input"
+
 _PROGRAMS = ("7zz", "7z", "7za", "7zzs")
 _EXIT_MEANINGS = {7: "rejected its command line", 8: "ran out of memory", 255: "was stopped"}
 _DAMAGE = re.compile(
@@ -127,7 +130,10 @@ class SevenZip:
             except BaseException:
                 process.kill()
                 raise
-            _raise_for(process.wait(), log_path.read_text(errors="replace"))
+            status, errors = process.wait(), log_path.read_text(errors="replace")
+            # A bare listing does not say what is wrong. Extracting, which comes next, does.
+            if not (arguments[0] == "l" and status == 2 and not errors.strip()):
+                _raise_for(status, errors)
 
 
 def _skip_to_end(reader: Reader) -> bool:
@@ -159,5 +165,5 @@ def _raise_for(status: int, errors: str) -> None:
 def piece_names(suffix: str, count: int) -> list[str]:
     """Names under which 7-Zip joins the pieces of a file that was cut at arbitrary bytes."""
     if count == 1:
-        return [f"archive.{suffix}"]
-    return [f"archive.{suffix}.{number:03}" for number in range(1, count + 1)]
+        return [f"{LINK_STEM}.{suffix}"]
+    return [f"{LINK_STEM}.{suffix}.{number:03}" for number in range(1, count + 1)]

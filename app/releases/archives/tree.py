@@ -268,10 +268,10 @@ def _link_text(data: Iterable[bytes]) -> str:
 
 def _set_attributes(file: int | str, entry: Entry, least_mode: int) -> None:
     # FAT and some network shares refuse both; the content matters more.
-    with suppress(PermissionError, OverflowError):
+    with suppress(OSError, OverflowError):
         if entry.mtime_ns is not None:
             os.utime(file, ns=(entry.mtime_ns, entry.mtime_ns))
-    with suppress(PermissionError):
+    with suppress(OSError):
         if entry.mode and entry.mode & 0o777:
             os.chmod(file, entry.mode & 0o777 | least_mode)
 

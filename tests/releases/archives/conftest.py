@@ -7,13 +7,9 @@ import pytest
 from tests.releases.archives.support import Extractor
 
 
-def _seven_zip():
-    return shutil.which("7zz") or shutil.which("7z") or pytest.skip("missing: 7-Zip")
-
-
 @pytest.fixture
 def seven_zip():
-    return _seven_zip()
+    return shutil.which("7zz") or shutil.which("7z") or pytest.skip("missing: 7-Zip")
 
 
 @pytest.fixture
@@ -24,11 +20,11 @@ def bare(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def packaged(tmp_path):
+def packaged(tmp_path, seven_zip):
     """A distribution's 7-Zip, which may lack RAR, and libarchive."""
     if not find_library("archive"):
         pytest.skip("missing: libarchive")
-    return Extractor(tmp_path, _seven_zip())
+    return Extractor(tmp_path, seven_zip)
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
 """Writes uncompressed RAR archives, since no free program does."""
 
+import hashlib
 import struct
 import zlib
+
+from Cryptodome.Cipher import AES
 
 MTIME = 1_500_000_000
 SYMLINK, HARD_LINK, COPY = 1, 4, 5
@@ -16,7 +19,7 @@ def _block(kind, body, extra=b"", data=None, flags=0):
     flags |= bool(extra) | (data is not None) << 1
     header = _number(kind) + _number(flags) + sizes + body + extra
     header = _number(len(header)) + header
-    return struct.pack("<I", zlib.crc32(header)) + header + (data or b"")
+    return struct.pack("<I", zlib.crc32(header)) + header, data or b""
 
 
 def member(name, data=b"", mode=0o100644, link=None, size=None, piece=None):
@@ -35,19 +38,31 @@ def member(name, data=b"", mode=0o100644, link=None, size=None, piece=None):
     return _block(2, body, extra, data[start:end], (start > 0) << 3 | (end < len(data)) << 4)
 
 
-def rar5(*members, number=None, is_last=True):
+def rar5(*members, number=None, is_last=True, password=None):
     main = b"\0" if number is None else b"\3" + _number(number) if number else b"\1"
-    end = _block(5, bytes([not is_last]))
-    return b"Rar!\x1a\x07\x01\x00" + _block(1, main) + b"".join(members) + end
+    blocks = [_block(1, main), *members, _block(5, bytes([not is_last]))]
+    if password:
+        blocks = _hide_headers(blocks, password)
+    return b"Rar!\x1a\x07\x01\x00" + b"".join(header + data for header, data in blocks)
 
 
-def rar5_set(stem, name, data, count):
+def _hide_headers(blocks, password):
+    salt = vector = bytes(16)
+    key = hashlib.pbkdf2_hmac("sha256", password.encode(), salt, 2)
+    yield _block(4, b"\0\0\1" + salt)
+    for header, data in blocks:
+        padded = header + bytes(-len(header) % 16)
+        yield vector + AES.new(key, AES.MODE_CBC, vector).encrypt(padded), data
+
+
+def rar5_set(stem, name, data, count, password=None):
     edges = [len(data) * index // count for index in range(count + 1)]
     return {
         f"{stem}.part{index + 1}.rar": rar5(
             member(name, data, piece=edges[index : index + 2]),
             number=index,
             is_last=index == count - 1,
+            password=password,
         )
         for index in range(count)
     }

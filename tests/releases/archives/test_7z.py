@@ -1,6 +1,7 @@
 import os
 import random
 import stat
+import subprocess
 
 import py7zr
 import pytest
@@ -64,6 +65,12 @@ def test_modes_times_links_and_odd_names_are_kept(either, make, tmp_path):
     assert stat.S_IMODE((either.out / "empty").stat().st_mode) == 0o710
     for name in ("bin/run", "bin"):
         assert (either.out / name).stat().st_mtime_ns == 1_500_000_000_123_456_700
+
+
+def test_content_packed_from_a_pipe_is_named_after_the_archive(either, seven_zip, tmp_path):
+    command = [seven_zip, "a", "-si", tmp_path / "piped.7z"]
+    subprocess.run(command, input=b"rows", check=True, capture_output=True)
+    assert either.files({"db.sql.7z": (tmp_path / "piped.7z").read_bytes()}) == {"db.sql": b"rows"}
 
 
 def test_an_empty_archive_gives_an_empty_folder(either, make, tmp_path):

@@ -6,7 +6,6 @@ import pickle
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
@@ -15,6 +14,7 @@ from app.errors import Interrupted, PermanentError, RetryableError, Snooze
 from app.releases.archives.extraction import extract
 from app.releases.archives.probe import describe_engines
 from tests.releases.archives.support import FILES, Extractor, make_zip, pack, read_files
+from tests.support.wait import wait_for
 
 CALLER = """
 import pickle, sys
@@ -187,9 +187,3 @@ def test_engines_describe_themselves(seven_zip, monkeypatch):
     assert seven_zip in reports["7-Zip"].detail
     monkeypatch.setenv("PATH", "")
     assert "apt install 7zip" in describe_engines(None)[0].remedy
-
-
-def wait_for(condition):
-    while not (value := condition()):
-        time.sleep(0.02)
-    return value

@@ -60,6 +60,16 @@ def test_a_missing_last_volume_is_named_even_between_two_files(rar_reader):
     assert error.message == "x.part2.rar is missing from the set (have .part1.rar)"
 
 
+def test_a_set_with_encrypted_headers_needs_the_full_seven_zip(full, libarchive):
+    volumes = rar_writer.rar5_set("x", "big", DATA, 3, password="sécret")
+    assert full.files(volumes, password="sécret") == {"big": DATA}
+    assert full.error(volumes).code == "PASSWORD_REQUIRED"
+    assert full.error(volumes, password="wrong").code == "WRONG_PASSWORD"
+    assert libarchive.error(volumes, password="sécret").code == "UNSUPPORTED_FORMAT"
+    del volumes["x.part3.rar"]
+    assert full.error(volumes, password="sécret").message.startswith("x.part3.rar is missing")
+
+
 def test_whole_archives_named_like_volumes_are_all_unpacked(rar_reader):
     archives = {"x.part1.rar": rar5(member("a", b"1")), "x.part2.rar": rar5(member("b", b"2"))}
     assert rar_reader.files(archives) == {"a": b"1", "b": b"2"}

@@ -8,7 +8,7 @@ import tarfile
 
 import pytest
 
-from tests.releases.archives.support import FILES, cut_up, flip, make_tar, noise, tar_member
+from tests.releases.archives.support import FILES, cut_up, flip, make_tar, noise, pack, tar_member
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -127,3 +127,9 @@ def test_a_sparse_file_is_filled_in(bare, tmp_path, layout):
     assert len(archive) < 100_000
     expected = {"holes": (tmp_path / "holes").read_bytes(), "next": b"next"}
     assert bare.files({"t.tar": archive}) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs GNU tar")
+def test_an_incremental_dump_keeps_its_names(bare, tmp_path):
+    command = ["tar", "-g", tmp_path / "state", "-cf"]
+    assert bare.files(pack(tmp_path, command, "t.tar")) == FILES

@@ -2,6 +2,7 @@
 
 import locale
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -30,6 +31,8 @@ def _unpack(job: Unpacking) -> None:
         raise Declined("solid RAR 4 compression")
     if any(volume.has_copies for volume in volumes):
         raise Declined("RAR's references to identical files")
+    if any(volume.predates_rar3 for volume in volumes):
+        raise Declined("features of RAR 2 or older")
     if not (libarchive := _load()):
         raise Declined
     declared = sum(volume.entries for volume in volumes)
@@ -47,15 +50,25 @@ def _unpack(job: Unpacking) -> None:
             data: Chunks = iter(())
             if entry.kind is Kind.FILE and found < len(crcs):
                 data = verified(item.get_blocks(BLOCK), entry.name, entry.size, crcs[found])
+            elif entry.kind is Kind.SYMLINK and volumes[0].version == 4 and found < len(crcs):
+                _verify_link(entry, crcs[found])
             job.tree.add(entry, data)
             found += 1
     except libarchive.ArchiveError as error:
         reason = os.fsdecode(error.msg or "no reason given")
         if "support" in reason.lower():
             raise Declined(f"a RAR feature that libarchive lacks ({reason})") from None
-        raise Damaged(f"libarchive reports {reason!r}") from None
+        doubt = "it misreads some sound RAR files, which the full 7-Zip can read"
+        raise Damaged(f"libarchive reports {reason!r} (though {doubt})") from None
     if found != declared:
         raise Damaged(f"libarchive found {found} of its {declared} entries")
+
+
+def _verify_link(entry: Entry, crc: int | None) -> None:
+    """RAR 4 keeps a link's target as data, which libarchive reads without checking it."""
+    target = entry.target or ""
+    if target.isascii() and zlib.crc32(target.encode()) != crc:
+        raise Damaged(f"the checksum of {entry.name!r} is wrong")
 
 
 def _items(libarchive: Any, job: Unpacking) -> Iterator[Any]:

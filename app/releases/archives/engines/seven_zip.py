@@ -17,6 +17,7 @@ from app.releases.archives.failures import PROOF_OF_PASSWORD, BadPassword, Damag
 from app.releases.archives.formats import Format
 from app.releases.archives.names import is_utf8
 from app.releases.archives.seven_zip_program import (
+    LINK_STEM,
     SevenZip,
     capabilities,
     find_programs,
@@ -73,7 +74,7 @@ def _unpack(job: Unpacking) -> None:
     try:
         with seven_zip.output("x", "-so", *options) as data:
             for index, entry in enumerate(listing.entries):
-                name = names.get(index, entry.name)
+                name = job.stem if entry.name == LINK_STEM else names.get(index, entry.name)
                 if entry.mode is None:  # Made on Windows
                     name = name.replace("\\", "/")
                 job.tree.add(entry._replace(name=name), data.take(entry.size))
@@ -106,9 +107,9 @@ def _rar_names(volumes: list[rar_headers.RarVolume], count: int) -> list[str]:
     if len(volumes) < count or count == 1:
         return piece_names("rar", count)
     if volumes[0].has_part_names:
-        return [f"archive.part{number:05}.rar" for number in range(1, count + 1)]
-    later = [f"archive.{chr(ord('r') + n // 100)}{n % 100:02}" for n in range(count - 1)]
-    return ["archive.rar", *later]
+        return [f"{LINK_STEM}.part{number:05}.rar" for number in range(1, count + 1)]
+    later = [f"{LINK_STEM}.{chr(ord('r') + n // 100)}{n % 100:02}" for n in range(count - 1)]
+    return [f"{LINK_STEM}.rar", *later]
 
 
 def _items(listing: Reader) -> Iterator[_Fields]:

@@ -109,6 +109,10 @@ def _members(job: Unpacking, content: Reader) -> Iterator[tuple["TarFile", "TarI
         while member := tar.next():
             vars(tar)["members"].clear()  # It would keep every header in memory.
             job.tree.check_size(member.size)
+            if file.last_read[257:265] == tarfile.GNU_MAGIC:
+                # An incremental dump has a time where tarfile looks for the name's first part.
+                time = file.last_read[345:357].partition(b"\0")[0].decode("latin-1")
+                member.name = member.name.removeprefix(f"{time}/") if time else member.name
             yield tar, member
     except (tarfile.TarError, ValueError, IndexError) as error:
         if not content.peek(1):

@@ -9,7 +9,7 @@ from app.releases.archives import decoders
 from app.releases.archives.engine import Engine, Unpacking
 from app.releases.archives.failures import BadPassword, Damaged, Declined
 from app.releases.archives.formats import Format
-from app.releases.archives.seven_zip_program import SevenZip, find_programs, piece_names
+from app.releases.archives.seven_zip_program import LINK_STEM, SevenZip, find_programs, piece_names
 from app.releases.archives.streams import Chunks, Reader, drain, verified
 from app.releases.archives.tree import Entry, Kind, kind_of
 from app.releases.archives.zip_directory import ZipDirectory, ZipMember
@@ -126,7 +126,7 @@ def _unpack_with_seven_zip(job: Unpacking) -> None:
     _prepare(job, directory)
     count = len(job.volumes)
     if directory.is_split:
-        names = [*(f"archive.z{number:02}" for number in range(1, count)), "archive.zip"]
+        names = [*(f"{LINK_STEM}.z{number:02}" for number in range(1, count)), f"{LINK_STEM}.zip"]
         seven_zip = SevenZip(programs[0], job, names, main=-1)
     else:
         seven_zip = SevenZip(programs[0], job, piece_names("zip", count))
