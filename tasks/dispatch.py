@@ -21,7 +21,7 @@ _PROBE_TIMEOUT_S = 0.4
 _REST_S = 0.5
 
 
-class _Publisher(Celery):  # type: ignore[type-arg]
+class _Publisher(Celery):
     """Bound to one broker, whatever `CELERY_BROKER_URL` says in the host program's environment."""
 
     def __init__(self, url: str) -> None:
@@ -29,7 +29,7 @@ class _Publisher(Celery):  # type: ignore[type-arg]
         self._url = url
         self.config_from_object(celeryconfig)
 
-    def connection_for_write(self, url: str | None = None, **kwargs: Any) -> Any:  # type: ignore[override]
+    def connection_for_write(self, url: str | None = None, **kwargs: Any) -> Any:
         return super().connection_for_write(url or self._url, **kwargs)
 
     def _get_backend(self) -> ChordBackend:
@@ -75,7 +75,7 @@ class CeleryDispatcher:
 
     def _signature(self, ticket: Ticket, stamp: int) -> Any:
         task = self._app.tasks[f"tugline.{ticket.kind}"]
-        headers = {STAMP_HEADER: stamp, "tugline_job": ticket.job_id}
+        headers: dict[str, Any] = {STAMP_HEADER: stamp, "tugline_job": ticket.job_id}
         return task.s(ticket.job_id).set(headers=headers)
 
     @contextmanager

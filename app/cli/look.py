@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 from app.cli.common import AsJson, JobId, open_client
+from app.errors import TuglineError
 from app.units import format_duration
 
 
@@ -100,3 +101,17 @@ def status(context: Context, as_json: AsJson = False) -> None:
         print_table(rows)
     for warning in report.warnings:
         print(f"\nWarning: {warning}")
+
+
+def health(
+    context: Context,
+    part: Annotated[str, Argument(metavar="PART", help="A queue's name, or reconciler.")],
+) -> None:
+    """Exit 0 if this machine runs that worker or the reconciler. For health checks."""
+    import socket
+
+    with open_client(context.obj) as client:
+        here = [w for w in client.status().workers if w.host == socket.gethostname()]
+    if not any(part in (worker.role, *worker.queues) for worker in here if not worker.private):
+        raise TuglineError("UNHEALTHY", f"No heartbeat from {part} on this machine")
+    print("ok")

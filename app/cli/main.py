@@ -24,7 +24,7 @@ cli = typer.Typer(
 
 for _command in (
     *(fetch.get, fetch.release, fetch.media, fetch.fic),
-    *(look.jobs, look.show, look.status),
+    *(look.jobs, look.show, look.status, look.health),
     *(steer.cancel, fetch.retry, steer.pause, steer.resume, steer.prune, steer.config),
     *(serve.up, serve.worker, serve.reconcile, serve.web, serve.bot),
     *(demo.demo, doctor.doctor),

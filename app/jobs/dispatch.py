@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.db import chunks
 from app.jobs.models import Dependency, Job
-from app.jobs.transitions import is_ready
+from app.jobs.transitions import IS_READY
 
 
 class BrokerUnavailable(Exception):
@@ -59,8 +59,8 @@ def plan_deliveries(session: Session, job_ids: Sequence[str], now: datetime) -> 
     ready: dict[str, Ticket] = {}
     callbacks: dict[str, Ticket] = {}
     for ids in chunks(job_ids):
-        stamped = update(Job).where(Job.id.in_(ids), is_ready(now)).values(sent_stamp=stamp)
-        for job_id, kind in connection.execute(stamped.returning(Job.id, Job.kind)):
+        stamped = update(Job).where(Job.id.in_(ids), IS_READY).values(sent_stamp=stamp)
+        for job_id, kind in connection.execute(stamped.returning(Job.id, Job.kind), {"now": now}):
             ready[job_id] = Ticket(job_id, kind)
         waiting = (
             select(Dependency.download_job_id, Job.id, Job.kind)

@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable
 
-from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
@@ -100,7 +99,7 @@ class Lease:
         progress = context.latest
         if progress == self._reported and now - self._renewed < self._lease_s / 3:
             with store.db.read() as session:
-                return session.scalar(select(Job.fence).where(Job.id == job.id)) == job.fence
+                return transitions.is_held(session, job)
         speed = self._measure(now, progress.bytes_done)
         if not self._change(lambda s: transitions.renew(store, s, job, progress, speed)):
             return False

@@ -97,9 +97,7 @@ class Reconciler:
                 session.connection().execute(update(Job).where(*unchanged).values(needs_tidy=False))
 
     def _resend(self, queue: str) -> None:
-        ready = select(Job.seq, Job.id).where(
-            Job.queue == queue, transitions.is_ready(self._db.now())
-        )
+        ready = select(Job.seq, Job.id).where(Job.queue == queue, transitions.IS_READY)
         # Queues are FIFO, so whatever was stamped before the oldest message has left.
         oldest = self._dispatcher.oldest_stamp(queue)
         has_left = Job.sent_stamp.is_not(None) if oldest is None else Job.sent_stamp < oldest
@@ -134,7 +132,8 @@ class Reconciler:
         return suspect.since + grace
 
     def _mine(self, session: Session, query: Select[Any, Any]) -> Iterator[Row[int, str]]:
-        return (row for row in session.connection().execute(query) if self._is_mine(row.id))
+        rows = session.connection().execute(query, {"now": self._db.now()})
+        return (row for row in rows if self._is_mine(row.id))
 
     def _is_mine(self, job_id: str) -> bool:
         return self._only is None or job_id in self._only

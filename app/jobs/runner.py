@@ -124,7 +124,7 @@ def _classified(error: Exception) -> JobError:
 
 def _reload(store: JobStore, job: Job) -> Job | None:
     with store.db.read() as session:
-        return session.get(Job, job.seq)
+        return session.scalar(select(Job).where(Job.id == job.id))
 
 
 def _log_result(job: Job) -> None:

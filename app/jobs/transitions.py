@@ -5,21 +5,33 @@
     IN_PROGRESS -> PENDING or FAILED       settle_error, hand_back, rescue
     PENDING or IN_PROGRESS -> CANCELLED    cancel
     PENDING or IN_PROGRESS -> FAILED       abandon
-    finished -> PENDING                    requeue
+    any -> PENDING                         requeue
 
 A function returns the changed job, or None if its condition did not hold. The fence rises with
-every claim and whenever a job is taken from its worker, and all that a worker writes is
-conditional on the fence it claimed.
+every change of status, and all that a worker writes is conditional on the fence it claimed.
+
+The statements are built once, since building one costs more than running it.
 """
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import BindParameter, ColumnElement, and_, bindparam, delete, exists, insert, or_
-from sqlalchemy import update as sql_update
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    and_,
+    bindparam,
+    delete,
+    exists,
+    insert,
+    or_,
+    select,
+    update,
+)
+from sqlalchemy.orm import Session
+from sqlalchemy.orm.attributes import set_committed_value
 
 from app.db import UtcDateTime
 from app.errors import JobError, PermanentError, Snooze
@@ -31,6 +43,32 @@ from app.urls import redact
 
 MAX_MESSAGE_LENGTH = 2000
 
+_TABLES = Job.metadata.tables
+_jobs, _joins, _holds = (_TABLES[model.__tablename__] for model in (Job, Dependency, Hold))
+_part = _jobs.alias("part")
+_now = bindparam("now", type_=UtcDateTime)
+
+# The condition under which a job may start. It takes the parameter `now`.
+IS_READY = and_(
+    _jobs.c.status == Status.PENDING,
+    _jobs.c.attempt < _jobs.c.max_attempts,
+    or_(_jobs.c.next_attempt_after.is_(None), _jobs.c.next_attempt_after <= _now),
+    ~exists().where(_holds.c.queue == _jobs.c.queue, holds.in_force(_now)).correlate(_jobs),
+    ~exists()
+    .where(
+        _joins.c.extract_job_id == _jobs.c.id,
+        _joins.c.download_job_id == _part.c.id,
+        _part.c.finished_at.is_(None),
+    )
+    .correlate(_jobs),
+)
+_IS_THE_JOB = _jobs.c.id == bindparam("job")
+_SAME_FENCE = _jobs.c.fence == bindparam("seen_fence")
+_SAME_LEASE = and_(_SAME_FENCE, _jobs.c.lease_expires_at == bindparam("seen_lease"))
+_IS_LIVE = _jobs.c.status.in_(LIVE)
+_ADD_EVENT = insert(_TABLES[JobEvent.__tablename__])
+_ERASE_SECRETS = delete(JobSecret).where(JobSecret.job_id == bindparam("job"))
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -39,46 +77,19 @@ class Progress:
     bytes_total: int | None
     note: str | None = None
 
-    def columns(self) -> dict[str, Any]:
-        return {
-            "progress_percent": self.percent,
-            "bytes_done": self.bytes_done,
-            "bytes_total": self.bytes_total,
-            "note": self.note,
-        }
 
-
-def is_ready(now: datetime | BindParameter[datetime]) -> ColumnElement[bool]:
-    """The condition under which a job may start."""
-    part = aliased(Job)
-    return and_(
-        Job.status == Status.PENDING,
-        Job.attempt < Job.max_attempts,
-        or_(Job.next_attempt_after.is_(None), Job.next_attempt_after <= now),
-        ~exists().where(Hold.queue == Job.queue, holds.in_force(now)).correlate(Job),
-        ~exists()
-        .where(
-            Dependency.extract_job_id == Job.id,
-            Dependency.download_job_id == part.id,
-            part.finished_at.is_(None),
-        )
-        .correlate(Job),
-    )
-
-
-def record(session: Session, job_id: str, event: EventType, message: str, now: datetime) -> None:
-    row = {"job_id": job_id, "type": event, "message": _shown(message), "created_at": now}
-    session.connection().execute(insert(JobEvent), row)
+class _Where(NamedTuple):
+    condition: ColumnElement[bool]
+    parameters: dict[str, Any]
 
 
 def claim(store: JobStore, session: Session, job_id: str, worker: str, how: str = "") -> Job | None:
     now = store.db.now()
     job = _change(
         session,
-        [Job.id == job_id, _is_ready_at_parameter().params(ready_at=now)],
+        _Where(IS_READY, {"job": job_id, "now": now}),
+        attempts=1,
         status=Status.IN_PROGRESS,
-        attempt=Job.attempt + 1,
-        fence=Job.fence + 1,
         worker=worker,
         lease_expires_at=now + timedelta(seconds=store.settings.lease_s),
         next_attempt_after=None,
@@ -90,8 +101,14 @@ def claim(store: JobStore, session: Session, job_id: str, worker: str, how: str 
     if job:
         host, pid = worker.partition("/")[0], worker.rpartition("/")[2]
         message = f"Attempt {job.attempt} of {job.max_attempts} on {host} (pid {pid}) {how}"
-        record(session, job.id, EventType.STARTED, message.strip(), now)
+        _record(session, job, EventType.STARTED, message.strip())
     return job
+
+
+def is_held(session: Session, held: Job) -> bool:
+    where = _held(held)
+    query = select(_jobs.c.id).where(_IS_THE_JOB, where.condition)
+    return session.connection().scalar(query, where.parameters) is not None
 
 
 def renew(
@@ -100,22 +117,24 @@ def renew(
     now = store.db.now()
     return _change(
         session,
-        _still_held(held),
+        _held(held),
         lease_expires_at=now + timedelta(seconds=store.settings.lease_s),
         updated_at=now,
+        progress_percent=progress.percent,
+        bytes_done=progress.bytes_done,
+        bytes_total=progress.bytes_total,
         bytes_per_second=speed,
-        **progress.columns(),
+        note=progress.note,
     )
 
 
 def complete(
     store: JobStore, session: Session, held: Job, outcome: Outcome, progress: Progress
 ) -> Job | None:
-    now = store.db.now()
     job = _change(
         session,
-        _still_held(held),
-        **_finishing(Status.COMPLETED, None, now),
+        _held(held),
+        **_finishing(Status.COMPLETED, None, store.db.now()),
         progress_percent=100,
         bytes_done=progress.bytes_done,
         bytes_total=progress.bytes_total,
@@ -127,39 +146,38 @@ def complete(
         # The row is locked and the fence checked, so no rescue or cancel can come in between.
         if outcome.publish:
             outcome.publish(session)
-        session.connection().execute(delete(JobSecret).where(JobSecret.job_id == held.id))
-        _announce(store, session, job, job.output or "", now)
+        session.connection().execute(_ERASE_SECRETS, {"job": job.id})
+        _announce(store, session, job, job.output or "")
     return job
 
 
 def settle_error(store: JobStore, session: Session, held: Job, error: JobError) -> Job | None:
-    if isinstance(error, Snooze):
-        delay = store.settings.retry_delay_s if error.delay_s is None else error.delay_s
-        return _wait(store, session, _still_held(held), EventType.SNOOZED, error.message, delay)
-    if isinstance(error, PermanentError) or held.attempt >= held.max_attempts:
-        return _end(store, session, _still_held(held), Status.FAILED, error)
-    reason = f"Attempt {held.attempt} of {held.max_attempts} failed: {error.message}"
     delay = store.settings.retry_delay_s
-    return _wait(store, session, _still_held(held), EventType.RETRY_SCHEDULED, reason, delay)
+    if isinstance(error, Snooze):
+        delay = delay if error.delay_s is None else error.delay_s
+        return _wait(store, session, _held(held), EventType.SNOOZED, error.message, delay)
+    if isinstance(error, PermanentError) or held.attempt >= held.max_attempts:
+        return _end(store, session, _held(held), Status.FAILED, error)
+    reason = f"Attempt {held.attempt} of {held.max_attempts} failed: {error.message}"
+    return _wait(store, session, _held(held), EventType.RETRY_SCHEDULED, reason, delay)
 
 
 def hand_back(store: JobStore, session: Session, held: Job) -> Job | None:
-    reason = "Its worker was stopped"
-    return _wait(store, session, _still_held(held), EventType.HANDED_BACK, reason, 0)
+    return _wait(store, session, _held(held), EventType.HANDED_BACK, "Its worker was stopped", 0)
 
 
 def rescue(store: JobStore, session: Session, seen: Job) -> Job | None:
     """Take a job from a worker that died or froze. A renewal since it was `seen` prevents it."""
-    unchanged = [*_still_held(seen), Job.lease_expires_at == seen.lease_expires_at]
+    unrenewed = _Where(_SAME_LEASE, _held(seen).parameters | {"seen_lease": seen.lease_expires_at})
     event = EventType.RECOVERED_FROM_RESTART
     reason = f"Its worker died or froze in attempt {seen.attempt} of {seen.max_attempts}"
     if seen.attempt >= seen.max_attempts:
-        return _end(store, session, unchanged, Status.FAILED, PermanentError(event, reason))
-    return _wait(store, session, unchanged, event, reason, 0)
+        return _end(store, session, unrenewed, Status.FAILED, PermanentError(event, reason))
+    return _wait(store, session, unrenewed, event, reason, 0)
 
 
 def cancel(store: JobStore, session: Session, job_id: str) -> Job | None:
-    job = _end(store, session, [Job.id == job_id, Job.status.in_(LIVE)], Status.CANCELLED, None)
+    job = _end(store, session, _Where(_IS_LIVE, {"job": job_id}), Status.CANCELLED, None)
     if job:
         joined = or_(Dependency.extract_job_id == job_id, Dependency.download_job_id == job_id)
         session.execute(delete(Dependency).where(joined))
@@ -168,7 +186,7 @@ def cancel(store: JobStore, session: Session, job_id: str) -> Job | None:
 
 def abandon(store: JobStore, session: Session, job_id: str, error: JobError) -> Job | None:
     """Fail a live job from outside its worker, such as one that waited too long."""
-    return _end(store, session, [Job.id == job_id, Job.status.in_(LIVE)], Status.FAILED, error)
+    return _end(store, session, _Where(_IS_LIVE, {"job": job_id}), Status.FAILED, error)
 
 
 def requeue(store: JobStore, session: Session, seen: Job, reason: str) -> Job | None:
@@ -176,9 +194,9 @@ def requeue(store: JobStore, session: Session, seen: Job, reason: str) -> Job | 
     now = store.db.now()
     job = _change(
         session,
-        [Job.id == seen.id, Job.status == seen.status, Job.fence == seen.fence],
+        _held(seen),
+        attempts=-seen.attempt,
         **_releasing(Status.PENDING, now),
-        attempt=0,
         max_attempts=store.settings.max_attempts,
         next_attempt_after=None,
         note=None,
@@ -193,29 +211,44 @@ def requeue(store: JobStore, session: Session, seen: Job, reason: str) -> Job | 
         finished_at=None,
     )
     if job:
-        record(session, job.id, EventType.REQUEUED, reason, now)
+        _record(session, job, EventType.REQUEUED, reason)
     return job
 
 
+def _held(held: Job) -> _Where:
+    return _Where(_SAME_FENCE, {"job": held.id, "seen_fence": held.fence})
+
+
 @cache
-def _is_ready_at_parameter() -> ColumnElement[bool]:
-    return is_ready(bindparam("ready_at", type_=UtcDateTime))
+def _statement(condition: ColumnElement[bool]) -> Executable:
+    return (
+        update(_jobs)
+        .where(_IS_THE_JOB, condition)
+        .values(
+            fence=_jobs.c.fence + bindparam("fences"),
+            attempt=_jobs.c.attempt + bindparam("attempts"),
+        )
+        .returning(*_jobs.c)
+    )
 
 
-def _still_held(held: Job) -> list[ColumnElement[bool]]:
-    return [Job.id == held.id, Job.status == Status.IN_PROGRESS, Job.fence == held.fence]
-
-
-def _change(session: Session, where: list[ColumnElement[bool]], **values: Any) -> Job | None:
-    statement = sql_update(Job).where(*where).values(values).returning(Job)
-    options = {"synchronize_session": False, "populate_existing": True}
-    return session.scalars(statement, execution_options=options).one_or_none()
+def _change(session: Session, where: _Where, attempts: int = 0, **columns: Any) -> Job | None:
+    session.flush()
+    steps = {"attempts": attempts, "fences": int("status" in columns)}
+    changed = session.connection().execute(
+        _statement(where.condition), where.parameters | steps | columns
+    )
+    if (row := changed.mappings().one_or_none()) is None:
+        return None
+    job: Job = session.identity_map.get(session.identity_key(Job, row["seq"])) or Job()
+    for name, value in row.items():
+        set_committed_value(job, name, value)
+    return job
 
 
 def _releasing(status: Status, now: datetime) -> dict[str, Any]:
     return {
         "status": status,
-        "fence": Job.fence + 1,
         "lease_expires_at": None,
         "sent_stamp": None,
         "bytes_per_second": None,
@@ -235,47 +268,41 @@ def _finishing(status: Status, error: JobError | None, now: datetime) -> dict[st
 
 
 def _wait(
-    store: JobStore,
-    session: Session,
-    where: list[ColumnElement[bool]],
-    event: EventType,
-    reason: str,
-    delay_s: float,
+    store: JobStore, session: Session, where: _Where, event: EventType, reason: str, delay_s: float
 ) -> Job | None:
     now = store.db.now()
-    refunded = event in (EventType.SNOOZED, EventType.HANDED_BACK)
     job = _change(
         session,
         where,
+        attempts=-1 if event in (EventType.SNOOZED, EventType.HANDED_BACK) else 0,
         **_releasing(Status.PENDING, now),
-        attempt=Job.attempt - int(refunded),
         next_attempt_after=now + timedelta(seconds=delay_s) if delay_s > 0 else None,
         note=_shown(reason),
     )
     if job:
-        record(session, job.id, event, reason, now)
+        _record(session, job, event, reason)
     return job
 
 
 def _end(
-    store: JobStore,
-    session: Session,
-    where: list[ColumnElement[bool]],
-    status: Status,
-    error: JobError | None,
+    store: JobStore, session: Session, where: _Where, status: Status, error: JobError | None
 ) -> Job | None:
-    now = store.db.now()
-    job = _change(session, where, **_finishing(status, error, now))
+    job = _change(session, where, **_finishing(status, error, store.db.now()))
     if job:
-        _announce(store, session, job, f"{error.code}: {error.message}" if error else "", now)
+        _announce(store, session, job, f"{error.code}: {error.message}" if error else "")
     return job
 
 
-def _announce(store: JobStore, session: Session, job: Job, message: str, now: datetime) -> None:
-    record(session, job.id, EventType(job.status), message, now)
+def _announce(store: JobStore, session: Session, job: Job, message: str) -> None:
+    _record(session, job, EventType(job.status), message)
     store.kind(job.kind).on_finished(session, job)
     for listener in store.listeners:
         listener(session, job)
+
+
+def _record(session: Session, job: Job, event: EventType, message: str) -> None:
+    row = {"type": event.value, "message": _shown(message), "created_at": job.updated_at}
+    session.connection().execute(_ADD_EVENT, {"job_id": job.id, **row})
 
 
 def _shown(message: str) -> str:

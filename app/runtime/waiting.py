@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
@@ -78,7 +79,7 @@ class Waiter:
 
     def _changed_ids(self, with_waiting: bool) -> list[str]:
         """`with_waiting` adds the first few, whose reason to wait can change without their row."""
-        stamps = {}
+        stamps: dict[str, datetime] = {}
         with self._store.db.read() as session:
             for ids in chunks(list(self._live)):
                 rows = select(Job.id, Job.updated_at).where(Job.id.in_(ids))

@@ -136,7 +136,7 @@ class Transfer:
             for connection in self._connections:
                 connection.slot.keep_alive()
             wanted = self._extra_connections() if self._connections else 1
-            added = []
+            added: list[_Connection] = []
             while len(added) < wanted and (slot := slots.acquire()):
                 added.append(_Connection(slot))
             self._connections += added

@@ -117,6 +117,15 @@ class Home:
         run_job(client.store, getattr(job, "id", job))
         return client.job(job)
 
+    def finish(self, jobs):
+        """Run attempts in this process, in order, until the jobs end or have to wait."""
+        finished = []
+        for job in jobs:
+            while run_job(self.client().store, job.id) == "PENDING":
+                pass
+            finished.append(self.client().job(job))
+        return finished
+
     def sql(self, statement, **parameters):
         with self.client().store.db.write() as session:
             result = session.execute(text(statement), parameters)

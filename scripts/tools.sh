@@ -1,0 +1,71 @@
+# Sourced by scripts/test and scripts/benchmark. `get_tools NAME...` installs the programs that
+# are missing: from the system's packages as root, otherwise into .tools for this user.
+
+tools=$root/.tools
+export PATH=$PATH:$tools/bin
+skipped=()
+
+have() {
+    case $1 in
+    postgresql) command -v initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' ;;
+    chromium) "$venv/bin/python" -I -c 'from app.media.chromium import find_chromium as f; assert f(None)' ;;
+    7zip) command -v 7zz || command -v 7z ;;
+    libarchive) "$venv/bin/python" -I -c 'import libarchive' ;;
+    aria2) command -v aria2c ;;
+    *) command -v "$1" ;;
+    esac >/dev/null 2>&1
+}
+
+from_system() {
+    [[ $EUID == 0 ]] && command -v apt-get >/dev/null || return 1
+    if [[ -z ${apt_updated:-} ]]; then
+        apt-get update -qq || return 1
+        apt_updated=1
+    fi
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        "${1/libarchive/libarchive-tools}" >/dev/null
+}
+
+# from_conda PREFIX PACKAGE
+from_conda() {
+    local conda verb=create
+    conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+    [[ -d $1/conda-meta ]] && verb=install
+    "$conda" "$verb" -y -q -p "$1" --override-channels -c conda-forge "$2" >/dev/null
+}
+
+for_user() {
+    if [[ $1 == chromium ]]; then
+        "$venv/bin/playwright" install chromium
+    elif command -v brew >/dev/null; then
+        brew install "${1/7zip/sevenzip}"
+    else
+        from_conda "$tools" "$1"
+    fi
+}
+
+use_own_libarchive() {
+    local library
+    for library in "$tools"/lib/libarchive.{so,dylib}; do
+        if [[ -e $library ]]; then export LIBARCHIVE=$library; fi
+    done
+}
+
+get_tools() {
+    local tool
+    for tool; do
+        use_own_libarchive
+        have "$tool" && continue
+        echo "Installing $tool" >&2
+        from_system "$tool" || for_user "$tool" || true
+        use_own_libarchive
+        have "$tool" || skipped+=("$tool")
+    done
+}
+
+# get_extra PACKAGE PROGRAM prints the path of a conda-forge program that is kept off PATH.
+get_extra() {
+    local program=$tools-extra/bin/$2
+    [[ -x $program ]] || from_conda "$tools-extra" "$1" >&2 || true
+    if [[ -x $program ]]; then echo "$program"; fi
+}

@@ -1,0 +1,342 @@
+"""How servers really behave, and what a download must make of it."""
+
+import errno
+import hashlib
+import itertools
+import os
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from email.utils import formatdate
+from pathlib import Path
+
+import pytest
+
+from tests.support.samples import KIB, MIB, noise, tree
+from tests.support.wait import wait_for
+
+DATA = noise(300 * KIB)
+LARGE = noise(6 * MIB, 1)
+NO_VALIDATOR = {"ETag": None}
+
+
+@pytest.fixture
+def get(home):
+    def run(url, **options):
+        return home.finish(home.client().submit_downloads(url, home.out, **options))[0]
+
+    return run
+
+
+def saved(job):
+    assert job.status == "COMPLETED", job.error or job.waiting
+    return Path(job.output).read_bytes()
+
+
+def in_turn(*answers):
+    """A route that gives each answer once, then keeps giving the last."""
+    remaining = itertools.chain(answers, itertools.repeat(answers[-1]))
+    return lambda request: next(remaining)(request)
+
+
+class Crowd:
+    """A route that counts simultaneous requests, and refuses those past `allowed`."""
+
+    def __init__(self, data, allowed=100, refusal=503):
+        self.data, self.allowed, self.refusal = data, allowed, refusal
+        self.now = self.most = 0
+        self.lock = threading.Lock()
+
+    def __call__(self, request):
+        with self.lock:
+            if self.now >= self.allowed:
+                return request.reply(self.refusal)
+            self.now += 1
+            self.most = max(self.most, self.now)
+        try:
+            return request.serve(self.data, rate=4 * MIB)
+        finally:
+            with self.lock:
+                self.now -= 1
+
+
+def test_a_small_file_costs_one_request_and_leaves_nothing_else(get, home, server):
+    job = get(server.add("/a.bin", DATA))
+    assert tree(home.out) == {"a.bin": DATA}
+    assert (job.progress_percent, job.bytes_done, job.attempt) == (100, len(DATA), 1)
+    assert [seen.method for seen in server.requests] == ["GET"]
+    assert list((home.path / "parts").iterdir()) == []
+
+
+def test_a_large_file_comes_in_several_ranges_at_once(get, server):
+    crowd = Crowd(LARGE)
+    assert saved(get(server.route("/a.bin", crowd))) == LARGE
+    assert crowd.most > 1
+
+
+def test_downloads_share_the_connection_limit_of_their_host(home, server, monkeypatch):
+    from app.transfer.source import Source
+
+    home.env["TUGLINE_HOST_CONNECTIONS"] = "3"
+    opened, counts, real = set(), [], Source.open
+
+    class Counted:
+        def __init__(self, *arguments):
+            self.inner = real(*arguments)
+
+        def __enter__(self):
+            opened.add(self)
+            counts.append(len(opened))
+            return self.inner.__enter__()
+
+        def __exit__(self, *exception):
+            opened.discard(self)
+            return self.inner.__exit__(*exception)
+
+    monkeypatch.setattr(Source, "open", lambda *arguments: Counted(*arguments))
+    urls = [server.add(f"/{n}.bin", LARGE[: 3 * MIB], rate=4 * MIB) for n in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        jobs = list(pool.map(home.work, home.client().submit_downloads(urls, home.out)))
+    assert [saved(job) for job in jobs] == [LARGE[: 3 * MIB]] * 4
+    assert max(counts) == 3
+
+
+@pytest.mark.parametrize("refusal", [429, 503, 403])
+def test_a_host_that_allows_one_connection_costs_no_attempt(get, server, refusal):
+    job = get(server.route("/a.bin", Crowd(LARGE[: 3 * MIB], 1, refusal)))
+    assert (saved(job), job.attempt) == (LARGE[: 3 * MIB], 1)
+
+
+def test_files_take_turns_at_a_host_that_allows_one_connection(home, server):
+    crowd = Crowd(LARGE[:MIB], allowed=1, refusal=429)
+    jobs = home.client().submit_downloads(
+        [server.route(f"/{n}.bin", crowd) for n in range(3)], home.out
+    )
+    with ThreadPoolExecutor(3) as pool:
+        jobs = list(pool.map(lambda job: home.finish([job])[0], jobs))
+    assert [(saved(job), job.attempt) for job in jobs] == [(LARGE[:MIB], 1)] * 3
+
+
+@pytest.mark.parametrize("headers", [None, NO_VALIDATOR])
+def test_drops_are_resumed_at_once_without_fetching_bytes_again(get, server, headers):
+    job = get(server.add("/a.bin", DATA, headers=headers, drop_after=50 * KIB))
+    assert (saved(job), job.attempt) == (DATA, 1)
+    assert server.bytes_sent("/a.bin") <= len(DATA) + (28 * KIB if headers else 0)
+
+
+def test_a_stall_is_resumed_at_once(get, home, server):
+    home.env["TUGLINE_HTTP_TIMEOUT_S"] = "1"
+    answers = in_turn(lambda r: r.serve(DATA, hold_after=1000), lambda r: r.serve(DATA))
+    job = get(server.route("/a.bin", answers))
+    assert (saved(job), job.attempt) == (DATA, 1)
+    assert server.requests[-1].headers["Range"] == "bytes=1000-"
+
+
+def test_a_body_that_is_always_short_never_completes(get, home, server):
+    job = get(server.add("/a.bin", DATA, ranges=False, drop_after=1000))
+    assert (job.status, job.error.code, job.attempt) == ("FAILED", "NETWORK", 3)
+    assert not home.out.exists()
+
+
+def test_a_chunked_body_without_its_end_never_completes(get, server):
+    def cut(request):
+        headers = {"Content-Length": None, "Transfer-Encoding": "chunked"}
+        request.reply(200, b"5\r\nhello\r\n", headers)
+        request.close_connection = True
+
+    assert get(server.route("/a.bin", cut)).status == "FAILED"
+
+
+@pytest.mark.parametrize("honours_if_range", [True, False])
+@pytest.mark.parametrize("headers", [None, NO_VALIDATOR])
+def test_a_file_that_changes_between_requests_is_never_spliced(
+    get, server, headers, honours_if_range
+):
+    newer = noise(len(DATA), 2)
+
+    def later(request):
+        if not honours_if_range:
+            del request.headers["If-Range"]
+        request.serve(newer, headers=headers)
+
+    first = lambda request: request.serve(DATA, headers=headers, drop_after=100 * KIB)  # noqa: E731
+    assert saved(get(server.route("/a.bin", in_turn(first, later)))) == newer
+
+
+def test_a_change_seen_by_a_second_connection_restarts_the_download(get, server):
+    newer = noise(len(LARGE), 2)
+    answers = in_turn(lambda r: r.serve(LARGE, rate=200 * KIB), lambda r: r.serve(newer))
+    assert saved(get(server.route("/a.bin", answers))) == newer
+
+
+def test_a_server_that_ignores_ranges_is_read_again_from_the_start(get, server):
+    answers = in_turn(
+        lambda r: r.serve(DATA, ranges=False, drop_after=1000),
+        lambda r: r.serve(DATA, ranges=False),
+    )
+    job = get(server.route("/a.bin", answers))
+    assert (saved(job), job.attempt) == (DATA, 1)
+
+
+def test_a_server_that_answers_every_if_range_in_full_gives_one_stream(get, server):
+    def answer(request):
+        request.serve(LARGE, ranges="If-Range" not in request.headers, rate=8 * MIB)
+
+    assert saved(get(server.route("/a.bin", answer))) == LARGE
+
+
+def test_a_range_other_than_the_one_asked_for_is_not_used(get, server):
+    def wrong(request):
+        if "Range" in request.headers:
+            request.headers.replace_header("Range", "bytes=10-")
+        request.serve(DATA)
+
+    answers = in_turn(lambda r: r.serve(DATA, drop_after=1000), wrong)
+    assert saved(get(server.route("/a.bin", answers))) == DATA
+
+
+def test_a_server_that_caps_its_ranges_is_asked_for_the_rest(get, server):
+    def capped(request):
+        start = int(request.headers["Range"][6:].partition("-")[0])
+        request.headers.replace_header("Range", f"bytes={start}-{start + 99_999}")
+        request.serve(DATA)
+
+    assert saved(get(server.route("/a.bin", capped))) == DATA
+
+
+def test_a_link_that_works_only_once_is_enough(get, server):
+    answers = in_turn(lambda r: r.serve(LARGE, rate=8 * MIB), lambda r: r.reply(410))
+    assert saved(get(server.route("/a.bin", answers))) == LARGE
+
+
+def test_an_expired_signed_target_is_resolved_again(get, server):
+    server.route("/old", in_turn(lambda r: r.serve(DATA, drop_after=1000), lambda r: r.reply(403)))
+    server.add("/new", DATA)
+    url = server.route(
+        "/a.bin", in_turn(lambda r: r.redirect("/old"), lambda r: r.redirect("/new"))
+    )
+    job = get(url)
+    assert (saved(job), job.attempt, job.name) == (DATA, 1, "a.bin")
+    assert server.bytes_sent("/new") == len(DATA) - 1000
+
+
+@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_a_snooze_that_says_why_and_until_when(get, server, status, as_date):
+    value = formatdate(time.time() + 600, usegmt=True) if as_date else "600"
+    job = get(server.route("/a.bin", lambda r: r.reply(status, headers={"Retry-After": value})))
+    assert (job.status, job.attempt) == ("PENDING", 0)
+    assert str(status) in job.waiting.reason
+    assert timedelta(seconds=540) < job.waiting.until - job.updated_at < timedelta(seconds=601)
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "attempts"),
+    [
+        (404, "NOT_FOUND", 1),
+        (403, "ACCESS_DENIED", 1),
+        (400, "HTTP_ERROR", 1),
+        (500, "SERVER_ERROR", 3),
+    ],
+)
+def test_only_errors_that_may_pass_are_retried(get, server, status, code, attempts):
+    job = get(server.route("/a.bin", lambda request: request.reply(status)))
+    assert (job.status, job.error.code, job.attempt) == ("FAILED", code, attempts)
+    assert len(server.requests) == attempts
+
+
+def test_content_encoding_is_not_undone(get, server):
+    import gzip
+
+    packed = gzip.compress(DATA)
+    url = server.add("/a.tar.gz", packed, headers={"Content-Encoding": "gzip"})
+    assert saved(get(url, extract=False, sha256=hashlib.sha256(packed).hexdigest())) == packed
+    assert server.requests[0].headers["Accept-Encoding"] == "identity"
+
+
+@pytest.mark.parametrize("content_type", ["text/html", "application/octet-stream"])
+@pytest.mark.parametrize("name", ["a.zip", "a.7z.002", "a.iso"])
+def test_a_web_page_under_an_archives_name_fails_as_one(get, server, name, content_type):
+    page = "\n<!-- login -->\n<!DOCTYPE html><title>Sign in</title>"
+    job = get(server.add(f"/{name}", page, content_type), sha256="0" * 64)
+    assert (job.error.code, job.attempt) == ("WEB_PAGE", 1)
+    assert "web page" in job.error.message
+
+
+def test_a_web_page_that_was_asked_for_is_saved(get, server):
+    assert saved(get(server.add("/a.html", "<html>", "text/html"))) == b"<html>"
+
+
+def test_no_content_length_and_an_empty_file_both_complete(get, server):
+    headers = {"Content-Length": None, "Connection": "close"}
+    assert saved(get(server.route("/a.bin", lambda r: r.reply(200, DATA, headers)))) == DATA
+    assert saved(get(server.add("/empty.bin", b""))) == b""
+
+
+def test_a_wrong_checksum_is_fetched_afresh_and_never_saved(get, home, server):
+    answers = in_turn(lambda r: r.serve(DATA[::-1]), lambda r: r.serve(DATA))
+    job = get(server.route("/a.bin", answers), sha256=hashlib.sha256(DATA).hexdigest().upper())
+    assert (saved(job), job.attempt) == (DATA, 2)
+    assert get(server.add("/b.bin", DATA), sha256="0" * 64).error.code == "CHECKSUM_MISMATCH"
+    assert list(tree(home.out)) == ["a.bin"]
+
+
+@pytest.mark.parametrize("data", [DATA, LARGE], ids=["small", "large"])
+def test_a_wrong_size_fails(home, server, data):
+    asset = {"id": "a", "urls": [{"url": server.add("/a.bin", data), "size": 5}]}
+    jobs = home.client().submit_release({"releaseId": "r", "assets": [asset]}, home.out)
+    assert home.finish(jobs)[0].error.code == "SIZE_MISMATCH"
+
+
+def test_a_full_disk_snoozes_and_keeps_what_was_fetched(home, server, monkeypatch):
+    real = os.pwrite
+
+    def fill_up(descriptor, data, offset):
+        if offset >= 100 * KIB:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(descriptor, data, offset)
+
+    [job] = home.client().submit_downloads(
+        server.add("/a.bin", DATA, drop_after=100 * KIB), home.out
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "pwrite", fill_up)
+        job = home.work(job)
+    assert (job.status, job.attempt, job.waiting.reason) == ("PENDING", 0, "The disk is full")
+    server.requests.clear()
+    assert saved(home.finish(home.client().retry(job))[0]) == DATA
+    assert server.requests[0].headers["Range"] == f"bytes={100 * KIB}-"
+
+
+def test_the_rate_limit_is_shared_by_one_commands_files(home, server):
+    urls = [server.add(f"/{n}.bin", DATA) for n in range(2)]
+    jobs = home.client().submit_downloads(urls, home.out, limit_rate="500K")
+    with ThreadPoolExecutor(2) as pool:
+        jobs = list(pool.map(home.work, jobs))
+    took = max(job.finished_at for job in jobs) - min(job.started_at for job in jobs)
+    assert [saved(job) for job in jobs] == [DATA, DATA]
+    assert took > timedelta(seconds=0.9)  # A floor, which no load on the machine can break.
+
+
+def test_a_stalled_body_is_stopped_but_a_moving_one_never_is(home, server):
+    home.env |= {"TUGLINE_STALL_LIMIT_S": "2", "TUGLINE_MAX_ATTEMPTS": "1"}
+    urls = [
+        server.add("/stuck.bin", DATA, hold_after=10),
+        server.add("/slow.bin", DATA, rate=100 * KIB),
+    ]
+    with ThreadPoolExecutor(2) as pool:
+        stuck, slow = pool.map(home.work, home.client().submit_downloads(urls, home.out))
+    assert stuck.error.code == "TIME_LIMIT"
+    assert saved(slow) == DATA
+
+
+def test_a_cancel_stops_a_blocked_download_and_removes_its_bytes(home, server):
+    client = home.client()
+    [job] = client.submit_downloads(server.add("/a.bin", DATA, hold_after=1000), home.out)
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(home.work, job)
+        wait_for(lambda: client.job(job).bytes_done)
+        client.cancel(job)
+        assert running.result(timeout=15).status == "CANCELLED"
+    assert list((home.path / "parts").iterdir()) == []

@@ -1,0 +1,135 @@
+import base64
+import shutil
+import ssl
+import subprocess
+from ipaddress import ip_network
+
+import pytest
+
+from app.errors import JobError
+from app.transfer import pools
+from app.transfer.access import Access, Cookie
+from app.transfer.address import AddressRule
+from app.transfer.http import Http
+from tests.support.server import Server
+
+FIRST_LOOPBACK_ONLY = AddressRule((ip_network("127.0.0.1/32"),))
+
+
+def fetch(url, rule=None, **access):
+    with Http(Access(**access), rule, 10) as http, http.open(url) as response:
+        response.raise_for_status()
+        return response.read_all(1000)
+
+
+def error_of(url, rule=None, **access):
+    with pytest.raises(JobError) as raised:
+        fetch(url, rule, **access)
+    return raised.value
+
+
+@pytest.fixture
+def other():
+    with Server("127.0.0.2") as running:
+        running.add("/file", "elsewhere")
+        yield running
+
+
+def test_credentials_and_custom_headers_stay_with_their_origin(server, other):
+    url = server.route("/a", lambda request: request.redirect(other.url("/file")))
+    headers = {"X-Api-Key": "k", "Cookie": "a=1", "Referer": "http://page.test/"}
+    assert fetch(url, credentials="me:pw", headers=headers) == b"elsewhere"
+    first, second = server.requests[0].headers, other.requests[0].headers
+    assert first["Authorization"] == "Basic " + base64.b64encode(b"me:pw").decode()
+    assert (first["X-Api-Key"], first["Cookie"]) == ("k", "a=1")
+    assert [second[name] for name in ("Authorization", "X-Api-Key", "Cookie")] == [None] * 3
+    assert second["Referer"] == "http://page.test/"
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_cookies_go_where_they_belong_and_new_ones_are_kept(server, host):
+    server.route("/a", lambda request: request.redirect("/b", {"Set-Cookie": "fresh=1"}))
+    server.add("/b", "")
+    cookies = [
+        Cookie(domain=host, name="mine", value="1"),
+        Cookie(domain=".other.test", name="theirs", value="1"),
+        Cookie(domain=host, name="expired", value="1", expires=5),
+        Cookie(domain=host, name="secure", value="1", secure=True),
+    ]
+    fetch(f"http://{host}:{server.port}/a", cookies=cookies)
+    assert sorted(server.requests[1].headers["Cookie"].split("; ")) == ["fresh=1", "mine=1"]
+
+
+@pytest.mark.parametrize("typed", ["/é 1.txt", "/%C3%A9%201.txt"])
+def test_spaces_and_accents_work_typed_or_redirected_to(server, typed):
+    server.add("/é 1.txt", "found")
+    server.route("/r", lambda request: request.redirect(typed.encode().decode("latin-1")))
+    assert fetch(server.url(typed)) == fetch(server.url("/r")) == b"found"
+
+
+def test_bad_redirects_fail_for_good(server):
+    loop = server.route("/loop", lambda request: request.redirect("/loop"))
+    local = server.route("/local", lambda request: request.redirect("file:///etc/hostname"))
+    assert (error_of(loop).code, error_of(local).code) == ("TOO_MANY_REDIRECTS", "BAD_URL")
+
+
+def test_the_address_rule_holds_at_every_redirect(server, other):
+    url = server.route("/a", lambda request: request.redirect(other.url("/file")))
+    assert error_of(url, FIRST_LOOPBACK_ONLY).code == "ADDRESS_REFUSED"
+    assert error_of(f"http://localhost:{server.port}/a", AddressRule()).code == "ADDRESS_REFUSED"
+    assert (len(server.requests), other.requests) == (1, [])
+
+
+def test_a_proxy_is_used_with_its_login_unless_the_host_is_exempt(server, other):
+    server.add("/file", "proxied")
+    proxies = {"http": f"http://me:pw@127.0.0.1:{server.port}"}
+    assert fetch(other.url("/file"), proxies=proxies) == b"proxied"
+    assert server.requests[0].target == other.url("/file")
+    assert server.requests[0].headers["Proxy-Authorization"].startswith("Basic ")
+    assert (
+        fetch(other.url("/file"), proxies=proxies | {"no": "a.test, 127.0.0.0/8"}) == b"elsewhere"
+    )
+    refused = error_of(other.url("/file"), FIRST_LOOPBACK_ONLY, proxies=proxies)
+    assert refused.code == "ADDRESS_REFUSED"
+
+
+def test_errors_never_quote_a_query(server):
+    server.route("/cut", lambda request: request.reply(200, "abc", drop_after=1))
+    for path in ("/missing", "/cut"):
+        assert "s3cret" not in error_of(server.url(f"{path}?signature=s3cret")).message
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="missing: openssl")
+def test_certificates_are_checked(tmp_path, monkeypatch):
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=t"
+    subprocess.run(
+        [*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"],
+        check=True,
+        capture_output=True,
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("cert.pem", "key.pem")
+    with Server(tls=context) as server:
+        url = server.add("/a", "secure")
+        assert error_of(url).code == "BAD_CERTIFICATE"
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
+        monkeypatch.setattr(pools, "_tls_context", pools._tls_context.__wrapped__)
+        assert fetch(url) == fetch(url, FIRST_LOOPBACK_ONLY) == b"secure"
+        assert error_of(url, AddressRule()).code == "ADDRESS_REFUSED"
+
+
+@pytest.mark.parametrize(
+    "address",
+    "127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1 "
+    "255.255.255.255 192.0.0.200 :: ::1 fe80::1%lo fd00::1 fec0::1 ff02::1 ::ffff:10.0.0.1 "
+    "::10.0.0.1 64:ff9b::a00:1 2002:a00:1::".split(),
+)
+def test_the_rule_refuses_addresses_that_are_not_public(address):
+    assert not AddressRule().permits(address)
+
+
+def test_the_rule_permits_public_addresses_and_listed_networks():
+    assert all(
+        map(AddressRule().permits, ["93.184.216.34", "2606:2800::1", "::ffff:93.184.216.34"])
+    )
+    assert AddressRule((ip_network("10.0.0.0/8"),)).permits("::ffff:10.0.0.1")
