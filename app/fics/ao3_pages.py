@@ -46,7 +46,7 @@ def parse_work(html: bytes, work_id: int) -> Work:
     main = _main(html[: story.start()] if story else html)
     meta = main.css_first("dl.work.meta")
     if meta is None:
-        if main.css_first("p.caution:not(.notice)") and not main.css_first("#workskin"):
+        if main.css_first("p.caution") and not main.css_first("#workskin"):
             return _work_behind_adult_notice(main, work_id)
         raise _why_missing(main, "work")
     if not (story or _PAGE_END.search(html)):
@@ -145,7 +145,7 @@ def _why_missing(main: LexborNode, what: str) -> PermanentError | Outage:
         return refusals.for_status(int(error[1]), what)
     if "sessions-new" in classes or main.css_first("#signin, #loginform"):
         return refusals.restricted(what)
-    if main.css_first("p.notice") and not main.css_first("#workskin, dl, li.blurb"):
+    if main.css_first("p.notice") and not main.css_first("#workskin, dl.stats, li.blurb"):
         return refusals.unrevealed(what)
     return unknown_layout(f"{what} details")
 

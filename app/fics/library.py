@@ -64,6 +64,12 @@ def store(
     return rec
 
 
+def rekey(session: Session, server_id: int, old: str, new: str) -> None:
+    """A rec that was entered by hand takes its work's key, once a fetch has found that."""
+    if (rec := find(session, server_id, old)) and not find(session, server_id, new):
+        rec.key = new
+
+
 def recommend(rec: Rec, member: Member, entry: Entry) -> None:
     """Add the member's note. Details by hand only fill gaps, unless they may edit the rec."""
     _write_note(rec, member, entry)

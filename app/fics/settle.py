@@ -82,6 +82,9 @@ class Audience:
         # A link to a chapter, or a shortened one, turns out to be a work only now.
         is_page = result["type"] == "page"
         key = self._subscribers[0].key if is_page else ao3_link(result["type"], result["id"]).key
+        for subscriber in self._subscribers:
+            if subscriber.key != key:
+                library.rekey(self._session, self._server_id, subscriber.key, key)
         review = open_review(self._session, self._server_id, key)
         if review is None and (reason := self._objection(key, result)):
             review = self._send_to_mods(key, result, reason)

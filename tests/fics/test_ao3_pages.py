@@ -108,6 +108,12 @@ def test_maintenance_and_challenge_pages_are_outages(html):
         parse_work(html, 1)
 
 
+@pytest.mark.parametrize("classes", ["caution", "caution notice"])
+def test_the_adult_notice_gives_the_work_from_its_blurb(classes):
+    work = parse_work(page(f'<p class="{classes}">Adult.</p><ol>{blurb(1)}</ol>'), 1)
+    assert (work.title, work.updated, work.published) == ("Part 1", "2024-06-03", None)
+
+
 def test_a_chapter_names_its_work():
     assert work_id_of_chapter(work_page(work_id=77)) == 77
 

@@ -1,0 +1,82 @@
+"""AO3 on loopback, and Discord members without Discord."""
+
+from itertools import count, pairwise
+
+from app.fics import library, outbox, servers, subscriptions
+from app.fics.details import Manual
+from app.fics.library import Entry, Member
+from app.fics.links import parse_link
+from app.fics.subscriptions import Reply
+from tests.fics.pages import work_page
+
+HTML = "text/html; charset=utf-8"
+
+
+class Ao3:
+    def __init__(self, server, home):
+        self.server = server
+        home.env |= {"TUGLINE_AO3_BASE_URL": server.base, "AO3_MIN_REQUEST_INTERVAL_MS": "1"}
+
+    def page(self, path, html, **options):
+        self.server.add(path, html, HTML, **options)
+        return f"https://archiveofourown.org{path}"
+
+    def work(self, work_id, title="A Work", **details):
+        return self.page(f"/works/{work_id}", work_page(title, work_id=work_id, **details))
+
+    def answers(self, path, *answers):
+        """Each is the arguments of `reply`; the last one repeats."""
+        left = list(answers)
+        self.server.route(path, lambda r: r.reply(*(left.pop(0) if left[1:] else left[0])))
+        return f"https://archiveofourown.org{path}"
+
+    def redirect(self, path, location):
+        return self.answers(path, (302, b"", {"Location": location}))
+
+    @property
+    def targets(self):
+        return [seen.target for seen in self.server.requests]
+
+    @property
+    def gaps(self):
+        return [b - a for a, b in pairwise(sorted(seen.at for seen in self.server.requests))]
+
+
+class Members:
+    def __init__(self, home):
+        self._home = home
+        self._messages = count(1000)
+
+    def submit(self, work):
+        answers = []
+        self._home.client().submit(lambda batch: answers.append(work(batch)) or [])
+        return answers[-1]
+
+    def write(self, work):
+        with self._home.client().store.db.write() as session:
+            return work(session)
+
+    def add(self, url, user=1, server=1, note=None, tags=None, **manual):
+        member, reply = Member(server, user, f"member{user}"), Reply(5, next(self._messages))
+        entry = Entry(note=note, tags=tags, manual=Manual(**manual))
+        return self.submit(lambda b: subscriptions.add(b, member, reply, parse_link(url), entry))
+
+    def refresh(self, rec_id, user=1):
+        member, reply = Member(1, user, f"member{user}"), Reply(5, next(self._messages))
+        return self.submit(lambda batch: subscriptions.refresh(batch, member, reply, rec_id))
+
+    def configure(self, server=1, **columns):
+        self.write(lambda session: servers.configure(session, server, **columns))
+
+    def recs(self, query="", server=1):
+        return self.write(lambda session: library.search(session, server, query, 0, 100)[0])
+
+    def notices(self):
+        """Empty the outbox."""
+        now, bodies = self._home.client().store.db.now(), []
+        while due := self.write(lambda session: outbox.due(session, now)):
+            with self._home.client().store.db.write() as session:
+                for notice_id, _ in due:
+                    bodies.append(outbox.take(session, notice_id, now).body)
+                    outbox.delivered(session, notice_id)
+        return bodies

@@ -1,0 +1,245 @@
+import csv
+import io
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from app.errors import ConflictError, InputError, NotFoundError
+from app.fics import library, queue, settle, subscriptions
+from app.fics.details import Manual
+from app.fics.export import export_csv
+from app.fics.library import Entry, Member, details_of
+from app.fics.links import parse_link
+from app.fics.ship_rule import PRESETS
+from tests.support.wait import wait_for
+
+MOD = Member(1, 99, "mod", is_mod=True)
+LOGIN = "/users/login?restricted=true"
+
+
+@pytest.fixture
+def rec(home, members):
+    """Add a link, and run its job if it needs one."""
+
+    def add(url, **entry):
+        if job := members.add(url, **entry):
+            home.work(job.id)
+
+    return add
+
+
+@pytest.fixture
+def flagged(ao3, members):
+    members.configure(ship_rule=PRESETS["Dean/Cas"].model_dump())
+    return ao3.work(1, fandom=["Supernatural"], relationship=["Castiel/Meg Masters"])
+
+
+def states(members):
+    return [getattr(notice, "state", "modmail") for notice in members.notices()]
+
+
+def decide(home, members, approve, mod=MOD):
+    [(review_id,)] = home.sql("SELECT max(id) FROM fic_reviews")
+    now = home.client().store.db.now()
+    members.write(lambda session: settle.decide(session, mod, review_id or 0, approve, now))
+
+
+def test_each_note_is_kept_and_each_server_has_its_own_rec(any_home, ao3, members, rec):
+    link = ao3.work(1)
+    members.add(link, user=1, note="first", tags=["soft"])
+    members.add(link, user=1)
+    rec(link, user=2, note="second")
+    rec(link, user=3, note="third")
+    rec(link, server=2, note="elsewhere")
+    assert [(n.text, n.tags) for n in members.recs()[0].notes] == [
+        ("first", ["soft"]),
+        ("second", []),
+        ("third", []),
+    ]
+    assert [note.text for note in members.recs(server=2)[0].notes] == ["elsewhere"]
+    assert (states(members), len(ao3.targets)) == (["done"] * 5, 1)
+    assert any_home.sql("SELECT * FROM fic_subscribers") == []
+
+
+def test_a_member_who_asks_twice_is_alerted_once(ao3, members, rec):
+    members.configure(suppress_threshold_ms=0)
+    members.add(ao3.work(1))
+    rec(ao3.work(1))
+    assert [notice.alert for notice in members.notices()] == [True, False]
+
+
+def test_members_who_join_while_the_job_ends_are_not_missed(any_home, ao3, members):
+    link = ao3.work(1)
+    job = members.add(link, user=0)
+    with ThreadPoolExecutor(6) as pool:
+        tasks = [pool.submit(members.add, link, user=n, server=n % 3 + 1) for n in range(1, 40)]
+        wait_for(tasks[5].done)
+        any_home.work(job.id)
+        for task in tasks:
+            task.result()
+    assert sorted(notice.user_id for notice in members.notices()) == list(range(40))
+    assert sum(len(members.recs(server=server)[0].notes) for server in (1, 2, 3)) == 40
+    assert len(ao3.targets) == 1
+
+
+def test_an_old_fetch_is_not_passed_off_as_new(home, ao3, rec):
+    rec(ao3.work(1))
+    home.sql("UPDATE jobs SET finished_at = '2020-01-01 00:00:00.000000'")
+    rec(ao3.work(1), server=2)
+    assert len(ao3.targets) == 2
+
+
+def test_a_chapter_link_joins_its_works_rec(ao3, members, rec):
+    rec(ao3.work(1))
+    rec(ao3.redirect("/chapters/5", "/works/1/chapters/5"), user=2)
+    assert [len(found.notes) for found in members.recs()] == [2]
+
+
+def test_a_refresh_never_overwrites_a_manual_value(home, ao3, members, rec):
+    rec(ao3.work(1), title="Mine", words=0)
+    ao3.work(1, "Theirs", words="9", chapters="2/3")
+    home.work(members.refresh(members.recs()[0].id, user=2).id)
+    [found] = members.recs()
+    fic = details_of(found)
+    assert (fic.title, fic.words, fic.chapters_posted, len(found.notes)) == ("Mine", 0, 2, 1)
+    reset = members.write(lambda session: library.edit(session, MOD, found.id, Entry(), True))
+    assert details_of(reset).title == "Theirs"
+
+
+def test_a_refresh_neither_loses_a_rec_nor_brings_one_back(home, ao3, members, rec):
+    rec(ao3.work(1))
+    rec_id = members.recs()[0].id
+    ao3.answers("/works/1", (404,))
+    home.work(members.refresh(rec_id).id)
+    assert (states(members), len(members.recs())) == (["done", "error"], 1)
+    ao3.work(1)
+    job = members.refresh(rec_id)
+    members.write(lambda session: library.remove(session, MOD, rec_id))
+    home.work(job.id)
+    assert (states(members), members.recs()) == (["cleared"], [])
+
+
+def test_only_the_first_recommender_or_a_mod_changes_details(ao3, members, rec):
+    link = ao3.work(1, summary="")
+    rec(link)
+    rec(link, user=2, title="Defaced", summary="Fills a gap")
+    [found] = members.recs()
+    assert found.manual == {"summary": "Fills a gap"}
+    entry = Entry(manual=Manual(title="Defaced"))
+    with pytest.raises(InputError, match="first added"):
+        members.write(lambda s: library.edit(s, Member(1, 2, "other"), found.id, entry, False))
+    with pytest.raises(NotFoundError):
+        members.write(lambda s: library.edit(s, Member(2, 1, "mod", True), found.id, entry, False))
+
+
+def test_a_locked_work_can_be_entered_by_hand_but_a_deleted_one_cannot(ao3, members, rec):
+    locked = ao3.redirect("/works/1", LOGIN)
+    rec(locked)
+    assert "by hand" in members.notices()[0].text
+    rec(locked, title="Locked", authors=["pen"])
+    rec(ao3.answers("/works/2", (404,)), title="Gone")
+    assert states(members) == ["done", "error"]
+    [fic] = map(details_of, members.recs())
+    assert (fic.title, fic.authors, fic.url) == ("Locked", ["pen"], locked)
+
+
+def test_a_chapter_entered_by_hand_becomes_its_work_once_unlocked(home, ao3, members, rec):
+    rec(ao3.redirect("/chapters/5", LOGIN), title="Locked")
+    ao3.redirect("/chapters/5", "/works/1/chapters/5")
+    ao3.work(1)
+    home.work(members.refresh(members.recs()[0].id).id)
+    [found] = members.recs()
+    assert (found.key, details_of(found).title, details_of(found).words) == (
+        "work:1",
+        "Locked",
+        1200,
+    )
+
+
+def test_recs_reviews_and_notices_outlive_their_jobs(any_home, ao3, members, rec, flagged):
+    rec(flagged)
+    rec(ao3.work(2, fandom=["Supernatural"]))
+    any_home.client().prune(timedelta())
+    assert any_home.client().jobs() == []
+    decide(any_home, members, approve=True)
+    assert (sorted(states(members)), len(members.recs())) == (
+        ["done", "done", "modmail", "nOTP"],
+        2,
+    )
+
+
+def test_a_review_holds_up_only_its_own_server(any_home, members, rec, flagged):
+    members.add(flagged, server=2)
+    rec(flagged)
+    rec(flagged, user=2)
+    assert states(members) == ["modmail", "nOTP", "done", "nOTP"]
+    assert (members.recs(), len(members.recs(server=2))) == ([], 1)
+    [place] = members.write(lambda s: queue.places(s, any_home.client().store, 1)).values()
+    assert (place.state, place.user_ids) == ("nOTP", [1, 2])
+    with pytest.raises(ConflictError):
+        decide(any_home, members, approve=True, mod=Member(2, 98, "their mod", True))
+
+
+def test_an_approval_is_remembered_and_a_verdict_is_final(any_home, members, rec, flagged):
+    rec(flagged)
+    decide(any_home, members, approve=False)
+    assert (states(members), members.recs()) == (["modmail", "nOTP", "dismissed"], [])
+    rec(flagged)
+    decide(any_home, members, approve=True)
+    with pytest.raises(ConflictError):
+        decide(any_home, members, approve=False)
+    [approved] = members.recs()
+    members.write(lambda session: library.remove(session, MOD, approved.id))
+    members.notices()
+    rec(flagged)
+    assert states(members) == ["done"]
+
+
+@pytest.mark.parametrize("other", [None, "server", "cli before", "cli after"])
+def test_clearing_cancels_the_job_only_if_nobody_else_wants_it(any_home, ao3, members, other):
+    link = ao3.work(1)
+    if other == "cli before":
+        any_home.client().submit_fics(link)
+    job = members.add(link)
+    members.add(link, user=2)
+    if other == "server":
+        members.add(link, server=2)
+    if other == "cli after":
+        any_home.client().submit_fics(link)
+    assert members.submit(lambda b: subscriptions.clear(b, 1, parse_link(link))) == (2, not other)
+    assert states(members) == ["cleared"] * 2
+    assert any_home.work(job.id).status == ("COMPLETED" if other else "CANCELLED")
+    assert members.recs() == []
+
+
+def test_clearing_ends_a_review(home, members, rec, flagged):
+    rec(flagged)
+    assert members.submit(lambda b: subscriptions.clear(b, 1, parse_link(flagged))) == (1, False)
+    assert home.sql("SELECT * FROM fic_reviews") == []
+
+
+def test_the_operator_cancelling_a_job_tells_its_subscribers(home, ao3, members):
+    home.client().cancel(members.add(ao3.work(1)).id)
+    assert [(n.state, n.text) for n in members.notices()] == [("error", "The fetch was cancelled.")]
+
+
+def test_search_needs_every_word_and_takes_wildcards_as_text(any_home, ao3, members, rec):
+    rec(ao3.work(1, "Café Société", freeform=["100% Fluff"]), note="It’s ЧУДО")
+    rec(ao3.work(2, "Other"))
+    for query in ("cafe FLUFF", "чудо it's", "%", '"société"'):
+        assert [found.key for found in members.recs(query)] == ["work:1"], query
+    for query in ("cafe other", "_", "' OR 1=1 --"):
+        assert members.recs(query) == [], query
+
+
+def test_the_export_is_safe_in_a_spreadsheet(ao3, members, rec):
+    titles = ["=1+1", "+1", "-1", "@SUM(A1)", "＝1"]
+    for number, title in enumerate(titles, 1):
+        rec(ao3.work(number, title), summary=" \t=2", note='a, "b"\nc')
+    rec(ao3.work(9), server=2)
+    data = members.write(lambda session: export_csv(session, 1))
+    assert data.startswith(b"\xef\xbb\xbf")
+    rows = list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+    assert [row["title"] for row in rows] == [f"'{title}" for title in titles]
+    assert (rows[0]["summary"], rows[0]["notes"]) == ("' \t=2", 'member1: a, "b"\nc')
