@@ -1,0 +1,1 @@
+"""Tells the operator's webhook of finished jobs and releases."""

@@ -1,0 +1,28 @@
+"""The webhook's outbox. Nothing here refers to a job's row, so pruning loses no message."""
+
+from datetime import datetime
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.db import Base
+
+
+class Message(Base):
+    """Deleted once the receiver has accepted it."""
+
+    __tablename__ = "webhook_messages"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    body: Mapped[str]
+    attempts: Mapped[int] = mapped_column(default=0)
+    next_attempt_at: Mapped[datetime] = mapped_column(index=True)
+    created_at: Mapped[datetime]
+
+
+class ReleaseCheck(Base):
+    """One of this release's jobs has finished, and it may have been the last."""
+
+    __tablename__ = "webhook_release_checks"
+
+    id: Mapped[str] = mapped_column(primary_key=True)  # Random: SQLite would reuse a number.
+    release_id: Mapped[str]

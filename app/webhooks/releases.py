@@ -1,0 +1,85 @@
+"""A release's overall status, as the webhook, the API and the dashboard report it."""
+
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy.orm import Session, aliased
+
+from app.errors import NotFoundError
+from app.jobs.models import Job, Status
+from app.jobs.view import View
+
+
+class ReleaseView(View):
+    id: str
+    status: Status
+    progress_percent: int
+    counts: dict[str, int]  # Jobs by status.
+    bytes_done: int
+    bytes_total: int | None  # None until every download's size is known.
+    bytes_per_second: int
+    updated_at: datetime
+
+
+def current_jobs(release_id: str) -> ColumnElement[bool]:
+    """Selects a release's jobs, less the failures that a corrected manifest left behind.
+
+    Submitting again requeues every failed job that is still wanted. So one that had ended before
+    its asset's newest download was created is no longer part of the release.
+    """
+    member = aliased(Job)
+    in_release = member.release_id == release_id
+    newest = (
+        select(member.release_asset_id.label("asset"), func.max(member.created_at).label("at"))
+        .where(in_release, member.url.is_not(None))
+        .group_by(member.release_asset_id)
+        .subquery()
+    )
+    left_behind = (
+        select(member.seq)
+        .join(newest, newest.c.asset == member.release_asset_id)
+        .where(in_release, member.finished_at < newest.c.at, member.status != Status.COMPLETED)
+    )
+    return and_(Job.release_id == release_id, Job.seq.not_in(left_behind))
+
+
+def summarise(session: Session, release_id: str) -> ReleaseView:
+    groups = session.execute(
+        select(
+            Job.kind,
+            Job.status,
+            func.count().label("jobs"),
+            func.count(Job.bytes_total).label("sized"),
+            func.sum(Job.progress_percent).label("percent"),
+            func.sum(Job.bytes_done).label("done"),
+            func.sum(Job.bytes_total).label("total"),
+            func.sum(Job.bytes_per_second).label("speed"),
+            func.max(Job.updated_at).label("updated_at"),
+        )
+        .where(current_jobs(release_id))
+        .group_by(Job.kind, Job.status)
+    ).all()
+    if not groups:
+        raise NotFoundError(f"There is no release {release_id[:100]!r}")
+    counts = {status: sum(g.jobs for g in groups if g.status is status) for status in Status}
+    downloads = [group for group in groups if group.kind == "download"]
+    is_sized = all(group.sized == group.jobs for group in downloads)
+    return ReleaseView(
+        id=release_id,
+        status=overall_status({status for status in Status if counts[status]}),
+        progress_percent=sum(group.percent for group in groups) // sum(counts.values()),
+        counts={status.value: count for status, count in counts.items()},
+        bytes_done=sum(group.done for group in downloads),
+        bytes_total=sum(group.total for group in downloads) if is_sized else None,
+        bytes_per_second=sum(group.speed or 0 for group in downloads),
+        updated_at=max(group.updated_at for group in groups),
+    )
+
+
+def overall_status(statuses: set[Status]) -> Status:
+    """Live while any job is; then as bad as its worst job."""
+    if statuses == {Status.PENDING}:
+        return Status.PENDING
+    if any(status.is_live for status in statuses):
+        return Status.IN_PROGRESS
+    return next(s for s in (Status.FAILED, Status.CANCELLED, Status.COMPLETED) if s in statuses)
