@@ -136,12 +136,12 @@ class Fetcher:
             from app.media.remux import Run, remux
             from app.media.validate import Expected, validate
 
-            def run_of(run: list[Segment]) -> Run:
+            def run_of(track: Track, run: list[Segment]) -> Run:
                 needed = _pieces(run[0])[:-1] + [segment.piece for segment in run]
                 parts = [partial(segments.wait_for, piece) for piece in needed]
-                return Run(parts, [segment.duration_s for segment in run])
+                return Run(parts, track.least_length_s(run))
 
-            main, *audio = ([run_of(run) for run in track.runs()] for track in tracks)
+            main, *audio = ([run_of(track, run) for run in track.runs()] for track in tracks)
             remux(main, audio[0] if audio else [], target, self.share.keep_alive)
         has_sound = source.has_sound or (variant.has_sound if variant else None)
         validate(target, Expected(duration_s, has_sound), self.share.keep_alive, remuxed=True)

@@ -56,7 +56,12 @@ class OutputStream:
         encoder: Any = av.CodecContext.create("aac", "w")
         encoder.sample_rate, encoder.layout = self._copies[1], _layout(self._copies[2])
         encoder.format = "fltp"
-        return _Encoder(source, encoder)
+        encode = _Encoder(source, encoder)
+        if self._copies[-1]:
+            return lambda packet: (
+                _prefixed(_adts(encoder, raw.size), raw) for raw in encode(packet)
+            )
+        return encode
 
     def _copier(self, source: Any) -> Adapter:
         # MP4 keeps one set of H.264 or H.265 parameters; others must travel with the key frames.
@@ -123,9 +128,18 @@ def _codec(stream: Any) -> str:
 
 
 def _format(stream: Any) -> tuple[Any, ...]:
+    # These containers frame each packet in a way of their own, which the muxer takes off.
+    is_framed = stream.container.format.name in ("mpegts", "aac")
     if stream.type == "audio":
-        return _codec(stream), stream.sample_rate, stream.channels
-    return (_codec(stream),)
+        return _codec(stream), stream.sample_rate, stream.channels, is_framed
+    return _codec(stream), is_framed
+
+
+def _adts(encoder: Any, size: int) -> bytes:
+    """The header of an AAC-LC packet in a transport stream."""
+    rate, channels = _AAC_RATES.index(encoder.sample_rate), encoder.layout.nb_channels
+    bits: int = 0xFFF1 << 40 | 1 << 38 | rate << 34 | channels << 30 | (size + 7) << 13 | 0x1FFC
+    return bits.to_bytes(7)
 
 
 def _layout(channels: int) -> str:

@@ -26,10 +26,10 @@ Timed = tuple[float, OutputStream, Any]  # A packet with its place in the output
 
 @dataclass(frozen=True)
 class Run:
-    """A whole file, or consecutive segments with one clock and the lengths their playlist gave."""
+    """A whole file, or consecutive segments with one clock."""
 
     content: Path | Sequence[Part]
-    durations_s: Sequence[float] = ()
+    least_length_s: float | None = None
 
 
 def remux(main: Sequence[Run], audio: Sequence[Run], target: Path, check: Check) -> None:
@@ -151,14 +151,7 @@ class _Reader:
         main, sound = itertools.islice([*self._timelines.values(), None], 2)
         if not (main and main.packets):
             raise BrokenMedia("a part of it holds no media")
-        durations = self._run.durations_s
-        ensure_continuous(main, sound, in_pieces=bool(durations))
-        if durations and (length := self.end_s - self.start_s) < _least_length_s(durations):
-            raise BrokenMedia(f"it lasts {length:.1f} s of the {sum(durations):.1f} s it should")
-
-
-def _least_length_s(durations: Sequence[float]) -> float:
-    """Old playlists round each length to whole seconds; others are exact to a frame or so."""
-    rounded = all(duration == int(duration) for duration in durations)
-    slack_s = sum(min(0.5, duration / 10) if rounded else 0.04 for duration in durations)
-    return sum(durations) - slack_s - min(0.5, durations[-1] / 4)
+        least_s = self._run.least_length_s
+        ensure_continuous(main, sound, in_pieces=least_s is not None)
+        if least_s and (length := self.end_s - self.start_s) < least_s:
+            raise BrokenMedia(f"a part of it lasts {length:.1f} s, less than its playlist says")

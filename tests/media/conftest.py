@@ -22,8 +22,8 @@ def no_chromium(home):
 def save(home):
     """Run one attempt of a URL's job in this process, which keeps the browser warm."""
 
-    def run(url, **options):
-        (job,) = home.client().submit_media([url], home.out, **options)
+    def run(url, output_dir=home.out, **options):
+        (job,) = home.client().submit_media([url], output_dir, **options)
         return home.work(job)
 
     return run

@@ -65,6 +65,12 @@ class Relay:
         devtools = await self._context.new_cdp_session(page)
         paused = self._paused = asyncio.Queue()
         devtools.on("Fetch.requestPaused", lambda event: paused.put_nowait(event))
+        # What the page's player was given, and cached, may be the very thing that is wrong.
+        await devtools.send("Network.enable", {"maxTotalBufferSize": 0})
+        await devtools.send("Network.setCacheDisabled", {"cacheDisabled": True})
+        # A stand-in page has no address, so Chromium would keep it from a server on the LAN.
+        with suppress(Error):
+            await self._context.grant_permissions(["local-network-access"], origin=self._home)
         await devtools.send("Fetch.enable")
         arrival = asyncio.ensure_future(page.goto(self._home))
         blank = b'<meta name="referrer" content="unsafe-url"><link rel="icon" href="data:,">'

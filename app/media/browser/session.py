@@ -103,8 +103,14 @@ class BrowserSession:
             raise RetryableError("BROWSER_FAILED", f"The browser failed: {reason}") from None
 
     async def _find(self, url: str, deadline: Deadline) -> tuple[Post, Access]:
+        is_repeat = self._context is not None
         context = await self._open()
-        visit = Visit(await context.new_page(), url, self._access, deadline)
+        page = await context.new_page()
+        if is_repeat:
+            await context.clear_permissions()  # A relay's are not for the real page.
+            # A cached page would name the same dead URLs.
+            await (await context.new_cdp_session(page)).send("Network.clearBrowserCache")
+        visit = Visit(page, url, self._access, deadline)
         post = await visit.find()
         cookies = [
             Cookie(

@@ -53,6 +53,7 @@ class Track:
 
     segments: list[Segment]
     ended: bool
+    is_rounded: bool  # Old playlists give lengths in whole seconds.
 
     @property
     def duration_s(self) -> float:
@@ -66,6 +67,13 @@ class Track:
                 runs.append([])
             runs[-1].append(segment)
         return runs
+
+    def least_length_s(self, run: list[Segment]) -> float:
+        """How short a run's media may be with nothing missing."""
+        lengths = [segment.duration_s for segment in run]
+        if self.is_rounded:
+            return sum(length - min(0.5, length / 10) for length in lengths) - 0.5
+        return sum(lengths) - 0.03 * len(run) - 0.2
 
     def ensure_savable(self) -> None:
         if any(segment.piece.key and segment.piece.key.is_drm for segment in self.segments):
@@ -115,7 +123,9 @@ def parse_playlist(body: bytes, url: str) -> Master | Track:
     lines = [line.strip() for line in re.split(r"[\r\n]", body.decode("utf-8-sig", "replace"))]
     try:
         data = m3u8.parse("\n".join(filter(_NEEDED.match, lines)), custom_tags_parser=_note_keys)
-        return _master(data, url) if data["playlists"] else _track(data, url)
+        if data["playlists"]:
+            return _master(data, url)
+        return _track(data, url, is_rounded=not re.search(rb"#EXTINF: *\d+\.(0\d|[1-9])", body))
     except (ValueError, KeyError, OverflowError) as error:
         raise BrokenMedia("its playlist is malformed") from error
 
@@ -157,7 +167,7 @@ def _master(data: dict[str, Any], url: str) -> Master:
     return Master(variants, frozenset(urljoin(url, uri) for uri in named if uri))
 
 
-def _track(data: dict[str, Any], url: str) -> Track:
+def _track(data: dict[str, Any], url: str, is_rounded: bool) -> Track:
     segments = []
     next_offset = 0
     for sequence, entry in enumerate(data["segments"], data["media_sequence"] or 0):
@@ -173,7 +183,7 @@ def _track(data: dict[str, Any], url: str) -> Track:
             key = _key(section.get("key"), section["sequence"], url)
             init = Piece(urljoin(url, section["uri"]), init_span, key)
         segments.append(Segment(piece, entry["duration"], init, entry["discontinuity"]))
-    return Track(segments, data["is_endlist"] or data["playlist_type"] == "vod")
+    return Track(segments, data["is_endlist"] or data["playlist_type"] == "vod", is_rounded)
 
 
 def _span(text: str | None, default_offset: int) -> Span | None:

@@ -7,7 +7,8 @@ BOX = "width: 640px; height: 360px"
 MAIN = f'<video {SIZE} controls src="/main.mp4"></video>'
 EMPTY = f'<video id="v" {SIZE} controls></video>'
 START = f"document.body.insertAdjacentHTML('afterbegin', `{MAIN}`)"
-BACKGROUND = '<video autoplay muted loop src="/b.mp4" style="position: fixed; inset: 0; width: 100%; z-index: -1"></video>'
+BACKGROUND = """<video autoplay muted loop src="/b.mp4"
+    style="position: fixed; inset: 0; width: 100%; z-index: -1"></video>"""
 
 
 def linked(data):
@@ -37,15 +38,18 @@ PAGES = {
     "an advert in an element of its own": f"""
         <video id="first" {SIZE} autoplay src="/b.mp4"></video><script>
         first.onended = () => {{ first.remove(); {START} }}</script>""",
-    "an advert that gives way on a timer": f"""<video id="v" {SIZE} autoplay loop src="/b.mp4"></video>
+    "an advert that gives way on a timer": f"""
+        <video id="v" {SIZE} autoplay loop src="/b.mp4"></video>
         <script>setTimeout(() => v.src = "/main.mp4", 1200)</script>""",
     "an advert with a skip button": f"""<div class="ad-container" id="box">
         <video {SIZE} autoplay loop src="/b.mp4"></video>
         <button onclick="box.remove(); go()">Skip ad</button></div>
         <script>const go = () => {START}</script>""",
-    "a larger advert in a frame": """<div id="sponsored"><iframe width="900" height="600" src="/other">
+    "a larger advert in a frame": """
+        <div id="sponsored"><iframe width="900" height="600" src="/other">
         </iframe></div><video controls src="/main.mp4"></video>""",
-    "a muted background": f"""{BACKGROUND}<video controls preload="none" src="/main.mp4"></video>""",
+    "a muted background": f"""{BACKGROUND}
+        <video controls preload="none" src="/main.mp4"></video>""",
     "a background and an overlay button": f"""{BACKGROUND}<div style="position: relative; {BOX}">
         <div id="go" class="vjs-big-play-button" style="position: absolute; inset: 40%"></div></div>
         <script>go.addEventListener("click", () => {START})</script>""",
