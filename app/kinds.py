@@ -31,7 +31,7 @@ _BODY_MODULES = {
     "downloads": ("app.releases.download", "app.transfer.download"),
     "extracts": ("app.releases.extract", "app.releases.archives.extraction"),
     "media": ("app.media.kind",),
-    "ao3": ("app.fics.kind",),
+    "ao3": ("app.fics.kind", "app.fics.fetch", "app.fics.settle"),
 }
 
 

@@ -104,7 +104,12 @@ def print_result(job: JobView) -> None:
     if job.kind == "fic":
         from app.fics.display import describe
 
-        print_table(describe(job.result))
+        rows = [
+            ("" if number else label, line)
+            for label, value in describe(job.result)
+            for number, line in enumerate(value.split("\n"))
+        ]
+        print_table(rows)
         print()
     for path in job.result["files"] if job.kind == "media" else [job.output]:
         if path:

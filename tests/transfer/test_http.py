@@ -120,9 +120,7 @@ def test_certificates_are_checked(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "address",
-    "127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1 "
-    "255.255.255.255 192.0.0.200 :: ::1 fe80::1%lo fd00::1 fec0::1 ff02::1 ::ffff:10.0.0.1 "
-    "::10.0.0.1 64:ff9b::a00:1 2002:a00:1::".split(),
+    ["127.0.0.1", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1", "0.0.0.0", "224.0.0.1", "255.255.255.255", "192.0.0.200", "::", "::1", "fe80::1%lo", "fd00::1", "fec0::1", "ff02::1", "::ffff:10.0.0.1", "::10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::"],
 )
 def test_the_rule_refuses_addresses_that_are_not_public(address):
     assert not AddressRule().permits(address)

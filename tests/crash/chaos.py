@@ -1,0 +1,200 @@
+"""Runs real releases through the service while breaking it, then checks every promise."""
+
+import itertools
+import random
+import signal
+import sys
+import time
+from collections import Counter, defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import redis
+from sqlalchemy import text
+
+from app.jobs.dispatch import BrokerUnavailable, Delivery, Ticket
+from app.runtime.discovery import running_service
+from tasks.dispatch import CeleryDispatcher
+from tests.support.history import illegal_steps
+from tests.support.samples import KIB, SplitArchive, tree, under
+from tests.support.wait import wait_for
+
+LEASE_S = 2
+FAULTS = (
+    "kill_pool_child",
+    "kill_worker",
+    "kill_reconciler",
+    "kill_service",
+    "flush_broker",
+    "restart_broker",
+    "freeze_worker",
+    "duplicate_messages",
+    "restart_database",
+)
+
+
+class Chaos:
+    def __init__(self, home, server, seed, postgres=None, without=None):
+        """`without` names a safeguard for sabotage.py to switch off."""
+        # Rescues use attempts, and here no job may fail for having been unlucky.
+        home.env |= {"TUGLINE_LEASE_S": str(LEASE_S), "TUGLINE_MAX_ATTEMPTS": "100"}
+        if postgres:
+            home.env["TUGLINE_DATABASE_URL"] = postgres.new_database()
+        self.home, self.server, self.postgres, self.without = home, server, postgres, without
+        self.client = home.client()
+        self.random = random.Random(seed)
+        self.expected, self.job_ids = {}, []
+        self.releases = itertools.count()
+        self.start_service()
+
+    def start_service(self):
+        if self.without:
+            script = Path(__file__).with_name("sabotage.py")
+            self.service = self.home.execute([sys.executable, "-P", script, self.without, "up"])
+        else:
+            self.service = self.home.spawn("up")
+        wait_for(lambda: "Bot" in self.service.stdout, what="the service to start")
+
+    def run(self, jobs, faults, kinds=FAULTS):
+        """Spread the releases between the faults, so that every fault finds work in flight."""
+        rounds = (self.random.sample(kinds, len(kinds)) for _ in itertools.count())
+        order = list(itertools.islice(itertools.chain.from_iterable(rounds), faults))
+        for done, fault in enumerate(order, 1):
+            while len(self.job_ids) < jobs * done / faults:
+                self.submit_release()
+            time.sleep(self.random.uniform(0, 0.6))
+            with suppress(psutil.NoSuchProcess, redis.ConnectionError, BrokerUnavailable):
+                getattr(self, fault)()
+
+    def submit_release(self, rate=None):
+        name = f"r{next(self.releases)}"
+        rate = rate or self.random.randrange(60, 400) * KIB
+        archive = SplitArchive(self.server, name, size=150 * KIB, rate=rate)
+        manifest = {"releaseId": name, "assets": [{"id": "a", "urls": archive.urls}]}
+        self.job_ids += [job.id for job in self.client.submit_release(manifest, self.home.out)]
+        self.expected |= under(f"{name}/a", archive.files)
+
+    def part(self, title):
+        def find():
+            for child in psutil.Process(self.service.pid).children():
+                with suppress(psutil.Error):
+                    if title in " ".join(child.cmdline()):
+                        return child
+            return None
+
+        return wait_for(find, what=title)
+
+    def running(self, kind="%"):
+        """(job id, fence, process) of each job that a live process holds."""
+        query = "SELECT id, fence, worker FROM jobs WHERE status = 'IN_PROGRESS' AND kind LIKE :k"
+        with self.client.store.db.read() as session:
+            rows = session.execute(text(query), {"k": kind}).all()
+        ours = {process.pid: process for process in self.service.descendants()}
+        held = [(id_, fence, ours.get(int(w.rpartition("/")[2]))) for id_, fence, w in rows]
+        return [entry for entry in held if entry[2]]
+
+    def kill_pool_child(self):
+        busy = [process for *_, process in self.running()]
+        for victim in self.random.sample(busy, min(len(busy), 2)):
+            victim.kill()
+
+    def kill_worker(self):
+        self.part(self.random.choice(["celeryd: downloads", "celeryd: extracts"])).kill()
+
+    def kill_reconciler(self):
+        self.part("tugline reconciler").kill()
+
+    def kill_service(self):
+        if self.random.random() < 0.5:
+            self.service.kill_all()
+        else:
+            self.service.signal(signal.SIGKILL).wait()
+        self.start_service()
+
+    def flush_broker(self):
+        with redis.Redis.from_url(self.broker_url()) as connection:
+            connection.flushall()
+
+    def restart_broker(self):
+        self.part("-server").kill()
+
+    def freeze_worker(self):
+        """Until its job has been taken from it, unless it froze holding SQLite's write lock."""
+        if not self.running("download"):
+            self.submit_release(rate=30 * KIB)
+        for job_id, fence, process in wait_for(lambda: self.running("download"))[:1]:
+            process.suspend()
+            deadline = time.monotonic() + 3 * LEASE_S
+            try:
+                wait_for(
+                    lambda held=(job_id, fence): (
+                        held not in [entry[:2] for entry in self.running()]
+                        or time.monotonic() > deadline
+                    )
+                )
+            finally:
+                process.resume()
+
+    def duplicate_messages(self):
+        tickets = [Ticket(job.id, job.kind) for job in self.client.jobs(limit=20)]
+        dispatcher = CeleryDispatcher(self.broker_url())
+        try:
+            dispatcher.send([Delivery(1, (ticket,)) for ticket in tickets * 2])
+        finally:
+            dispatcher.close()
+
+    def restart_database(self):
+        if self.postgres:
+            self.postgres.stop()
+            self.postgres.start()
+        else:  # SQLite has no server. The nearest thing is being locked out for a whole lease.
+            with self.client.store.db.write():
+                time.sleep(LEASE_S + 0.5)
+
+    def broker_url(self):
+        return running_service(self.home.settings()).broker_url
+
+    def events(self):
+        return self.home.sql("SELECT id, job_id, type FROM job_events ORDER BY id")
+
+    def broken_promises(self, patience_s=60):
+        """Wait until the work is done or nothing has happened for `patience_s`, then stop."""
+        count, since = 0, time.monotonic()
+        unfinished = "SELECT id FROM jobs WHERE finished_at IS NULL OR needs_tidy"
+        while self.home.sql(unfinished) and time.monotonic() - since < patience_s:
+            if (now := len(self.events())) != count:
+                count, since = now, time.monotonic()
+            time.sleep(0.2)
+        self.service.signal(signal.SIGTERM).wait()
+        return [*self.check_jobs(), *self.check_files()]
+
+    def check_jobs(self):
+        statuses = dict(self.home.sql("SELECT id, status FROM jobs"))
+        history, completed_at, started_at = defaultdict(list), {}, {}
+        for number, job_id, event in self.events():
+            history[job_id].append(event)
+            if event in ("COMPLETED", "STARTED"):
+                (completed_at if event == "COMPLETED" else started_at).setdefault(job_id, number)
+        for job_id in self.job_ids:
+            if statuses.get(job_id) != "COMPLETED":
+                yield f"lost: {job_id} is {statuses.get(job_id)} after {history[job_id]}"
+            if illegal_steps(history[job_id]) or history[job_id].count("COMPLETED") > 1:
+                yield f"settled twice: {job_id} went through {history[job_id]}"
+        joins = "SELECT extract_job_id, download_job_id FROM extract_download_join"
+        for extraction, part in self.home.sql(joins):
+            if started_at.get(extraction, sys.maxsize) < completed_at.get(part, sys.maxsize):
+                yield f"started early: {extraction} before {part}"
+
+    def check_files(self):
+        found = tree(self.home.out)
+        for name in found.keys() | self.expected.keys():
+            if found.get(name) != self.expected.get(name):
+                yield f"wrong output: {name}"
+        for stray in [*self.home.out.rglob(".tugline*"), *self.home.path.glob("parts/*")]:
+            yield f"stray file: {stray}"
+        for process in self.home.processes():
+            yield f"stray process: {process}"
+
+    def summary(self):
+        return dict(Counter(event for *_, event in self.events()))

@@ -1,0 +1,14 @@
+"""Runs `tugline` with one safeguard switched off: sabotage.py reconciler|fence ARGS."""
+
+import sys
+
+import tugline
+from app.jobs import reconciler, transitions
+
+if __name__ == "__main__":
+    if sys.argv.pop(1) == "reconciler":
+        reconciler.Reconciler.run_once = lambda self: None
+    else:
+        always = transitions._jobs.c.fence >= transitions.bindparam("seen_fence")
+        transitions._SAME_FENCE = always
+    tugline.main()
