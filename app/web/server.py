@@ -5,27 +5,41 @@ import socket
 from types import FrameType
 
 import uvicorn
-from fastapi import FastAPI
-from fastapi.responses import JSONResponse
 
 from app.client import Client
+from app.web.application import create_app
+from app.web.feed import Feed
+
+_GRACE_S = 0.4
 
 
-class _Server(uvicorn.Server):
+class WebServer(uvicorn.Server):
+    def __init__(self, client: Client) -> None:
+        app = create_app(client)
+        self._feed: Feed = app.state.feed
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            log_level="error",
+            access_log=False,  # The login link carries the token.
+            server_header=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=_GRACE_S,  # type: ignore[arg-type]
+        )
+        super().__init__(config)
+
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self.should_exit = True  # The base class would also raise the signal again afterwards.
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._feed.close()  # Event streams never end by themselves.
+        await super().shutdown(sockets)
+
 
 def serve(client: Client, listener: socket.socket) -> None:
+    """Blocks until SIGTERM or Ctrl-C."""
     gc.enable()
-    app = FastAPI()
-
-    @app.get("/healthz")
-    def health() -> JSONResponse:
-        status = client.status()
-        healthy = status.broker == "up" and all(queue.workers for queue in status.queues)
-        return JSONResponse({"status": "ok" if healthy else "down"}, 200 if healthy else 503)
-
-    _Server(uvicorn.Config(app, log_config=None, access_log=False, log_level="warning")).run(
-        [listener]
-    )
+    # Connections inherit this. asyncio sets it only on sockets that name their protocol.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    WebServer(client).run([listener])

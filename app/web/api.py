@@ -1,0 +1,164 @@
+"""The routes under /api. Their docstrings are the OpenAPI description."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path, Query, Response
+
+from app.jobs.models import Status
+from app.jobs.view import StatusView
+from app.kinds import KINDS
+from app.releases.manifest import Manifest
+from app.settings import QUEUES
+from app.web import results, submission
+from app.web.changes import JobChanges
+from app.web.dependencies import TheClient, TheFeed
+from app.web.errors import documented
+from app.web.feed import EventStream
+from app.web.schemas import (
+    MAX_PAGE,
+    DownloadRequest,
+    FicRequest,
+    FilesDocument,
+    HistoryDocument,
+    JobsDocument,
+    JobsPage,
+    MediaRequest,
+    ReleaseDocument,
+)
+from app.webhooks.releases import summarise
+
+router = APIRouter(responses=documented(401, 422, 503))
+
+JobId = Annotated[str, Path(description="The id, or its first four or more characters.")]
+Queue = Annotated[str, Path(json_schema_extra={"enum": [*QUEUES]})]
+
+_SUBMITS: dict[str, Any] = {"status_code": 202, "responses": documented(409, 413)}
+_BYTES = {"type": "string", "format": "binary"}
+
+
+@router.post("/downloads", **_SUBMITS)
+def submit_downloads(client: TheClient, request: DownloadRequest) -> JobsDocument:
+    """Download files. Archives are extracted, and their volumes are grouped by name."""
+    return JobsDocument(jobs=submission.submit_downloads(client, request))
+
+
+@router.post("/releases", **_SUBMITS)
+def submit_release(client: TheClient, manifest: Manifest) -> JobsDocument:
+    """Download and extract a manifest's assets. Keys may also be in snake_case."""
+    return JobsDocument(jobs=submission.submit_release(client, manifest))
+
+
+@router.post("/media", **_SUBMITS)
+def submit_media(client: TheClient, request: MediaRequest) -> JobsDocument:
+    """Save each page's video and a thumbnail."""
+    return JobsDocument(jobs=submission.submit_media(client, request))
+
+
+@router.post("/fics", **_SUBMITS)
+def submit_fics(client: TheClient, request: FicRequest) -> JobsDocument:
+    """Fetch the metadata of works or series."""
+    return JobsDocument(jobs=submission.submit_fics(client, request))
+
+
+@router.get("/jobs", responses=documented(404))
+def list_jobs(
+    client: TheClient,
+    kind: Annotated[str | None, Query(json_schema_extra={"enum": [*KINDS]})] = None,
+    status: Annotated[str | None, Query(json_schema_extra={"enum": [*map(str, Status)]})] = None,
+    release: Annotated[str | None, Query(description="A release's id.")] = None,
+    release_id: Annotated[str | None, Query(description="The same as `release`.")] = None,
+    before: Annotated[str | None, Query(description="The previous page's `next`.")] = None,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 100,
+) -> JobsPage:
+    """Newest first."""
+    wanted = release_id if release is None else release
+    jobs = client.jobs(wanted, kind=kind, status=status, before=before, limit=limit + 1)
+    return JobsPage(jobs=jobs[:limit], next=jobs[limit - 1].id if len(jobs) > limit else None)
+
+
+@router.get("/jobs/{id}", responses=documented(404))
+def get_job(client: TheClient, id: JobId) -> JobsDocument:
+    return JobsDocument(jobs=[client.job(id)])
+
+
+@router.get("/jobs/{id}/history", responses=documented(404))
+def get_history(client: TheClient, id: JobId) -> HistoryDocument:
+    """Oldest first."""
+    return HistoryDocument(events=client.history(id))
+
+
+@router.post("/jobs/{id}/cancel", responses=documented(404, 409))
+def cancel_job(client: TheClient, id: JobId) -> JobsDocument:
+    """Answers with the job, then any that were cancelled with it."""
+    return JobsDocument(jobs=client.cancel(id))
+
+
+@router.post("/jobs/{id}/retry", responses=documented(404, 409))
+def retry_job(client: TheClient, id: JobId) -> JobsDocument:
+    """Run a failed, cancelled or delayed job now. Answers with it, then any requeued with it."""
+    return JobsDocument(jobs=client.retry(id))
+
+
+@router.get("/jobs/{id}/files", responses=documented(404))
+def list_files(client: TheClient, id: JobId) -> FilesDocument:
+    """The job's results that are still on disk."""
+    return FilesDocument(files=list(results.files_of(client, id)))
+
+
+@router.get(
+    "/jobs/{id}/files/{name:path}",
+    response_class=Response,
+    responses={
+        200: {"description": "The file.", "content": {"*/*": {"schema": _BYTES}}},
+        206: {"description": "The range that was asked for."},
+        416: {"description": "The range is outside the file."},
+        **documented(404),
+    },
+)
+def get_file(client: TheClient, id: JobId, name: str) -> Response:
+    """One of the job's results, by its name in the list. Ranges work."""
+    return results.file_response(client, id, name)
+
+
+@router.get("/releases/{id}", responses=documented(404))
+def get_release(client: TheClient, id: str) -> ReleaseDocument:
+    """The overall status and progress, and the newest 1000 jobs."""
+    with client.store.db.read() as session:
+        release = summarise(session, id)
+    return ReleaseDocument(release=release, jobs=client.jobs(id, limit=MAX_PAGE))
+
+
+@router.post("/releases/{id}/cancel", responses=documented(404))
+def cancel_release(client: TheClient, id: str) -> JobsDocument:
+    """Cancel the release's unfinished jobs. Answers with all of its jobs."""
+    return JobsDocument(jobs=client.cancel_release(id))
+
+
+@router.get("/queues")
+def get_queues(client: TheClient) -> StatusView:
+    """Depths, pauses, the cooldown, and the processes that are alive."""
+    return client.status()
+
+
+@router.post("/queues/{name}/pause", responses=documented(404))
+def pause_queue(client: TheClient, name: Queue) -> StatusView:
+    """Running jobs finish; no new one starts."""
+    client.pause(name)
+    return client.status()
+
+
+@router.post("/queues/{name}/resume", responses=documented(404))
+def resume_queue(client: TheClient, name: Queue) -> StatusView:
+    client.resume(name)
+    return client.status()
+
+
+@router.get(
+    "/events",
+    response_class=Response,
+    responses={200: {"description": "Never ends.", "content": {"text/event-stream": {}}}},
+)
+async def follow_jobs(client: TheClient, feed: TheFeed) -> Response:
+    """Server-sent events, each a `jobs` document: the newest 100 jobs, then those that change."""
+    return EventStream(feed.follow(JobChanges, partial(JobChanges, client)))

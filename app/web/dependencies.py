@@ -1,0 +1,23 @@
+"""What routes can ask for."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+
+from app.client import Client
+from app.web.credentials import Credentials
+from app.web.feed import Feed
+from app.web.metrics import Metrics
+
+
+def _shared(name: str) -> Any:
+    async def find(request: Request) -> Any:
+        return getattr(request.app.state, name)
+
+    return Depends(find)
+
+
+TheClient = Annotated[Client, _shared("client")]
+TheCredentials = Annotated[Credentials, _shared("credentials")]
+TheFeed = Annotated[Feed, _shared("feed")]
+TheMetrics = Annotated[Metrics, _shared("metrics")]

@@ -1,0 +1,86 @@
+"""Gives every error the same JSON shape."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy.exc import DBAPIError
+from starlette.exceptions import HTTPException
+
+from app.db import unavailable
+from app.errors import ConflictError, InputError, NotFoundError, TuglineError
+from app.web.schemas import ErrorDocument
+
+log = logging.getLogger(__name__)
+
+_MEANINGS = {
+    401: "The token is missing or wrong.",
+    404: "There is no such job, release, queue or file.",
+    409: "The request does not fit the job's status.",
+    413: "The body, or the number of URLs, is past its limit.",
+    422: "The request is not valid. Nothing was queued or changed.",
+    503: "A part of the service is unavailable.",
+}
+
+
+class TooLargeError(InputError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "TOO_LARGE")
+
+
+_STATUSES = {NotFoundError: 404, ConflictError: 409, TooLargeError: 413, InputError: 422}
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {s: {"model": ErrorDocument, "description": _MEANINGS[s]} for s in statuses}
+
+
+def error_response(
+    status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    body = json.dumps({"error": {"code": code, "message": message}})
+    return Response(body, status, headers, "application/json")
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(TuglineError)
+    async def refused(request: Request, error: TuglineError) -> Response:
+        status = next((s for type_, s in _STATUSES.items() if isinstance(error, type_)), 503)
+        return error_response(status, error.code, error.message)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        return error_response(422, "BAD_INPUT", _explain(error.errors()[0]))
+
+    @app.exception_handler(HTTPException)
+    async def unroutable(request: Request, error: HTTPException) -> Response:
+        if error.status_code == 400:  # FastAPI's answer to bad UTF-8 and to bottomless nesting.
+            return error_response(422, "BAD_INPUT", "The body cannot be read as JSON")
+        code = HTTPStatus(error.status_code).name
+        return error_response(error.status_code, code, error.detail, error.headers)
+
+    @app.exception_handler(DBAPIError)
+    async def no_database(request: Request, error: DBAPIError) -> Response:
+        log.warning("%s", unavailable(error))  # The reason may name hosts, so it stays here.
+        return error_response(503, "DATABASE_UNAVAILABLE", "The database does not answer")
+
+    @app.exception_handler(Exception)
+    async def crashed(request: Request, error: Exception) -> Response:
+        return error_response(500, "INTERNAL_ERROR", "Tugline failed; its log has the details")
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    """Only the place and the rule: the value may be a password."""
+    area, *steps = problem["loc"]
+    if problem["type"] == "json_invalid":
+        return f"The body is not JSON: {problem['ctx']['error']} at character {steps[0]}"
+    named = [step for step in steps if step != "ManifestUrl"]
+    place = "".join(f"[{s}]" if isinstance(s, int) else f".{s[:80]}" for s in named).lstrip(".")
+    reason = problem["msg"].removeprefix("Value error, ")
+    reason = re.sub(r"a valid dictionary or .*", "a JSON object", reason)
+    return f"The {area} is not valid: {place or 'top level'}: {reason}"

@@ -1,0 +1,79 @@
+"""Serves the files that a job produced: no others, and none as active content."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from fastapi.responses import FileResponse
+
+from app.client import Client
+from app.errors import NotFoundError
+from app.jobs.models import Job, Status
+from app.jobs.queries import find_job
+from app.releases.models import Extract
+from app.web.schemas import ResultFile
+
+# The media lane has decoded these. Anything else is opaque bytes, whatever its name says.
+_PLAYABLE = {".mp4": "video/mp4", ".jpg": "image/jpeg"}
+_HEADERS = {
+    "Cache-Control": "private, no-cache",
+    "Content-Security-Policy": "default-src 'none'; media-src 'self'; sandbox",
+}
+
+
+def files_of(client: Client, job_id: str) -> Iterator[ResultFile]:
+    job, names = _recorded(client, job_id)
+    for name in names:
+        if _is_text(name) and (found := _stat(job, name)):
+            yield ResultFile(name=name, size=found.st_size)
+
+
+def file_response(client: Client, job_id: str, name: str) -> FileResponse:
+    job, names = _recorded(client, job_id)
+    found = _stat(job, name) if name in names else None
+    if found is None:
+        raise NotFoundError(f"Job {job.id} has no file {name[:200]!r}")
+    path = Path(job.target_directory or "", name)
+    playable = _PLAYABLE.get(path.suffix) if job.kind == "media" else None
+    return FileResponse(
+        path,
+        headers=_HEADERS,
+        media_type=playable or "application/octet-stream",
+        filename=path.name,
+        content_disposition_type="inline" if playable else "attachment",
+        stat_result=found,
+    )
+
+
+def name_of(job: Job, path: str | None) -> str | None:
+    """None for a path outside the job's folder, such as a part that awaits its extraction."""
+    if path and job.target_directory and Path(path).is_relative_to(job.target_directory):
+        return str(Path(path).relative_to(job.target_directory))
+    return None
+
+
+def _recorded(client: Client, job_id: str) -> tuple[Job, list[str]]:
+    with client.store.db.read() as session:
+        job = find_job(session, job_id)
+        if job.status is not Status.COMPLETED:
+            return job, []
+        if job.kind == "extract":
+            return job, sorted(session.get_one(Extract, job.id).published)
+    paths = [job.output, *job.result.get("files", []), job.result.get("thumbnail")]
+    return job, [name for path in dict.fromkeys(paths) if (name := name_of(job, path))]
+
+
+def _stat(job: Job, name: str) -> os.stat_result | None:
+    """Only a regular file with no link on the way to it: a link could lead anywhere."""
+    path = os.path.join(os.path.realpath(job.target_directory or ""), name)
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return None
+    return found if stat.S_ISREG(found.st_mode) and os.path.realpath(path) == path else None
+
+
+def _is_text(name: str) -> bool:
+    """A name whose bytes are not UTF-8 can be neither listed in JSON nor asked for."""
+    return name.encode(errors="ignore").decode() == name
