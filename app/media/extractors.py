@@ -10,6 +10,7 @@ from typing import Any
 from app.media.candidates import Post, Source, Video
 from app.media.errors import Reason, Unavailable
 from app.media.guard import open_guard
+from app.media.sites import post_at
 from app.media.waiting import Deadline, interruptibly
 from app.transfer.access import Access, Cookie
 from app.transfer.address import AddressRule
@@ -69,7 +70,7 @@ def _run(
         "proxy": proxy,
         "socket_timeout": timeout_s,
         "extractor_retries": 0,
-        "noplaylist": True,
+        "noplaylist": not post_at(url),  # All of a post's videos, but not a whole channel's.
         "playlistend": _MOST_VIDEOS + 1,
         "extract_flat": "in_playlist",
         "ignore_no_formats_error": False,

@@ -42,29 +42,41 @@ class Fallbacks:
         self._post = post
         self._max_height = max_height
         self._count = len(post.videos)
-        self._tried: set[tuple[str, Way]] = set()
         self._errors: list[JobError] = []
 
     def fetch(self, index: int) -> Fetched:
         """The post's video at `index`. If every way fails, the error is the first one's."""
-        self._errors, self._tried = [], set()
+        self._errors = []
+        tried: set[tuple[str, Way]] = set()
+        trouble: JobError | None = None
         for video, source, way in self._plan(index):
-            if (source.url, way) in self._tried:
+            if trouble and way is not Way.PLAIN:
+                break
+            if (source.url, way) in tried:
                 continue
-            self._tried.add((source.url, way))
-            if self._errors:
-                self._context.note(f"Trying {way.value}")
+            tried.add((source.url, way))
             try:
-                ensure_fresh(source.url)
-                with self._fetcher(source, way, index) as fetcher:
-                    target = self._context.staging / f"{index}.mp4"
-                    return Fetched(*fetcher.fetch(source, video.duration_s, target), source)
+                return self._try(video, source, way, index)
             except JobError as error:
-                if not self._may_try_another_way(error):
+                if not _may_try_another_way(error):
                     raise
                 log.info("Fetching by %s failed: %s", way.value, error)
                 self._errors.append(error)
-        raise self._errors[0] if self._errors else Unavailable(Reason.NO_VIDEO)
+                # The next attempt can resume, so trouble on the line is left to it, if there is one.
+                job = self._context.job
+                if isinstance(error, RetryableError) and way is Way.PLAIN:
+                    trouble = error if job.attempt < job.max_attempts else None
+        raise trouble or next(iter(self._errors), Unavailable(Reason.NO_VIDEO))
+
+    def _try(self, video: Video, source: Source, way: Way, index: int) -> Fetched:
+        if way is Way.PLAIN and self._finder.refusal:
+            raise self._finder.refusal
+        ensure_fresh(source.url)
+        if self._errors:
+            self._context.note(f"Trying {way.value}")
+        with self._fetcher(source, way, index) as fetcher:
+            target = self._context.staging / f"{index}.mp4"
+            return Fetched(*fetcher.fetch(source, video.duration_s, target), source)
 
     def _plan(self, index: int) -> Iterator[tuple[Video, Source, Way]]:
         """Each step is worked out only once the one before it has failed."""
@@ -120,15 +132,6 @@ class Fallbacks:
         self._post = post
         return True
 
-    def _may_try_another_way(self, error: JobError) -> bool:
-        if isinstance(error, RetryableError):
-            # A later attempt can resume, so trouble on the line counts only when none is left.
-            job = self._context.job
-            return bool(self._errors) or job.attempt >= job.max_attempts
-        is_refusal = isinstance(error, HttpError) and error.code != "RATE_LIMITED"
-        is_unusable = isinstance(error, BrokenMedia | LinkExpired | NoBrowser)
-        return is_refusal or is_unusable or error.code == "TOO_MANY_REDIRECTS"
-
     @contextmanager
     def _fetcher(self, source: Source, way: Way, index: int) -> Iterator[Fetcher]:
         context = self._context
@@ -142,3 +145,9 @@ class Fallbacks:
                 )
             )
             yield Fetcher(transport, context.workdir / str(index), share, self._max_height)
+
+
+def _may_try_another_way(error: JobError) -> bool:
+    is_refusal = isinstance(error, HttpError) and error.code != "RATE_LIMITED"
+    is_unusable = isinstance(error, BrokenMedia | LinkExpired | NoBrowser | RetryableError)
+    return is_refusal or is_unusable or error.code == "TOO_MANY_REDIRECTS"

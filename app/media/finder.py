@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from app.errors import PermanentError
+from app.errors import JobError, PermanentError
 from app.jobs.context import JobContext
 from app.media import sniff, walls
 from app.media.candidates import Post, Source, Video, ensure_fresh, has_video_suffix
-from app.media.errors import NoBrowser, Reason, Unavailable
+from app.media.errors import BrokenMedia, NoBrowser, Reason, Unavailable
 from app.media.hls.playlist import MAX_PLAYLIST_BYTES, is_playlist
 from app.media.sites import post_at
 from app.media.waiting import Deadline, interruptibly
@@ -27,10 +27,12 @@ class Finder:
         self._context = context
         self._settings = context.settings
         self._url = context.job.url or ""
+        self._landed = self._url  # After a short link's redirects.
         self._rule = rule_for(context.job.trusted, context.settings)
         self._session: BrowserSession | None = None
         self.access = Access.model_validate(context.secrets.get("access", {}))
         self.is_direct = False
+        self.refusal: JobError | None = None  # What a plain request for a direct link has met.
 
     def close(self) -> None:
         if self._session:
@@ -71,6 +73,9 @@ class Finder:
         if has_video_suffix(self._url):
             ensure_fresh(self._url)
         with self.http(Source(self._url)) as http, http.open(self._url) as response:
+            self._landed = response.url
+            if post_at(response.url):
+                self._url = response.url
             if response.status >= 400:
                 return self._after_refusal(response)
             head = response.read(sniff.HEAD_BYTES, fill=True)
@@ -79,6 +84,8 @@ class Finder:
                     head += more
                 return Source(self._url, is_hls=True, playlist=(response.url, head))
             kind = response.content_type
+            if kind.startswith("video/") and sniff.is_text(head):
+                self.refusal = BrokenMedia(sniff.TEXT_FOR_MEDIA)
             if "mpegurl" in kind or sniff.is_video(head) or kind.startswith("video/"):
                 return Source(self._url, is_hls="mpegurl" in kind)
             if b"<MPD" in head:
@@ -87,8 +94,6 @@ class Finder:
                 return Source(self._url, is_hls=urlsplit(response.url).path.endswith(".m3u8"))
             if kind and "ml" not in kind and not sniff.is_text(head):
                 raise Unavailable(Reason.NO_VIDEO, f"the link leads to a file of type {kind[:80]}")
-            if post_at(response.url):
-                self._url = response.url
             return None
 
     def _after_refusal(self, response: Response) -> Source | None:
@@ -97,13 +102,15 @@ class Finder:
         if walls.is_challenge(response.headers):
             raise Unavailable(Reason.CHALLENGE)
         if has_video_suffix(self._url):
+            try:
+                response.raise_for_status()
+            except JobError as error:
+                self.refusal = error
             return Source(self._url)
         if response.status == 429 or (
             response.status >= 500 and "html" not in response.content_type
         ):
             response.raise_for_status()
-        if post_at(response.url):
-            self._url = response.url
         return None  # Many sites refuse whatever is not a browser.
 
     def _on_page(self, deadline: Deadline, prefer_browser: bool) -> Post:
@@ -114,7 +121,7 @@ class Finder:
             if prefer_browser:
                 raise ExtractorFailed
             timeout_s = self._settings.http_timeout_s
-            post, self.access = extract(self._url, self.access, self._rule, timeout_s, deadline)
+            post, self.access = extract(self._landed, self.access, self._rule, timeout_s, deadline)
         except ExtractorFailed as failure:
             reason = failure.reason
             try:

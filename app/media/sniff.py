@@ -9,6 +9,7 @@ from app.media.errors import BrokenMedia
 
 HEAD_BYTES = 4096
 TS_PACKET = 188
+TEXT_FOR_MEDIA = "the server sent a web page or other text in its place"
 
 _FIRST_BOXES = (b"ftyp", b"styp", b"moov", b"moof", b"mdat", b"sidx", b"emsg", b"prft", b"free")
 _OTHER_VIDEO = (b"\x1a\x45\xdf\xa3", b"OggS", b"FLV\x01")

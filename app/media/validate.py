@@ -30,7 +30,7 @@ def ensure_whole(path: Path) -> bool:
     if not head:
         raise BrokenMedia("the file is empty")
     if sniff.is_text(head):
-        raise BrokenMedia("the server sent a web page or other text in its place")
+        raise BrokenMedia(sniff.TEXT_FOR_MEDIA)
     if not sniff.is_mp4(head):
         return False
     with path.open("rb") as file:

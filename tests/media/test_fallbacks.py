@@ -4,7 +4,7 @@ import time
 import pytest
 
 from tests.media.browser.pages import EMPTY, MAIN, PLAYER
-from tests.media.shapes import tiktok_data, tiktok_page
+from tests.media.shapes import tiktok_data, tiktok_page, tiktok_size
 from tests.media.streams import clip, failure, hls, saved, segment_names, whole
 
 pytestmark = pytest.mark.usefixtures("chromium")
@@ -80,6 +80,19 @@ def test_a_dead_url_is_never_tried_twice_the_same_way(site, server, save, home):
     assert failure(job, home) == "ACCESS_DENIED"
     assert [way.split()[0] for way in ways(server)] == ["plain", "session", "navigation"]
     assert "hush" not in job.model_dump_json() + str(home.client().history(job))
+
+
+def test_a_refused_direct_link_gets_one_plain_request_and_then_the_browsers(server, save):
+    assert saved(save(server.route("/main.mp4", only_for("navigation", clip())))) == whole()
+    assert ways(server) == ["plain", "session", "navigation"]
+
+
+def test_a_mirror_in_trouble_gives_way_to_the_next(site, server, save):
+    down = server.route("/down", lambda request: request.reply(500))
+    sizes = [tiktok_size(url, 180) for url in (down, server.url("/main.mp4"))]
+    url = site.page(tiktok_page(tiktok_data(bitrateInfo=sizes)), "/@night.owl/video/7")
+    assert saved(save(url)) == whole()
+    assert set(ways(server, "/down")) == {"plain"}
 
 
 def tiktok_post(server, query):

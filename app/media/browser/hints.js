@@ -3,9 +3,10 @@
 const ADVERT = /\b(ads?|advert\w*|adsbygoogle|(pre|mid|post) ?roll|sponsor(ed)?|commercial|outstream)\b/;
 const ASIDE = /\b(related|suggest\w*|recommend\w*|up ?next|sidebar|more videos|trending|repl(y|ies)|comments?)\b/;
 // "no-ads", "has-comments" and the like describe a layout or a feature, not this content.
-const NOT_A_LABEL = /\b(no|has|with|without|free|enabled|disabled|hide|allow|created|tag|category)\b/;
+const NOT_A_LABEL = /\b(no|has|with|without|free|enabled|disabled|hide|allow|created|supported|and|layout|tag|category)\b/;
 const ADVERT_CAPTION = /^(ad|advert|advertisement|sponsored)( ?[:·•-]? ?\(?\d[\w :/)]*)?$|^skip ad/i;
 const PLAY = /\b(play|watch|start|playbutton|playbtn|reproducir|abspielen|lecture|assistir|riproduci)\b|(load|show) (the )?video|[▶►▷⏵]|再生|播放|재생|смотреть/;
+const GO = /^(go|load|show|view|open|click( here| me)?)\W*$/i;
 const NOT_PLAY = /\b(next|previous|later|list|store|google|trial|trailer|auto|all|pause|sign|log|buy|rent|subscri\w*)\b/;
 
 const parentOf = (element) => element.parentElement ?? element.getRootNode().host;
@@ -36,6 +37,15 @@ function leadsElsewhere(element) {
   return !isFile && element.href.split("#")[0] !== location.href.split("#")[0];
 }
 
+// In a thread each post links to itself, so the one that links to this page is this page's.
+function isAnotherPost(node) {
+  const linksHere = (post) => [...post.querySelectorAll("a")].some(
+    (link) => link.pathname === location.pathname && !link.getAttribute("href").startsWith("#"),
+  );
+  if (node.localName !== "article" || linksHere(node)) return false;
+  return [...document.querySelectorAll("article")].some(linksHere);
+}
+
 function placeOf(element) {
   const place = { area: areaOf(element), advert: false, aside: false };
   for (const node of lineage(element)) {
@@ -43,7 +53,7 @@ function placeOf(element) {
     const labels = names(node);
     place.advert ||= labels.some((name) => ADVERT.test(name));
     place.aside ||= labels.some((name) => ASIDE.test(name)) || leadsElsewhere(node);
-    place.aside ||= node.matches("aside, nav, footer, [role=complementary]");
+    place.aside ||= node.matches("aside, nav, footer, [role=complementary]") || isAnotherPost(node);
   }
   return place;
 }
@@ -77,10 +87,15 @@ function stageOf(element) {
   });
 }
 
+function isBesidePlayer({ parentElement: parent }) {
+  return parent?.querySelector("video") || (parent && /player|video/.test(names(parent).join()));
+}
+
 // How surely a click on this element starts a video; 0 for one that must be left alone. The
 // context may be signed in, so a button whose words say anything else is never pressed.
 function playRank(element) {
-  if (element.matches(":disabled, html, body, script, style, form *")) return 0;
+  const submits = element.form && /^(submit|image)$/.test(element.type);
+  if (submits || element.matches(":disabled, html, body, script, style, form, label")) return 0;
   const caption = (element.value ?? "").toString() || captionOf(element);
   const said = [caption.length <= 40 ? caption : "", element.title, element.getAttribute("alt")];
   const label = words([...said, ...names(element)].filter(Boolean).join(" "));
@@ -90,6 +105,7 @@ function playRank(element) {
   if (NOT_PLAY.test(label)) return 0;
   if (PLAY.test(label)) return isClickable(element) ? 3 : caption.length < 3 ? 1 : 0;
   if (element.localName === "video") return element.currentSrc ? 0 : 2;
+  if (GO.test(caption)) return isClickable(element) && isBesidePlayer(element) ? 1 : 0;
   const isPoster = element.localName === "img" || /\b(player|poster|video|overlay|cover|facade|embed)\b/.test(label);
   const isBlank = !caption && !element.getAttribute("aria-label");
   if (!(isPoster || isBlank) || !isClickable(element)) return 0;

@@ -202,6 +202,7 @@ const api = {
     if (!offers.length) return null;
     const { element } = offers[0];
     presses.set(element, times(offers[0]) + 1);
+    if (element.localName === "video") element.play().catch(() => {});
     element.scrollIntoView({ block: "center", behavior: "instant" });
     const box = element.getBoundingClientRect();
     const top = element.getRootNode().elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);

@@ -132,9 +132,12 @@ class WarmBrowser:
 
 
 async def _launch(playwright: Playwright, executable: str) -> Browser:
+    # A job's proxy is its submitter's, not the worker's.
+    env: dict[str, Any] = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
+
     async def launch(sandbox: bool) -> Browser:
         return await playwright.chromium.launch(
-            executable_path=executable, args=_FLAGS, chromium_sandbox=sandbox, timeout=0
+            executable_path=executable, args=_FLAGS, env=env, chromium_sandbox=sandbox, timeout=0
         )
 
     if os.geteuid() != 0:

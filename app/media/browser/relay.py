@@ -50,13 +50,13 @@ class Relay:
         if not is_http(url):
             raise NetworkError("BAD_URL", f"{without_query(url)[:200]!r} is not an http(s) URL")
         async with self._lock:
-            page, devtools = self._tab = self._tab or await self._open_tab()
             try:
-                await page.evaluate(self._script, url)
+                async with asyncio.timeout(self._timeout_s):
+                    page, devtools = self._tab = self._tab or await self._open_tab()
+                    await page.evaluate(self._script, url)
                 return await self._receive(devtools, url, headers, body)
             except (TimeoutError, Error) as error:
-                self._tab = None
-                await page.close()
+                self._tab = None  # It closes with the context.
                 message = f"The browser's request for {without_query(url)} broke off"
                 raise NetworkError("NETWORK", message) from error
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Coroutine, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from http.cookies import SimpleCookie
 from importlib.resources import files
 from pathlib import Path
@@ -74,7 +75,10 @@ class BrowserSession:
             context = await self._open()
             return Relay(context, source, self._access, self._settings.http_timeout_s, navigate)
 
-        return _RelayTransport(self, self._run(open_relay(), check), spool, check)
+        deadline = Deadline(self._settings.extraction_timeout_ms, check)
+        return _RelayTransport(
+            partial(self._run, check=check), self._run(open_relay(), deadline.check), spool
+        )
 
     def close(self) -> None:
         with self._exits:
@@ -136,9 +140,7 @@ class BrowserSession:
             context = self._context = await browser.new_context(**self._options())
             context.set_default_timeout(0)
             await context.add_init_script(_page_script())
-            for cookie in _cookies(self._access):
-                with suppress(Error):  # One malformed cookie must not cost the others.
-                    await context.add_cookies([cookie])
+            await _add_cookies(context, list(_cookies(self._access)))
         return self._context
 
     def _options(self) -> dict[str, Any]:
@@ -158,13 +160,12 @@ class BrowserSession:
             }
         return options
 
-    def _proxy(self) -> ProxySettings:
+    def _proxy(self) -> ProxySettings | None:
         if self._guard:
             return {"server": f"socks5://{self._guard.address}", "bypass": "<-loopback>"}
         proxy = proxy_for(self._access.origin or "", self._access.proxies)
         if proxy is None:
-            # Without this, Chromium would use the proxy variables of the worker's environment.
-            return {"server": "http://127.0.0.1:9", "bypass": "*"}
+            return None
         parts = urlsplit(proxy)
         return {
             "server": redact(proxy).replace("socks5h:", "socks5:"),
@@ -176,15 +177,14 @@ class BrowserSession:
 
 @dataclass(frozen=True)
 class _RelayTransport:
-    session: BrowserSession
+    run: Callable[[Coroutine[Any, Any, Response]], Response]
     relay: Relay
     spool: Path
-    check: Check
 
     @contextmanager
     def open(self, url: str, headers: Mapping[str, str] | None = None) -> Iterator[Response]:
         with TemporaryFile(dir=self.spool) as body:
-            response = self.session._run(self.relay.get(url, headers or {}, body), self.check)
+            response = self.run(self.relay.get(url, headers or {}, body))
             try:
                 yield response
             finally:
@@ -199,6 +199,16 @@ def _page_script() -> str:
 
 def _short_origin(url: str) -> str:
     return origin(url).removesuffix(":443" if url.startswith("https") else ":80")
+
+
+async def _add_cookies(context: BrowserContext, cookies: list[Any]) -> None:
+    """Chromium refuses a whole batch for one malformed cookie, which must not cost the others."""
+    try:
+        await context.add_cookies(cookies)
+    except Error:
+        if half := len(cookies) // 2:
+            await _add_cookies(context, cookies[:half])
+            await _add_cookies(context, cookies[half:])
 
 
 def _cookies(access: Access) -> Iterator[Any]:

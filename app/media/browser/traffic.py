@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,9 +12,11 @@ from app.media.candidates import Source, is_http
 from app.media.errors import BrokenMedia
 from app.media.hls.playlist import MAX_PLAYLIST_BYTES, Master, is_playlist, parse_playlist
 from app.media.sightings import Load
+from app.urls import without_query
 
 # A playlist can have any name and any type, so every answer this small is looked into.
 _SNIFF_BYTES = 256 * 1024
+_POLLING = 3  # An address asked for more often than this is not worth waiting for.
 _SCRIPTED = ("xhr", "fetch")
 _MAY_BRING_VIDEO = (*_SCRIPTED, "document", "script")
 _SET_BY_BROWSER = ("sec-", "accept", "user-agent", "referer", "range", "cookie", "if-", "content-")
@@ -29,6 +32,7 @@ class Traffic:
         self._page = page
         self._on_json = on_json
         self._pending: set[Request] = set()
+        self._times_asked: Counter[str] = Counter()
         self._readers: set[asyncio.Task[None]] = set()
         self._frames: dict[Frame, str] = {}
         page.on("request", self._started)
@@ -49,7 +53,9 @@ class Traffic:
             reader.cancel()
 
     def _started(self, request: Request) -> None:
-        if request.resource_type in _MAY_BRING_VIDEO:
+        address = without_query(request.url)
+        self._times_asked[address] += 1
+        if request.resource_type in _MAY_BRING_VIDEO and self._times_asked[address] <= _POLLING:
             self._pending.add(request)
 
     def _finished(self, request: Request) -> None:
@@ -61,6 +67,8 @@ class Traffic:
         request = response.request
         if 300 <= response.status < 400 or not is_http(response.url):
             return
+        if response.headers.get("content-type", "").startswith(("video/", "audio/")):
+            self._pending.discard(request)
         if request.is_navigation_request() and request.frame == self._page.main_frame:
             self.document = response
             self._pending &= {request}

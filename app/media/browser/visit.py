@@ -116,6 +116,11 @@ class Visit:
             is_enough = is_likely and self._is_out_of_patience(_PATIENCE_S)
             return self._post(best, candidates) if best and is_enough else None
         await self._refuse_by_status()
+        if walls.was_sent_to_login(self._url, main.url):
+            # With good cookies, a login page sends the visitor straight back.
+            if self._is_still(1, _PATIENCE_S) or self._is_out_of_patience(_PATIENCE_S):
+                raise Unavailable(Reason.LOGIN_REQUIRED)
+            return None
         if best and is_likely and not self._awaits_site():
             return self._post(best, candidates) if await self._is_settled(best) else None
         await self._coax(candidates)
@@ -164,8 +169,6 @@ class Visit:
         document = self._traffic.document
         if document and walls.is_challenge(document.headers):
             raise Unavailable(Reason.CHALLENGE)
-        if walls.was_sent_to_login(self._url, self._page.url):
-            raise Unavailable(Reason.LOGIN_REQUIRED)
         if document is None or document.status < 400:
             return
         wall, by_status = await self._wall(), walls.wall_for_status(document.status)
@@ -187,8 +190,9 @@ class Visit:
         sighting = best.sighting
         if sighting and (best.is_declared or (sighting.element.duration_s or 0) > _ADVERT_S):
             return True
-        area = sighting.element.area if sighting else 0
-        if await self._press(area, most=1):
+        # A Play button is worth pressing if its player is as large, or if this is a mere teaser.
+        is_player = sighting and (sighting.element.controls or not sighting.element.muted)
+        if await self._press(sighting.element.area if sighting and is_player else 0, most=1):
             return False
         if sighting and sighting.may_be_advert and not sighting.element.stuck:
             await self._hurry(best)

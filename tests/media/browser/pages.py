@@ -67,6 +67,14 @@ PAGES = {
     "a next video that follows by itself": f"""<h1 id="heading">Rain</h1>
         <video id="v" {SIZE} controls src="/main.mp4"></video><script>
         v.onended = () => {{ heading.textContent = "Snow"; v.src = "/b.mp4" }}</script>""",
+    "a thread in which the post is not the first": f"""
+        <article><a href="/earlier">1h</a><video {SIZE} controls src="/b.mp4"></video></article>
+        <article><a href="/watch">Now</a><video controls src="/main.mp4"></video></article>""",
+    "a teaser beside a Play button": f"""<h1>Rain</h1><video autoplay muted src="/b.mp4"></video>
+        <form><button type="button" onclick="go()">Play</button></form>
+        <script>const go = () => {START}</script>""",
+    "a source that is set when playing starts": f"""<div class="ad-supported">{EMPTY}</div>
+        <script>v.onplay = () => v.src ||= "/main.mp4"</script>""",
     "a closed shadow root": f"""<div id="host"></div><script>
         host.attachShadow({{mode: "closed"}}).innerHTML = `{MAIN}`</script>""",
     "source tags in two sizes": """<video controls preload="none">
