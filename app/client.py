@@ -4,15 +4,17 @@ import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError, OperationalError
 
+from app.db import chunks
 from app.errors import ConflictError, InputError, NotFoundError
 from app.jobs import config, holds, queries, transitions
-from app.jobs.batch import Batch
+from app.jobs.batch import Batch, new_id
 from app.jobs.dispatch import BrokerUnavailable, plan_deliveries
 from app.jobs.models import LIVE, Job, Status
 from app.jobs.prune import Pruned, prune
@@ -20,6 +22,7 @@ from app.jobs.status import read_status
 from app.jobs.store import JobStore
 from app.jobs.tidy import tidy
 from app.jobs.view import EventView, JobView, StatusView
+from app.runtime import doorbell
 from app.runtime.connection import BrokerLink
 from app.runtime.private import PrivateRuntime
 from app.runtime.waiting import OnChange, Waiter, is_served
@@ -29,11 +32,12 @@ from app.units import parse_size
 
 if TYPE_CHECKING:
     from app.releases.manifest import Manifest
-    from app.releases.submit import Order
+    from app.releases.plan import Order, Work
 
 log = logging.getLogger(__name__)
 
-MAX_URLS = 100_000
+MAX_DOWNLOADS = 100_000
+MAX_LINKS = 2000  # Media or fic links, which are checked and queued in one transaction.
 
 PathLike = Path | str
 Urls = PathLike | Iterable[PathLike]
@@ -50,6 +54,8 @@ class Client:
     def __init__(self, store: JobStore, wiring: Wiring) -> None:
         self.store = store
         self.settings = store.settings
+        # A short-lived process saves Celery's import by leaving messages to a local reconciler.
+        self.delegates_sending = False
         self._wiring = wiring
         self._link = BrokerLink(store.settings, wiring.dispatcher)
 
@@ -72,8 +78,8 @@ class Client:
         **options: Any,
     ) -> list[JobView]:
         """`sha256` has one checksum for each URL. `options` are those of `submit_release`."""
+        from app.releases.plan import plan_sources
         from app.releases.sources import parse_source
-        from app.releases.submit import submit_sources
 
         texts = _url_list(urls)
         digests = [sha256] if isinstance(sha256, str) else list(sha256 or [])
@@ -85,7 +91,7 @@ class Client:
             parse_source(text, order.trusted, digests[index] if digests else None)
             for index, text in enumerate(texts)
         ]
-        return self.submit(lambda batch: submit_sources(batch, sources, order))
+        return self._submit_work(plan_sources(sources, order))
 
     def submit_release(
         self,
@@ -97,12 +103,12 @@ class Client:
         `limit_rate` and `trusted`.
         """
         from app.releases.manifest import load_manifest
-        from app.releases.submit import submit_release
+        from app.releases.plan import plan_release
 
         loaded = load_manifest(manifest)
         _url_list(file.url for asset in loaded.assets for file in asset.files)
         order = self._order(output_dir, **options)
-        return self.submit(lambda batch: submit_release(batch, loaded, order))
+        return self._submit_work(plan_release(loaded, order))
 
     def submit_extract(
         self,
@@ -136,7 +142,7 @@ class Client:
         from app.media.submit import submit_media
         from app.transfer.access import build_access
 
-        texts, folder = _url_list(urls), self._folder(output_dir)
+        texts, folder = _url_list(urls, MAX_LINKS), self._folder(output_dir)
         access = build_access(headers, cookies)
         return self.submit(
             lambda batch: submit_media(
@@ -155,16 +161,19 @@ class Client:
     ) -> list[JobView]:
         from app.fics.submit import submit_fics
 
-        texts = _url_list(urls)
+        texts = _url_list(urls, MAX_LINKS)
         return self.submit(lambda b: submit_fics(b, texts, trusted=trusted, refresh=refresh))
 
-    def submit(self, build: Callable[[Batch], Sequence[Job]]) -> list[JobView]:
+    def submit(
+        self, build: Callable[[Batch], Sequence[Job]], trace_id: str | None = None
+    ) -> list[JobView]:
         """Commit the jobs that `build` makes or finds, then send their messages."""
-        dispatcher = self._link.dispatcher()
+        delegated = self.delegates_sending and doorbell.is_answered(self.settings)
+        dispatcher = None if delegated else self._link.dispatcher()
         for tries_left in (3, 2, 1, 0):
             try:
                 with self.store.db.write(durable=True) as session:
-                    batch = Batch(self.store, session)
+                    batch = Batch(self.store, session, trace_id)
                     jobs = list({job.id: job for job in build(batch)}.values())
                     session.flush()
                     queued = [job.id for job in batch.queued] if dispatcher else []
@@ -175,6 +184,8 @@ class Client:
                 is_race = isinstance(error, IntegrityError) or "deadlock" in str(error.orig)
                 if not (is_race and tries_left):
                     raise
+        if delegated:
+            doorbell.ring(self.settings)
         try:
             if dispatcher and deliveries:
                 dispatcher.send(deliveries)
@@ -301,6 +312,17 @@ class Client:
                 config.set_config(session, key, str(value))
             return config.get_config(session, key)
 
+    def _submit_work(self, planned: Sequence["Work"]) -> list[JobView]:
+        """In slices, so that a long list never keeps workers from SQLite's write lock."""
+        from app.releases.submit import submit_work
+
+        trace_id = new_id()
+        return [
+            job
+            for some in chunks(planned)
+            for job in self.submit(partial(submit_work, planned=some), trace_id)
+        ]
+
     def _cancel(self, job_ids: Sequence[str]) -> list[JobView]:
         with self.store.db.write(durable=True) as session:
             live = [job for job in queries.load_jobs(session, job_ids) if job.status in LIVE]
@@ -339,7 +361,7 @@ class Client:
         trusted: bool = True,
     ) -> "Order":
         from app.releases.models import Options
-        from app.releases.submit import Order
+        from app.releases.plan import Order
         from app.transfer.access import build_access
 
         folder = self._folder(output_dir)
@@ -357,12 +379,12 @@ class Client:
         )
 
 
-def _url_list(urls: Urls) -> list[str]:
+def _url_list(urls: Urls, most: int = MAX_DOWNLOADS) -> list[str]:
     texts = [str(url) for url in ([urls] if isinstance(urls, PathLike) else urls)]
     if not texts:
         raise InputError("No URL was given")
-    if len(texts) > MAX_URLS:
-        raise InputError(f"At most {MAX_URLS} URLs can be submitted at once, not {len(texts)}")
+    if len(texts) > most:
+        raise InputError(f"At most {most} URLs can be submitted at once, not {len(texts)}")
     return texts
 
 

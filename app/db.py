@@ -204,7 +204,9 @@ def _begin_immediate(connection: Connection, durable: bool) -> None:
     """Take SQLite's write lock first: a reader that upgrades later fails instead of waiting."""
     driver = _driver(connection)
     try:
-        driver.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        if connection.info.get("durable") != durable:
+            driver.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            connection.info["durable"] = durable
         driver.execute("BEGIN IMMEDIATE")
     except sqlite3.Error as error:
         raise DBAPIError.instance("BEGIN", None, error, sqlite3.Error) from error

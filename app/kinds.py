@@ -30,7 +30,7 @@ MODEL_MODULES = (
 _BODY_MODULES = {
     "downloads": ("app.releases.download", "app.transfer.download"),
     "extracts": ("app.releases.extract", "app.releases.archives.extraction"),
-    "media": ("app.media.kind",),
+    "media": ("app.media.kind", "app.media.job"),
     "ao3": ("app.fics.kind", "app.fics.fetch", "app.fics.settle"),
 }
 

@@ -37,6 +37,7 @@ def follow(
         if not detach and broker_url(settings) is None:
             runtime.start()  # It loads on another core while this process submits.
         with open_client(wiring, settings) as client:
+            client.delegates_sending = True
             jobs = submit(client)
             if detach:
                 _report_queued(client, jobs, as_json)

@@ -2,16 +2,20 @@
 
 import hashlib
 import json
-import secrets as random
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
+from app.db import chunks
 from app.errors import ConflictError
 from app.jobs import transitions
 from app.jobs.models import LIVE, Dependency, EventType, Job, JobEvent, JobSecret, Status
+from app.jobs.queries import load_jobs
 from app.jobs.store import JobStore
 
 
@@ -20,15 +24,33 @@ def dedupe_key(kind: str, *identity: object) -> str:
     return f"{kind}:{hashlib.sha256(json.dumps(identity, default=str).encode()).hexdigest()[:32]}"
 
 
+def new_id() -> str:
+    return os.urandom(8).hex()
+
+
+@dataclass(frozen=True)
+class NewJob:
+    kind: str
+    key: str
+    name: str
+    url: str | None = None
+    trusted: bool = True
+    target_directory: Path | None = None
+    release_id: str | None = None
+    asset_id: str | None = None
+    job_id: str = field(default_factory=new_id)
+    secrets: dict[str, Any] | None = field(default=None, repr=False)
+
+
 class Batch:
     """A function that takes a batch may be run again if another process wins a race for a key."""
 
-    def __init__(self, store: JobStore, session: Session) -> None:
+    def __init__(self, store: JobStore, session: Session, trace_id: str | None = None) -> None:
         self.store = store
         self.session = session
         self.settings = store.settings
         self.now = store.db.now()
-        self.trace_id = random.token_hex(8)
+        self.trace_id = trace_id or new_id()
         self.queued: list[Job] = []  # Added or requeued here, so in need of a message.
 
     def find(self, key: str) -> Job | None:
@@ -54,46 +76,49 @@ class Batch:
         kind.retry(self, job)
         return job
 
-    def add(
-        self,
-        kind: str,
-        key: str,
-        *,
-        name: str,
-        url: str | None = None,
-        trusted: bool = True,
-        target_directory: Path | None = None,
-        release_id: str | None = None,
-        asset_id: str | None = None,
-        job_id: str | None = None,
-    ) -> Job:
-        job_id = job_id or random.token_hex(8)
-        job = Job(
-            id=job_id,
-            kind=kind,
-            queue=self.store.kind(kind).queue,
-            status=Status.PENDING,
-            dedupe_key=key,
-            trace_id=self.trace_id,
-            name=name,
-            url=url,
-            trusted=trusted,
-            release_id=release_id,
-            release_asset_id=asset_id,
-            target_directory=target_directory and str(target_directory),
-            work_directory=str(self.settings.parts_dir / job_id),
-            max_attempts=self.settings.max_attempts,
-            created_at=self.now,
-            updated_at=self.now,
-            queued_at=self.now,
-        )
-        self.session.add(job)
+    def known(self, keys: Sequence[str]) -> set[str]:
+        """Those of the keys that any job has ever had."""
+        having = (select(Job.dedupe_key).where(Job.dedupe_key.in_(some)) for some in chunks(keys))
+        return {key for query in having for key in self.session.scalars(query)}
+
+    def add(self, kind: str, key: str, **fields: Any) -> Job:
+        """`fields` are those of `NewJob`."""
+        return self.add_all([NewJob(kind, key, **fields)])[0]
+
+    def add_all(self, drafts: Sequence[NewJob]) -> list[Job]:
+        shared = {
+            "status": Status.PENDING,
+            "trace_id": self.trace_id,
+            "max_attempts": self.settings.max_attempts,
+            **dict.fromkeys(("created_at", "updated_at", "queued_at"), self.now),
+        }
+        rows = [
+            {
+                "id": draft.job_id,
+                "kind": draft.kind,
+                "queue": self.store.kind(draft.kind).queue,
+                "dedupe_key": draft.key,
+                "name": draft.name,
+                "url": draft.url,
+                "trusted": draft.trusted,
+                "release_id": draft.release_id,
+                "release_asset_id": draft.asset_id,
+                "target_directory": draft.target_directory and str(draft.target_directory),
+                "work_directory": f"{self.settings.parts_dir}/{draft.job_id}",
+                **shared,
+            }
+            for draft in drafts
+        ]
         self.session.flush()
-        self.session.add(
-            JobEvent(job_id=job.id, type=EventType.SUBMITTED, message="", created_at=self.now)
-        )
-        self.queued.append(job)
-        return job
+        connection = self.session.connection()
+        connection.execute(insert(Job), rows)
+        event = {"type": EventType.SUBMITTED.value, "message": "", "created_at": self.now}
+        connection.execute(insert(JobEvent), [{"job_id": d.job_id, **event} for d in drafts])
+        if secrets := [{"job_id": d.job_id, "data": d.secrets} for d in drafts if d.secrets]:
+            connection.execute(insert(JobSecret), secrets)
+        jobs = load_jobs(self.session, [draft.job_id for draft in drafts])
+        self.queued += jobs
+        return jobs
 
     def requeue(self, job: Job, reason: str = "Retried on request") -> None:
         """Start the job afresh. A running one is taken from its worker."""

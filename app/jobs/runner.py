@@ -3,7 +3,7 @@
 import logging
 import time
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from app.db import unavailable
@@ -26,6 +26,8 @@ from app.log import job_context
 from app.machine import process_id
 
 log = logging.getLogger(__name__)
+
+_SECRETS = select(JobSecret.data).where(JobSecret.job_id == bindparam("job"))
 
 
 def run_job(
@@ -73,9 +75,7 @@ def _claim(store: JobStore, job_id: str, stamp: int | None, how: str) -> JobCont
                 spent = update(Job).where(Job.id == job_id, Job.sent_stamp == stamp)
                 session.connection().execute(spent.values(sent_stamp=None))
             return None
-        secrets = session.connection().scalar(
-            select(JobSecret.data).where(JobSecret.job_id == job_id)
-        )
+        secrets = session.connection().scalar(_SECRETS, {"job": job_id})
     return JobContext(store, job, secrets or {})
 
 

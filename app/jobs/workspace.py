@@ -27,7 +27,7 @@ def kept_dir(job: Job) -> Path:
 
 def create_staging(job: Job) -> Path:
     # The nearest folder that exists: a failed job must not leave an empty target behind.
-    root = next(root for root in _staging_roots(job) if root.parent.is_dir())
+    root = next(root for root in map(Path, _staging_roots(job)) if root.parent.is_dir())
     remove_staging(job)
     staging = root / str(job.fence)
     staging.mkdir(parents=True)
@@ -40,7 +40,7 @@ def remove_staging(job: Job) -> None:
 
 
 def remove_partial_files(job: Job) -> None:
-    _remove_attempts(Path(job.work_directory), job.fence)
+    _remove_attempts(job.work_directory, job.fence)
 
 
 def remove_kept(job: Job) -> None:
@@ -61,11 +61,11 @@ def remove_tree(path: Path) -> None:
         shutil.rmtree(path, ignore_errors=True)
 
 
-def _staging_roots(job: Job) -> Iterator[Path]:
-    if job.target_directory is not None:
-        target = Path(job.target_directory)
-        for folder in (target, *target.parents):
-            yield folder / f".tugline-{job.id}"
+def _staging_roots(job: Job) -> Iterator[str]:
+    folder = job.target_directory or ""
+    while folder:
+        yield os.path.join(folder, f".tugline-{job.id}")
+        folder = "" if folder == (parent := os.path.dirname(folder)) else parent
 
 
 def _attempts(root: Path, up_to_fence: int) -> list[Path]:
@@ -77,9 +77,9 @@ def _attempts(root: Path, up_to_fence: int) -> list[Path]:
     return [root / str(fence) for fence in sorted(fences, reverse=True) if fence <= up_to_fence]
 
 
-def _remove_attempts(root: Path, up_to_fence: int) -> None:
+def _remove_attempts(root: str, up_to_fence: int) -> None:
     if os.path.isdir(root):
-        for attempt in _attempts(root, up_to_fence):
+        for attempt in _attempts(Path(root), up_to_fence):
             remove_tree(attempt)
         with suppress(OSError):
-            root.rmdir()
+            os.rmdir(root)

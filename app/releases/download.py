@@ -6,11 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from app.errors import PermanentError, RetryableError
 from app.jobs import workspace
-from app.jobs.batch import Batch, dedupe_key
+from app.jobs.batch import Batch, dedupe_key, new_id
 from app.jobs.context import JobContext
 from app.jobs.kind import Kind, Outcome
 from app.jobs.models import Job, Status
@@ -34,6 +35,7 @@ _WEB_PAGE = re.compile(
     rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html|head|body)\b",
     re.IGNORECASE | re.DOTALL,
 )
+_DETAIL = select(Download.__table__).where(Download.job_id == bindparam("job"))
 
 
 class DownloadKind(Kind):
@@ -41,8 +43,8 @@ class DownloadKind(Kind):
 
     def run(self, context: JobContext) -> Outcome:
         job = context.job
-        with context.db.read() as session:
-            detail = session.get_one(Download, job.id)
+        with context.db.engine.connect() as connection:
+            detail = Download(**connection.execute(_DETAIL, {"job": job.id}).mappings().one())
         original = local_path(job.url or "")
         if original:
             path, name, is_named_by_url = _verified(context, detail, original), job.name, False
@@ -87,7 +89,8 @@ def _fetch(context: JobContext, detail: Download) -> "Downloaded":
         inspect=lambda fetched: _refuse_web_page(job, detail, fetched),
     )
     access = Access.model_validate(context.secrets.get("access", {}))
-    with Http(access, rule_for(job.trusted, settings), settings.http_timeout_s) as http:
+    rule = rule_for(job.trusted, settings)
+    with Http(access, rule, settings.http_timeout_s, settings.host_connections) as http:
         return download(http, job.url or "", context.workdir, options, context)
 
 
@@ -173,15 +176,13 @@ def _hold_and_extract(
     context: JobContext, detail: Download, path: Path, name: str, original: Path | None
 ) -> Outcome:
     job, options = context.job, Options(**detail.options)
-    next_job_id = os.urandom(8).hex()
+    next_job_id = new_id()
     stem = archive_stem(name) or (f"{name}-files" if options.keep_in or original else name)
     folder = Path(job.target_directory or "")
 
     def queue_extraction(session: Session, archive: Path) -> None:
-        batch = Batch(context.store, session)
-        batch.trace_id = job.trace_id
         add_extraction(
-            batch,
+            Batch(context.store, session, job.trace_id),
             dedupe_key("extract", next_job_id),
             [job],
             archive=archive,

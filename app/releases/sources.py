@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -22,11 +23,11 @@ class Source:
     size: int | None = None
     credentials: str | None = field(default=None, repr=False)
 
-    @property
+    @cached_property
     def path(self) -> Path | None:
         return local_path(self.url)
 
-    @property
+    @cached_property
     def identity(self) -> list[object]:
         """A local file that has changed is different work."""
         found = self.path and self.path.stat()

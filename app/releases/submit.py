@@ -1,99 +1,40 @@
-"""Turns URLs and manifests into download and extraction jobs, reusing those that exist."""
+"""Turns planned work into download and extraction jobs, reusing those that exist."""
 
-import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import insert, select
 
 from app.errors import ConflictError, InputError
 from app.jobs import workspace
-from app.jobs.batch import Batch, dedupe_key
+from app.jobs.batch import Batch, NewJob
 from app.jobs.models import Job, Status
 from app.jobs.queries import find_job, load_jobs
 from app.releases.models import Download, Extract, Options, Role
 from app.releases.parts import add_extraction, attach, is_unusable
-from app.releases.sources import Source, is_file_name, parse_source
-from app.releases.volumes import archive_stem, find_volumes, group_volumes
-from app.transfer.access import Access
-
-if TYPE_CHECKING:
-    from app.releases.manifest import Manifest
+from app.releases.plan import Order, Work
+from app.releases.sources import Source
+from app.releases.volumes import archive_stem
 
 
-@dataclass(frozen=True)
-class Order:
-    """What the files of one command, or of one asset, have in common."""
-
-    folder: Path
-    access: Access
-    options: Options
-    trusted: bool = True
-    unpack: bool | None = None  # None: judged by each file's name.
-    password: str | None = field(default=None, repr=False)
-    release_id: str | None = None
-    asset_id: str | None = None
-
-    def __post_init__(self) -> None:
-        check_encoding(self.options.encoding)
-
-    def key(self, kind: str, *identity: object) -> str:
-        return dedupe_key(
-            kind, self.folder, self.trusted, self.release_id, self.asset_id, *identity
-        )
-
-
-def check_encoding(name: str | None) -> None:
-    try:
-        if name is not None:
-            "a".encode(codecs.lookup(name).name)
-    except (LookupError, ValueError):
-        raise InputError(f"{name!r} is not a known encoding; try cp437, cp932 or gbk") from None
-
-
-def submit_release(batch: Batch, manifest: "Manifest", order: Order) -> list[Job]:
-    root = order.folder / manifest.release_id
+def submit_work(batch: Batch, planned: Sequence[Work]) -> list[Job]:
+    """New single files are added in bulk, since people submit them by the thousand."""
+    keys = [work.key(work.sources[0]) for work in planned]
+    known = batch.known(keys)
+    are_new = (
+        w.role is not Role.PART and k not in known for w, k in zip(planned, keys, strict=True)
+    )
     jobs = []
-    for asset in manifest.assets:
-        keep_in = order.options.keep_in and str(root / f"{asset.id}.parts")
-        encoding = asset.encoding or order.options.encoding
-        try:
-            sources = [parse_source(f.url, order.trusted, f.sha256, f.size) for f in asset.files]
-            own = replace(
-                order,
-                folder=root / (asset.target_directory or asset.id),
-                options=replace(
-                    order.options, encoding=encoding, keep_in=keep_in, own_folder=False
-                ),
-                unpack=False if order.unpack is False else asset.is_archive,
-                password=asset.password or order.password,
-                release_id=manifest.release_id,
-                asset_id=asset.id,
-            )
-        except InputError as error:
-            raise InputError(f"Asset {asset.id!r}: {error.message}") from None
-        jobs += submit_sources(batch, sources, own)
-    return jobs
-
-
-def submit_sources(batch: Batch, sources: Sequence[Source], order: Order) -> list[Job]:
-    if order.unpack is not False:
-        sources = _with_local_volumes(sources)
-    sources = list({source.url: source for source in sources}.values())
-    if order.unpack is False:
-        return [_download(batch, source, order, Role.FILE) for source in sources]
-    groups = [[sources[i] for i in group] for group in group_volumes([s.name for s in sources])]
-    if order.unpack and not any(archive_stem(source.name) for source in sources):
-        return _archive(batch, sources, order)  # The names say nothing, so the order given holds.
-    jobs = []
-    for group in groups:
-        if any(archive_stem(source.name) for source in group):
-            jobs += _archive(batch, group, order)
+    for is_new, run in groupby(planned, lambda _: next(are_new)):
+        if is_new:
+            jobs += _add_downloads(batch, [(work, work.sources[0]) for work in run])
         else:
-            jobs += _undecided(batch, group[0], order)
+            for work in run:
+                jobs += (_archive if work.role is Role.PART else _single_file)(batch, work)
     return jobs
 
 
@@ -128,21 +69,15 @@ def submit_extract(
     )
 
 
-def _with_local_volumes(sources: Sequence[Source]) -> list[Source]:
-    """Naming one volume on disk stands for its whole set."""
-    named = {source.path for source in sources}
-    siblings = {path for s in sources if s.path for path in find_volumes(s.path)} - named
-    return [*sources, *(parse_source(str(path), trusted=True) for path in sorted(siblings))]
-
-
-def _archive(batch: Batch, sources: Sequence[Source], order: Order) -> list[Job]:
+def _archive(batch: Batch, work: Work) -> list[Job]:
+    sources, order = work.sources, work.order
     key = order.key("extract", [source.identity for source in sources])
     job = batch.find(key)
     if job and job.status is Status.COMPLETED:
         if _still_stands(batch, job, order):
             return [*load_jobs(batch.session, _detail(batch, job).part_ids), job]
         job = None
-    parts = [_download(batch, source, order, Role.PART, job) for source in sources]
+    parts = [_download(batch, work, source, job) for source in sources]
     if job:
         _renew_extraction(batch, job, parts, order)
         return [*parts, job]
@@ -162,58 +97,73 @@ def _archive(batch: Batch, sources: Sequence[Source], order: Order) -> list[Job]
     return [*parts, job]
 
 
-def _undecided(batch: Batch, source: Source, order: Order) -> list[Job]:
-    """A file that its URL does not call an archive. Its response still may."""
-    role = Role.FILE if source.path and is_file_name(source.name) else Role.UNDECIDED
-    earlier = batch.find(order.key("download", role, source.identity))
+def _single_file(batch: Batch, work: Work) -> list[Job]:
+    """A file that was asked for before. Its response may have turned out to be an archive."""
+    [source] = work.sources
+    earlier = batch.find(work.key(source))
     followers = load_jobs(batch.session, [earlier.result.get("next_job_id", "")]) if earlier else []
-    if earlier and followers and followers[0].status is Status.COMPLETED:
-        if _still_stands(batch, followers[0], order):
+    if not (earlier and followers):
+        return [_download(batch, work, source)]
+    if followers[0].status is Status.COMPLETED:
+        if _still_stands(batch, followers[0], work.order):
             return [earlier, *followers]
-    elif earlier and followers and not is_unusable(batch.session, earlier, followers[0]):
-        _renew_extraction(batch, followers[0], [earlier], order)
+    elif not is_unusable(batch.session, earlier, followers[0]):
+        _renew_extraction(batch, followers[0], [earlier], work.order)
         return [earlier, *followers]
-    return [_download(batch, source, order, role, afresh=bool(followers))]
+    return _add_downloads(batch, [(work, source)])
 
 
-def _download(
-    batch: Batch,
-    source: Source,
-    order: Order,
-    role: Role,
-    extraction: Job | None = None,
-    afresh: bool = False,
-) -> Job:
-    key = order.key("download", role, source.identity)
-    job = None if afresh else batch.find(key)
-    if job and not job.status.is_live and is_unusable(batch.session, job, extraction):
-        if job.status is Status.COMPLETED and extraction is None:
-            job = None
-        else:
-            batch.requeue(job)
-    access = order.access if source.path else order.access.for_url(source.url, source.credentials)
-    password = order.password if role is Role.UNDECIDED else None
-    options = asdict(order.options)
-    if job:
-        batch.session.get_one(Download, job.id).options = options
-    else:
-        job = batch.add(
+def _download(batch: Batch, work: Work, source: Source, extraction: Job | None = None) -> Job:
+    job = batch.find(work.key(source))
+    is_spent = job is not None and is_unusable(batch.session, job, extraction)
+    if job is None or (is_spent and job.status is Status.COMPLETED and extraction is None):
+        return _add_downloads(batch, [(work, source)])[0]
+    if is_spent:
+        batch.requeue(job)
+    batch.session.get_one(Download, job.id).options = asdict(work.order.options)
+    batch.set_secrets(job, _secrets(work, source))
+    return job
+
+
+def _add_downloads(batch: Batch, wanted: Sequence[tuple[Work, Source]]) -> list[Job]:
+    drafts = [
+        NewJob(
             "download",
-            key,
+            work.key(source),
             name=source.name,
             url=source.url,
-            trusted=order.trusted,
-            target_directory=order.folder,
-            release_id=order.release_id,
-            asset_id=order.asset_id,
+            trusted=work.order.trusted,
+            target_directory=work.order.folder,
+            release_id=work.order.release_id,
+            asset_id=work.order.asset_id,
+            secrets=_secrets(work, source),
         )
-        batch.session.add(
-            Download(
-                job_id=job.id, role=role, sha256=source.sha256, size=source.size, options=options
-            )
-        )
-    batch.set_secrets(job, {"access": access.model_dump(), "password": password})
-    return job
+        for work, source in wanted
+    ]
+    jobs = batch.add_all(drafts)
+    details = [
+        {
+            "job_id": job.id,
+            "role": work.role.value,
+            "sha256": source.sha256,
+            "size": source.size,
+            "options": vars(work.order.options),
+        }
+        for job, (work, source) in zip(jobs, wanted, strict=True)
+    ]
+    batch.session.connection().execute(insert(Download), details)
+    return jobs
+
+
+def _secrets(work: Work, source: Source) -> dict[str, Any]:
+    access = work.order.access
+    if source.credentials:
+        access = access.for_url(source.url, source.credentials)
+    secrets = {
+        "access": access.model_dump(exclude_defaults=True),
+        "password": work.role is Role.UNDECIDED and work.order.password,
+    }
+    return {name: value for name, value in secrets.items() if value}
 
 
 def _renew_extraction(batch: Batch, job: Job, parts: Sequence[Job], order: Order) -> None:

@@ -17,6 +17,7 @@ from app.jobs.prune import prune
 from app.jobs.reconciler import PASS_EVERY_S, Reconciler
 from app.jobs.store import JobStore
 from app.machine import process_id
+from app.runtime import doorbell
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +32,10 @@ def run_reconciler(store: JobStore, dispatcher: Dispatcher) -> None:
     pulse = Pulse(store.db, process_id(), RECONCILER)
     pulse.start()
     # Each on its own thread, so that a slow webhook or a long prune never delays a rescue.
-    chores = [(Reconciler(store, dispatcher).run_once, PASS_EVERY_S), *_chores(store)]
-    for chore, every_s in chores:
-        threading.Thread(target=_repeat, args=(chore, every_s, stop), daemon=True).start()
+    until_rung = doorbell.listen(store.settings) or stop.wait
+    chores = [(Reconciler(store, dispatcher).run_once, partial(until_rung, PASS_EVERY_S))]
+    for chore, rest in [*chores, *((c, partial(stop.wait, s)) for c, s in _chores(store))]:
+        threading.Thread(target=_repeat, args=(chore, rest, stop), daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     log.info("Reconciling")
@@ -61,7 +63,7 @@ def _chores(store: JobStore) -> list[tuple[Callable[[], object], float]]:
     return chores
 
 
-def _repeat(chore: Callable[[], object], every_s: float, stop: threading.Event) -> None:
+def _repeat(chore: Callable[[], object], rest: Callable[[], object], stop: threading.Event) -> None:
     problem = None
     while not stop.is_set():
         try:
@@ -75,4 +77,4 @@ def _repeat(chore: Callable[[], object], every_s: float, stop: threading.Event) 
                 else:
                     log.exception("A chore failed")
             problem = type(error)
-        stop.wait(every_s)
+        rest()

@@ -22,6 +22,7 @@ _SAVE_EVERY_S = 0.2
 _SYNC_EVERY_S = 0.25
 _PIECE_S = 5  # An extra connection can be handed to a waiting download this often.
 _OVERLAP = 4096
+_WORTH_RECORDING = 64 * 1024
 _FAST_BYTES_PER_S = 8 * MIB
 
 
@@ -105,7 +106,9 @@ class Transfer:
             self._connections.clear()
         if self.file:
             self.file.close()
-            self.file.save()
+            # A small whole file is quicker to fetch again than to keep a record of.
+            if not (self.file.is_complete and self.file.done < _WORTH_RECORDING):
+                self.file.save()
 
     def _report(self) -> None:
         done, size = (self.file.done, self.file.remote.size) if self.file else (0, None)

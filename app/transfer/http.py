@@ -35,7 +35,11 @@ _HARMLESS = re.compile(r"accept(-encoding|-language)?|(if-)?range|origin|referer
 class Http:
     """One job's client, safe to share between its threads."""
 
-    def __init__(self, access: Access, rule: AddressRule | None, timeout_s: float) -> None:
+    def __init__(
+        self, access: Access, rule: AddressRule | None, timeout_s: float, connections: int = 64
+    ) -> None:
+        """`connections` is how many are kept open for reuse; it limits nothing."""
+        self._connections = connections
         self._access = access
         self._origin = access.origin
         self._rule = rule
@@ -99,7 +103,8 @@ class Http:
         headers.update(_allowed(own, self._origin, url))
         headers.update(extra)
         request = Request(url)
-        self._jar.add_cookie_header(request)
+        if len(self._jar):
+            self._jar.add_cookie_header(request)
         if cookies := [c for c in (headers.get("Cookie"), request.get_header("Cookie")) if c]:
             headers["Cookie"] = "; ".join(cookies)
         with network_errors(url):
@@ -125,7 +130,7 @@ class Http:
         key = (proxy, parts.scheme == "https")
         with self._lock:
             if key not in self._pools:
-                self._pools[key] = new_pool(*key, self._rule)
+                self._pools[key] = new_pool(*key, self._rule, self._connections)
             return self._pools[key]
 
     def _keep_cookies(self, lines: list[str], request: Request) -> None:

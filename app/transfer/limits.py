@@ -1,13 +1,13 @@
 """Limits that all the workers on a machine share, kept in lock files that die with their holder."""
 
 import fcntl
+import hashlib
 import os
 import struct
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from app.transfer.names import safe_name
 from app.urls import origin
 
 _LOWERED_FOR_S = 60
@@ -32,7 +32,7 @@ class HostSlots:
     """At most `limit` connections to one host."""
 
     def __init__(self, folder: Path, url: str, limit: int, stale_after_s: float) -> None:
-        self._folder = folder / safe_name(origin(url))
+        self._folder = folder / hashlib.sha256(origin(url).encode()).hexdigest()[:16]
         self._stale_after_s = stale_after_s
         self.limit = limit
 

@@ -17,8 +17,6 @@ from app.errors import PermanentError
 from app.transfer.address import AddressRule
 from app.urls import redact
 
-_CONNECTIONS_KEPT = 64
-
 
 def proxy_for(url: str, proxies: Mapping[str, str]) -> str | None:
     parts = urlsplit(url)
@@ -29,8 +27,10 @@ def proxy_for(url: str, proxies: Mapping[str, str]) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def new_pool(proxy: str | None, secure: bool, rule: AddressRule | None) -> urllib3.PoolManager:
-    options: dict[str, Any] = {"maxsize": _CONNECTIONS_KEPT}
+def new_pool(
+    proxy: str | None, secure: bool, rule: AddressRule | None, connections: int
+) -> urllib3.PoolManager:
+    options: dict[str, Any] = {"maxsize": connections}
     if secure:
         options["ssl_context"] = _tls_context()
     if proxy:

@@ -123,18 +123,13 @@ class Chaos:
         """Until its job has been taken from it, unless it froze holding SQLite's write lock."""
         if not self.running("download"):
             self.submit_release(rate=30 * KIB)
-        for job_id, fence, process in wait_for(lambda: self.running("download"))[:1]:
-            process.suspend()
-            deadline = time.monotonic() + 3 * LEASE_S
-            try:
-                wait_for(
-                    lambda held=(job_id, fence): (
-                        held not in [entry[:2] for entry in self.running()]
-                        or time.monotonic() > deadline
-                    )
-                )
-            finally:
-                process.resume()
+        held = wait_for(lambda: self.running("download"))[0]
+        held[2].suspend()
+        deadline = time.monotonic() + 3 * LEASE_S
+        try:
+            wait_for(lambda: held not in self.running() or time.monotonic() > deadline)
+        finally:
+            held[2].resume()
 
     def duplicate_messages(self):
         tickets = [Ticket(job.id, job.kind) for job in self.client.jobs(limit=20)]

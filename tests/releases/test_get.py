@@ -109,7 +109,7 @@ def test_a_different_file_in_the_way_is_named_and_kept_unless_overwriting(get, h
     assert str(mine) in error.message
     assert list(tree(home.out).values()) == [b"mine"]
     assert get(url, overwrite=True)[-1].status == "COMPLETED"
-    assert (mine.read_text(), len(server.requests)) == ("a", 1)
+    assert mine.read_text() == "a"
 
 
 def test_an_extraction_waits_for_every_part(home, server):

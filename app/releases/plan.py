@@ -1,0 +1,108 @@
+"""Sorts URLs and manifests into files and archives. Bad input ends here, before any job."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from app.errors import InputError
+from app.jobs.batch import dedupe_key
+from app.releases.models import Options, Role
+from app.releases.sources import Source, is_file_name, parse_source
+from app.releases.volumes import archive_stem, find_volumes, group_volumes
+from app.transfer.access import Access
+
+if TYPE_CHECKING:
+    from app.releases.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the files of one command, or of one asset, have in common."""
+
+    folder: Path
+    access: Access
+    options: Options
+    trusted: bool = True
+    unpack: bool | None = None  # None: judged by each file's name.
+    password: str | None = field(default=None, repr=False)
+    release_id: str | None = None
+    asset_id: str | None = None
+
+    def __post_init__(self) -> None:
+        check_encoding(self.options.encoding)
+
+    def key(self, kind: str, *identity: object) -> str:
+        return dedupe_key(
+            kind, self.folder, self.trusted, self.release_id, self.asset_id, *identity
+        )
+
+
+def check_encoding(name: str | None) -> None:
+    try:
+        if name is not None:
+            "a".encode(codecs.lookup(name).name)
+    except (LookupError, ValueError):
+        raise InputError(f"{name!r} is not a known encoding; try cp437, cp932 or gbk") from None
+
+
+@dataclass(frozen=True)
+class Work:
+    """One file, or the parts of one archive."""
+
+    sources: Sequence[Source]
+    role: Role
+    order: Order
+
+    def key(self, source: Source) -> str:
+        return self.order.key("download", self.role, source.identity)
+
+
+def plan_release(manifest: "Manifest", order: Order) -> list[Work]:
+    root = order.folder / manifest.release_id
+    planned = []
+    for asset in manifest.assets:
+        keep_in = order.options.keep_in and str(root / f"{asset.id}.parts")
+        encoding = asset.encoding or order.options.encoding
+        options = replace(order.options, encoding=encoding, keep_in=keep_in, own_folder=False)
+        try:
+            sources = [parse_source(f.url, order.trusted, f.sha256, f.size) for f in asset.files]
+            own = replace(
+                order,
+                folder=root / (asset.target_directory or asset.id),
+                options=options,
+                unpack=False if order.unpack is False else asset.is_archive,
+                password=asset.password or order.password,
+                release_id=manifest.release_id,
+                asset_id=asset.id,
+            )
+        except InputError as error:
+            raise InputError(f"Asset {asset.id!r}: {error.message}") from None
+        planned += plan_sources(sources, own)
+    return planned
+
+
+def plan_sources(sources: Sequence[Source], order: Order) -> list[Work]:
+    if order.unpack is not False:
+        sources = _with_local_volumes(sources)
+    sources = list({source.url: source for source in sources}.values())
+    if order.unpack is False:
+        return [Work([source], Role.FILE, order) for source in sources]
+    if order.unpack and not any(archive_stem(source.name) for source in sources):
+        return [Work(sources, Role.PART, order)]  # The names say nothing, so their order holds.
+    groups = [[sources[i] for i in group] for group in group_volumes([s.name for s in sources])]
+    return [Work(group, _role(group), order) for group in groups]
+
+
+def _role(group: Sequence[Source]) -> Role:
+    if any(archive_stem(source.name) for source in group):
+        return Role.PART
+    return Role.FILE if group[0].path and is_file_name(group[0].name) else Role.UNDECIDED
+
+
+def _with_local_volumes(sources: Sequence[Source]) -> list[Source]:
+    """Naming one volume on disk stands for its whole set."""
+    named = {source.path for source in sources}
+    siblings = {path for s in sources if s.path for path in find_volumes(s.path)} - named
+    return [*sources, *(parse_source(str(path), trusted=True) for path in sorted(siblings))]

@@ -1,0 +1,1 @@
+"""Tugline against the tools people use today, on loopback. Run with scripts/benchmark."""

@@ -1,0 +1,47 @@
+"""Runs the benchmarks that are named, or all of them, and prints a line for each figure."""
+
+import argparse
+import os
+import platform
+import sys
+from collections.abc import Callable
+
+from benchmarks import engine, fics, media, releases
+from benchmarks.bench import Bench, WrongOutput, open_bench, report
+
+BENCHMARKS: dict[str, Callable[[Bench], None]] = {
+    function.__name__.replace("_", "-"): function
+    for function in (
+        *(releases.assets, releases.big_file, releases.small_files, releases.memory),
+        *(media.hls, media.browser, fics.parse),
+        *(engine.latency, engine.backlog, engine.workers),
+        *(engine.start_up, engine.idle, engine.recovery),
+        *(releases.assets_growth, media.hls_growth, engine.backlog_growth),
+    )
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--runs", type=int, default=5, help="of each contender (default: 5)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"no benchmark is called {', '.join(unknown)}")
+    os.environ["no_proxy"] = "*"
+    print(
+        f"Python {platform.python_version()}, {os.cpu_count()} cores, medians of {arguments.runs}"
+    )
+    status = 0
+    with open_bench(arguments.runs) as bench:
+        for name in arguments.names or BENCHMARKS:
+            try:
+                BENCHMARKS[name](bench)
+            except (WrongOutput, FileNotFoundError) as error:
+                report(name, f"FAILED: {error}")
+                status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

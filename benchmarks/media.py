@@ -1,0 +1,89 @@
+"""HLS, and finding a video in a page."""
+
+import statistics
+import sys
+from functools import partial
+from pathlib import Path
+
+import av
+
+from app.media.sample import FPS, sample_video, write_sample
+from benchmarks.bench import TUGLINE, Bench, report, report_growth, report_ratio, require, run
+
+SEGMENTS = 200
+
+_PAGE = """<!doctype html><title>Clip</title><video controls></video>
+<script>fetch("clip.txt").then((r) => r.text()).then((name) => {
+  document.querySelector("video").src = name;
+});</script>"""
+
+
+def hls(bench: Bench) -> None:
+    url = _make_stream(bench, SEGMENTS)
+
+    def yt_dlp() -> float:
+        with bench.scratch() as out:
+            program = Path(sys.executable).with_name("yt-dlp")
+            took = run([program, "--ignore-config", "-q", "-N", "8", url], cwd=out)
+            _check_frames(out, SEGMENTS)
+            return took
+
+    with bench.service() as service:
+        cold, served, theirs = bench.medians(
+            lambda: _save(bench, url, SEGMENTS, bench.env()),
+            partial(_save, bench, url, SEGMENTS, dict(service.env)),
+            yt_dlp,
+        )
+    report_ratio("HLS, 200 segments, 50 ms latency", cold, "yt-dlp -N 8", theirs, 0.6)
+    report_ratio("  service running", served, "yt-dlp -N 8", theirs, None)
+
+
+def hls_growth(bench: Bench) -> None:
+    urls = {scale: _make_stream(bench, SEGMENTS * scale) for scale in (1, 10)}
+    report_growth("HLS", lambda scale: _save(bench, urls[scale], SEGMENTS * scale, bench.env()))
+
+
+def browser(bench: Bench) -> None:
+    """Times the whole job, which is more than finding the video."""
+    (bench.www / "clip.mp4").write_bytes(sample_video(2))
+    (bench.www / "clip.txt").write_text("clip.mp4")
+    (bench.www / "clip.html").write_text(_PAGE)
+    rounds = []
+    for _ in range(bench.runs):
+        with bench.service(media_concurrency=1) as service:
+            times = []
+            for _browser in ("cold", "warm"):
+                with bench.scratch() as out:
+                    jobs = service.client.submit_media(f"{bench.site}/fast/clip.html", out)
+                    [job] = service.client.wait(jobs)
+                    _check_frames(out, 2)
+                    assert job.finished_at
+                    times.append((job.finished_at - job.created_at).total_seconds())
+            rounds.append(times)
+    cold, warm = map(statistics.median, zip(*rounds, strict=True))
+    figures = f"{warm:.2f} s warm; {cold:.2f} s cold; ratio {warm / cold:.2f}"
+    report("A page that loads its video by script", figures, "<= 2 s", warm <= 2)
+
+
+def _make_stream(bench: Bench, segments: int) -> str:
+    folder = bench.www / f"hls{segments}"
+    if not folder.exists():
+        folder.mkdir()
+        muxer = {"hls_time": "1", "hls_playlist_type": "vod"}
+        write_sample(folder / "index.m3u8", segments, muxer=muxer)
+    return f"{bench.site}/late/{folder.name}/index.m3u8"
+
+
+def _save(bench: Bench, url: str, seconds: int, env: dict[str, str]) -> float:
+    with bench.scratch() as out:
+        took = run([TUGLINE, "media", url, "-o", out], env)
+        _check_frames(out, seconds)
+        return took
+
+
+def _check_frames(folder: Path, seconds: int) -> None:
+    videos = list(folder.rglob("*.mp4"))
+    require(len(videos) == 1, f"{len(videos)} videos were saved")
+    with av.open(str(videos[0])) as video:
+        frames = sum(packet.size > 0 for packet in video.demux(video=0))
+        require(frames == seconds * FPS and video.streams.audio, f"the video has {frames} frames")
