@@ -1,8 +1,11 @@
 """Celery's settings. Celery only carries execution; SQL holds status and does the recovery."""
 
+import os
+
 from kombu import Queue
 
 from app.runtime.discovery import broker_url as _find_broker
+from app.runtime.private import PRIVATE_VARIABLE
 from app.settings import QUEUES, load_settings
 
 _settings = load_settings()
@@ -53,7 +56,7 @@ broker_transport_options = {
 broker_connection_retry_on_startup = True
 broker_connection_max_retries = None
 
-worker_send_task_events = True  # For Flower.
+worker_send_task_events = PRIVATE_VARIABLE not in os.environ  # For Flower.
 worker_proc_alive_timeout = 60
 worker_cancel_long_running_tasks_on_connection_loss = False
 worker_redirect_stdouts = False

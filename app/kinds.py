@@ -19,14 +19,6 @@ KINDS = {
     "media": "app.media.kind:MediaKind",
     "fic": "app.fics.kind:FicKind",
 }
-MODEL_MODULES = (
-    "app.jobs.models",
-    "app.jobs.pacing",
-    "app.releases.models",
-    "app.media.models",
-    "app.fics.models",
-    "app.webhooks.models",
-)
 _BODY_MODULES = {
     "downloads": ("app.releases.download", "app.transfer.download"),
     "extracts": ("app.releases.extract", "app.releases.archives.extraction"),

@@ -8,6 +8,7 @@ from importlib import import_module
 
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
+from app.runtime.processes import lower_priority
 from tasks import app
 
 _WORKER_MODULES = (
@@ -56,6 +57,7 @@ def run_worker(queues: Sequence[str], slots: int) -> None:
 
 
 def run_flower(port: int, password: str) -> None:
+    lower_priority()  # On a busy machine Flower may fall behind; the workers should not.
     # In the environment, since a command line is visible to every user of the machine.
     os.environ["FLOWER_BASIC_AUTH"] = f"tugline:{password}"
     options = ["--address=127.0.0.1", f"--port={port}", "--max_tasks=2000", "--logging=warning"]

@@ -49,8 +49,8 @@ def demo(
             page = video.PAGE_PATH if has_browser else video.DIRECT_PATH
             parts = [site + path for path in demo_site.VOLUMES]
             return [
-                *client.submit_downloads(parts, folder, overwrite=True),
-                *client.submit_media(site + page, folder, overwrite=True),
+                *client.submit_downloads(parts, folder),
+                *client.submit_media(site + page, folder),
                 *client.submit_fics(DEMO_LINK),
             ]
 

@@ -83,7 +83,7 @@ def _extras(settings: Settings) -> Iterator[Finding]:
     from app.releases.archives.probe import describe_engines
 
     for engine in describe_engines(settings.seven_zip):
-        detail = ". ".join(text.rstrip(".") for text in (engine.detail, engine.remedy) if text)
+        detail = "; ".join(filter(None, (engine.detail, engine.remedy)))
         yield Finding(OK if engine.available else OPTIONAL, engine.name, detail)
     chromium = find_chromium(settings.chromium)
     yield Finding(OK if chromium else OPTIONAL, "Chromium", chromium or HOW_TO_INSTALL)

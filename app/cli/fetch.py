@@ -15,7 +15,7 @@ from app.textfiles import read_list, read_text
 if TYPE_CHECKING:
     from app.cli.follow import Submit
 
-Urls = Annotated[list[str] | None, Argument(metavar="URL...", show_default=False)]
+Urls = Annotated[list[str] | None, Argument(metavar="URL", show_default=False)]
 OutputDir = Annotated[
     Path | None,
     Option("-o", "--output", metavar="DIR", help="Where results go.  [default: this folder]"),

@@ -26,7 +26,7 @@ def up(context: Context, host: Host = None, port: Port = None) -> None:
 def worker(
     context: Context,
     queues: Annotated[
-        list[str], Argument(metavar="QUEUE...", help="downloads, extracts, media or ao3.")
+        list[str], Argument(metavar="QUEUE", help="downloads, extracts, media or ao3.")
     ],
     concurrency: Annotated[
         int | None,

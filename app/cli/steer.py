@@ -15,7 +15,7 @@ Queue = Annotated[str, Argument(metavar="QUEUE", help="downloads, extracts, medi
 
 def cancel(
     context: Context,
-    job_id: Annotated[str | None, Argument(metavar="[ID]", show_default=False)] = None,
+    job_id: Annotated[str | None, Argument(metavar="ID", show_default=False)] = None,
     release: Annotated[str | None, Option(metavar="ID", help="Cancel a whole release.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -71,8 +71,8 @@ def prune(
 
 def config(
     context: Context,
-    key: Annotated[str | None, Argument(metavar="[KEY]", show_default=False)] = None,
-    value: Annotated[str | None, Argument(metavar="[VALUE]", show_default=False)] = None,
+    key: Annotated[str | None, Argument(metavar="KEY", show_default=False)] = None,
+    value: Annotated[str | None, Argument(metavar="VALUE", show_default=False)] = None,
 ) -> None:
     """Show or set a value that takes effect without a restart."""
     from app.cli.output import print_table

@@ -240,9 +240,13 @@ def _change(session: Session, where: _Where, attempts: int = 0, **columns: Any) 
     )
     if (row := changed.mappings().one_or_none()) is None:
         return None
-    job: Job = session.identity_map.get(session.identity_key(Job, row["seq"])) or Job()
-    for name, value in row.items():
-        set_committed_value(job, name, value)
+    job: Job | None = session.identity_map.get(session.identity_key(Job, row["seq"]))
+    if job is None:
+        job = Job()
+        vars(job).update(row)  # A snapshot outside the session, with no changes to track.
+    else:
+        for name, value in row.items():
+            set_committed_value(job, name, value)
     return job
 
 

@@ -1,6 +1,7 @@
 """The `extract` job: unpacks an asset's parts into staging, then publishes the tree."""
 
 import os
+import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -14,21 +15,19 @@ from app.jobs.context import JobContext
 from app.jobs.kind import Kind, Outcome
 from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
-from app.releases.archives.request import ExtractRequest, Volume
+from app.releases.archives.request import Extracted, ExtractRequest, Volume
 from app.releases.models import Extract, Options
 from app.releases.parts import attach, is_unusable, own_parts, parts_of
 from app.releases.volumes import check_complete, find_volumes
 from app.settings import Settings
-from app.transfer.publish import Publication
+from app.transfer.publish import Publication, flush_tree
 
 
 class ExtractKind(Kind):
     queue = "extracts"
 
     def run(self, context: JobContext) -> Outcome:
-        from app.releases.archives.extraction import extract
-
-        job, settings = context.job, context.settings
+        job = context.job
         with context.db.read() as session:
             detail = session.get_one(Extract, job.id)
             parts = parts_of(session, job)
@@ -36,23 +35,11 @@ class ExtractKind(Kind):
         volumes = _volumes(detail, parts)
         check_complete([volume.name for volume in volumes])
 
-        tree, scratch = context.staging / "tree", context.staging / "scratch"
-        tree.mkdir()
-        scratch.mkdir()
-        request = ExtractRequest(
-            volumes=volumes,
-            destination=tree,
-            scratch=scratch,
-            password=context.secrets.get("password"),
-            encoding=options.encoding,
-            seven_zip=settings.seven_zip,
-            max_bytes=settings.max_extract_bytes,
-            max_entries=settings.max_extract_entries,
-        )
-        extracted = extract(request, context.progress)
+        tree, extracted = _unpack(context, volumes, options, context.secrets.get("password"))
         context.progress(extracted.size, extracted.size)
 
         target, entries = Path(job.target_directory or ""), _entries(tree)
+        flush_tree(tree, entries)
         publication = Publication(options.overwrite, lambda: context.sleep(0))
         publication.plan_tree(tree, target)
         kept = {}
@@ -123,6 +110,34 @@ def _volumes(detail: Extract, parts: Sequence[Job]) -> list[Volume]:
             message = f"{part.name} is no longer on disk; a retry fetches it again"
             raise PermanentError("MISSING_VOLUME", message)
     return [Volume(part.name, Path(part.output or "")) for part in parts]
+
+
+def _unpack(
+    context: JobContext, volumes: list[Volume], options: Options, password: str | None
+) -> tuple[Path, Extracted]:
+    from app.releases.archives.extraction import extract
+
+    folder = Path(tempfile.mkdtemp(dir=context.staging))
+    request = ExtractRequest(
+        volumes=volumes,
+        destination=folder / "tree",
+        scratch=folder / "scratch",
+        password=password,
+        encoding=options.encoding,
+        seven_zip=context.settings.seven_zip,
+        max_bytes=context.settings.max_extract_bytes,
+        max_entries=context.settings.max_extract_entries,
+    )
+    request.destination.mkdir()
+    request.scratch.mkdir()
+    try:
+        return request.destination, extract(request, context.progress)
+    except PermanentError as error:
+        if error.code != "WRONG_PASSWORD" or not password or password == password.strip():
+            raise
+    # Spaces around a password are more often an editor's than its own.
+    workspace.remove_tree(folder)
+    return _unpack(context, volumes, options, password.strip())
 
 
 def _is_held(part: Job) -> bool:

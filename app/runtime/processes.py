@@ -14,6 +14,7 @@ import psutil
 
 from app.machine import machine_id
 
+_NICENESS = 15
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -25,6 +26,12 @@ def stop_with_parent() -> None:
 def adopt_orphans() -> None:
     """A killed worker's browser or 7-Zip becomes our child, where we can find it."""
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def lower_priority() -> None:
+    os.nice(_NICENESS)
+    with suppress(OSError):  # Linux may schedule by session, where a process's own value is moot.
+        Path("/proc/self/autogroup").write_text(str(_NICENESS))
 
 
 def kill_tree(pid: int, *, including_root: bool = True) -> list[psutil.Process]:

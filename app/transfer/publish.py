@@ -9,14 +9,16 @@ import errno
 import os
 import shutil
 import stat
+import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.errors import InputError, PermanentError
 
 _BLOCK = 1024 * 1024
+_FLUSHED_ONE_BY_ONE = 50  # Beyond this, flushing the whole file system at once is quicker.
 
 Check = Callable[[], None]
 
@@ -103,6 +105,26 @@ def copy_file(source: Path, destination: Path, check: Check) -> None:
         writer.flush()
         os.fsync(writer.fileno())
     shutil.copystat(source, destination)
+
+
+def flush_tree(tree: Path, entries: Sequence[str]) -> None:
+    """Get a staged tree onto the disk, so that a power cut cannot hollow out a finished result."""
+    if len(entries) <= _FLUSHED_ONE_BY_ONE:
+        for path in (tree / entry for entry in entries):
+            if path.is_file() and not path.is_symlink():
+                with path.open("rb") as file:
+                    os.fsync(file.fileno())
+    elif sys.platform == "linux":
+        import ctypes
+
+        descriptor = os.open(tree, os.O_RDONLY)
+        try:
+            if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        finally:
+            os.close(descriptor)
+    else:
+        os.sync()
 
 
 def check_writable(folder: Path) -> None:

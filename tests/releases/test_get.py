@@ -151,6 +151,13 @@ def test_the_right_password_after_a_wrong_one_needs_no_second_download(get, home
     assert home.sql("SELECT * FROM job_secrets") == []
 
 
+@pytest.mark.parametrize("real", ["word", " word "])
+def test_spaces_around_a_password_may_be_its_own_or_stray(get, server, real):
+    assert (
+        get(SplitArchive(server, password=real).urls, password=" word ")[-1].status == "COMPLETED"
+    )
+
+
 def test_a_corrupt_archive_publishes_nothing_and_is_fetched_afresh_on_retry(get, home, server):
     archive = SplitArchive(server)
     server.add("/t.7z.002", archive.volumes[1][::-1])
