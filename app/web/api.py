@@ -112,8 +112,7 @@ def list_files(client: TheClient, id: JobId) -> FilesDocument:
     responses={
         200: {"description": "The file.", "content": {"*/*": {"schema": _BYTES}}},
         206: {"description": "The range that was asked for."},
-        416: {"description": "The range is outside the file."},
-        **documented(404),
+        **documented(404, 416),
     },
 )
 def get_file(client: TheClient, id: JobId, name: str) -> Response:

@@ -23,6 +23,7 @@ _MEANINGS = {
     404: "There is no such job, release, queue or file.",
     409: "The request does not fit the job's status.",
     413: "The body, or the number of URLs, is past its limit.",
+    416: "The range is outside the file.",
     422: "The request is not valid. Nothing was queued or changed.",
     503: "A part of the service is unavailable.",
 }

@@ -24,7 +24,7 @@ def transfer(work: JobView | ReleaseView) -> str:
         facts.append(f"{format_size(speed)}/s")
     if speed and total and total > done:
         facts.append(f"{format_duration(math.ceil((total - done) / speed))} left")
-    return " · ".join(facts)
+    return " · ".join(fact.replace(" ", "\N{NO-BREAK SPACE}") for fact in facts)
 
 
 def _counted(count: int, noun: str) -> str:

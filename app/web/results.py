@@ -5,10 +5,13 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from fastapi import HTTPException
 from fastapi.responses import FileResponse
+from starlette.datastructures import Headers
+from starlette.types import Message, Receive, Scope, Send
 
 from app.client import Client
-from app.errors import NotFoundError
+from app.errors import InputError, NotFoundError
 from app.jobs.models import Job, Status
 from app.jobs.queries import find_job
 from app.releases.models import Extract
@@ -20,6 +23,21 @@ _HEADERS = {
     "Cache-Control": "private, no-cache",
     "Content-Security-Policy": "default-src 'none'; media-src 'self'; sandbox",
 }
+
+
+class _ResultResponse(FileResponse):
+    """Starlette refuses a bad range in plain text. Raising gives the refusal our shape."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_unless_refusal(message: Message) -> None:
+            if message.get("status") == 400:
+                raise InputError("The Range header is not valid")
+            if message.get("status") == 416:
+                size = {"Content-Range": Headers(scope=message)["Content-Range"]}
+                raise HTTPException(416, "The range is outside the file", size)
+            await send(message)
+
+        await super().__call__(scope, receive, send_unless_refusal)
 
 
 def files_of(client: Client, job_id: str) -> Iterator[ResultFile]:
@@ -36,7 +54,7 @@ def file_response(client: Client, job_id: str, name: str) -> FileResponse:
         raise NotFoundError(f"Job {job.id} has no file {name[:200]!r}")
     path = Path(job.target_directory or "", name)
     playable = _PLAYABLE.get(path.suffix) if job.kind == "media" else None
-    return FileResponse(
+    return _ResultResponse(
         path,
         headers=_HEADERS,
         media_type=playable or "application/octet-stream",

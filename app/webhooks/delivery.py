@@ -86,7 +86,7 @@ def _post(settings: Settings, message: Message, timestamp: int) -> None:
         "Webhook-Signature": sign(secret, message.id, timestamp, body),
     }
     proxy = proxy_for(url, proxies_from_environment())
-    pool = new_pool(proxy, url.lower().startswith("https"), rule=None)
+    pool = new_pool(proxy, url.lower().startswith("https"), rule=None, connections=1)
     try:
         with network_errors(url):
             response = pool.urlopen(

@@ -1,0 +1,176 @@
+"""What a long history costs the dashboard, and what open dashboards cost the workers."""
+
+import http.client
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from sqlalchemy import insert
+
+from app.db import Database
+from app.jobs.models import Job, JobEvent, Status
+from app.releases.models import Download
+from app.runtime.discovery import running_service
+from benchmarks.bench import (
+    TUGLINE,
+    Bench,
+    Service,
+    open_bench,
+    report,
+    report_ratio,
+    require,
+    run,
+    wait_until,
+)
+
+FEW, MANY = 1_000, 100_000
+DASHBOARDS = 20
+BACKLOG = 1_000
+
+_REQUESTS = 10
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Median seconds."""
+
+    by_history: dict[str, tuple[float, float]]  # With few jobs stored, and with many.
+    unwatched: float  # To drain the backlog.
+    watched: float
+
+
+def measure(bench: Bench | None = None) -> Figures:
+    with ExitStack() as stack:
+        bench = bench or stack.enter_context(open_bench(runs=3))
+        by_history = {}
+        with bench.service() as few, bench.service() as many:
+            store_finished_jobs(few.client.store.db, 0, FEW)
+            store_finished_jobs(many.client.store.db, 0, MANY)
+            for name, work in {
+                "The first page": partial(_get, "/"),
+                "/metrics": partial(_get, "/metrics"),
+                "/healthz": partial(_get, "/healthz"),
+                "tugline jobs": lambda service: run([TUGLINE, "jobs"], service.env),
+            }.items():
+                small, large = bench.medians(partial(work, few), partial(work, many))
+                by_history[name] = (small, large)
+            unwatched, watched = bench.medians(
+                partial(_drain, bench, many, 0), partial(_drain, bench, many, DASHBOARDS)
+            )
+        return Figures(by_history, unwatched, watched)
+
+
+def dashboard(bench: Bench) -> None:
+    figures = measure(bench)
+    for name, (small, large) in figures.by_history.items():
+        times = f"{small * 1000:.1f} -> {large * 1000:.1f} ms ({large / small:.2f}x)"
+        report(f"{name}, {FEW:,} -> {MANY:,} jobs", times)
+    work = f"{BACKLOG:,} tiny downloads, {DASHBOARDS} dashboards open"
+    report_ratio(work, figures.watched, "none open", figures.unwatched, None)
+
+
+def store_finished_jobs(db: Database, first: int, count: int) -> None:
+    """Yesterday's downloads: one in ten failed, and half are in releases of five."""
+    yesterday = db.now() - timedelta(days=1)
+    for start in range(first, first + count, 5000):
+        numbers = range(start, min(start + 5000, first + count))
+        times = dict.fromkeys(("created_at", "updated_at", "queued_at", "finished_at"), yesterday)
+        jobs = [_finished_job(number) | times for number in numbers]
+        with db.write() as session:
+            connection = session.connection()
+            connection.execute(insert(Job), jobs)
+            connection.execute(
+                insert(Download).values(role="file", options={}),
+                [{"job_id": job["id"]} for job in jobs],
+            )
+            connection.execute(
+                insert(JobEvent).values(message="", created_at=yesterday),
+                [
+                    {"job_id": job["id"], "type": event}
+                    for job in jobs
+                    for event in ("SUBMITTED", "STARTED", job["status"].value)
+                ],
+            )
+
+
+def _finished_job(number: int) -> dict[str, Any]:
+    failed, in_release = number % 10 == 0, number % 10 >= 5
+    return {
+        **dict.fromkeys(("id", "dedupe_key", "trace_id", "work_directory"), f"{number:016x}"),
+        "kind": "download",
+        "queue": "downloads",
+        "status": Status.FAILED if failed else Status.COMPLETED,
+        "name": f"{number}.bin",
+        "url": f"https://files.invalid/{number}.bin",
+        "trusted": False,
+        "release_id": f"release-{number // 10}" if in_release else None,
+        "release_asset_id": "asset" if in_release else None,
+        "max_attempts": 3,
+        "error_code": "NOT_FOUND" if failed else None,
+        "error_message": "It answered 404" if failed else None,
+    }
+
+
+@contextmanager
+def _logged_in(service: Service) -> Iterator[tuple[http.client.HTTPConnection, dict[str, str]]]:
+    settings = service.client.settings
+    found = running_service(settings)
+    assert found
+    with closing(http.client.HTTPConnection(found.web_url.removeprefix("http://"))) as connection:
+        connection.request("GET", f"/login?token={settings.token()}")
+        (response := connection.getresponse()).read()
+        yield connection, {"Cookie": response.headers["Set-Cookie"].partition(";")[0]}
+
+
+def _get(path: str, service: Service) -> float:
+    with _logged_in(service) as (connection, cookie):
+        times = []
+        for _ in range(_REQUESTS):
+            started = time.perf_counter()
+            connection.request("GET", path, headers=cookie)
+            (response := connection.getresponse()).read()
+            times.append(time.perf_counter() - started)
+            require(response.status == 200, f"{path} answered {response.status}")
+    return sorted(times)[_REQUESTS // 2]
+
+
+def _drain(bench: Bench, service: Service, dashboards: int) -> float:
+    """A dashboard here is its event stream. A browser's own work is not the service's."""
+    client, done = service.client, threading.Event()
+    updates = [0] * dashboards
+
+    def watch(number: int) -> None:
+        with _logged_in(service) as (connection, cookie):
+            connection.request("GET", "/ui/live", headers=cookie)
+            with connection.getresponse() as stream:
+                while not done.is_set() and (line := stream.readline()):
+                    updates[number] += line.startswith(b"data:")
+
+    def is_drained() -> bool:
+        return not any(client.jobs(status=s, limit=1) for s in ("PENDING", "IN_PROGRESS"))
+
+    watchers = [threading.Thread(target=watch, args=(n,), daemon=True) for n in range(dashboards)]
+    for watcher in watchers:
+        watcher.start()
+    wait_until(lambda: all(updates))
+    with bench.scratch() as out:
+        started = time.perf_counter()
+        client.submit_downloads([f"{bench.site}/tiny/{n}.bin" for n in range(BACKLOG)], out)
+        wait_until(is_drained, every_s=0.1)
+        took = time.perf_counter() - started
+        require(len(list(out.glob("*.bin"))) == BACKLOG, "some downloads are missing")
+    require(all(count > 1 for count in updates), "a dashboard got no update")
+    done.set()
+    for watcher in watchers:
+        watcher.join()  # At its next line: a keep-alive, at the latest.
+    return took
+
+
+if __name__ == "__main__":
+    with open_bench(runs=3) as standalone:
+        dashboard(standalone)

@@ -1,0 +1,53 @@
+import pytest
+
+from app.media.chromium import find_chromium
+from tests.web.serving import TOKEN, Web
+
+_OFFLINE = ["--disable-background-networking", "--disable-sync", "--disable-component-update"]
+
+
+@pytest.fixture
+def home(home, server):
+    home.env |= {
+        "TUGLINE_API_TOKEN": TOKEN,
+        "TUGLINE_ALLOWED_NETWORKS": "127.0.0.1/32",
+        "TUGLINE_AO3_BASE_URL": server.base,
+        "AO3_MIN_REQUEST_INTERVAL_MS": "1",
+    }
+    return home
+
+
+@pytest.fixture
+def web(home):
+    """No worker runs what is submitted. Name `any_home` first to use both databases."""
+    running = Web(home.client())
+    yield running
+    running.close()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := find_chromium(None)):
+        pytest.skip("missing: Chromium")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a script throws, or the page breaks its own security policy."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)
+    problems = []
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        context.set_default_timeout(60_000)
+        page = context.new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda said: "Security Policy" in said.text and problems.append(said))
+        yield page
+    assert problems == []

@@ -1,0 +1,69 @@
+"""The real web server, on a thread of the test's process."""
+
+import json
+import socket
+import threading
+from contextlib import contextmanager
+
+import httpx
+
+from app.web.server import WebServer
+from tests.support.wait import wait_for
+
+TOKEN = "the-token-of-the-tests"
+BEARER = {"Authorization": f"Bearer {TOKEN}"}
+FROM_THE_PAGE = {"X-Tugline-Page": "1", "Sec-Fetch-Site": "same-origin"}
+
+
+def http_client(url, headers=None):
+    return httpx.Client(base_url=url, headers=headers, timeout=60, verify=False)
+
+
+class Web:
+    """`api` has the token, `page` the cookie, and `stranger` neither."""
+
+    def __init__(self, client):
+        listener = socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.login_url = f"{self.url}/login?token={TOKEN}"
+        self._server = WebServer(client)
+        self._thread = threading.Thread(target=self._server.run, args=([listener],))
+        self._thread.start()
+        wait_for(lambda: self._server.started)
+        self.api = http_client(self.url, BEARER)
+        self.page = http_client(self.url, FROM_THE_PAGE)
+        self.stranger = http_client(self.url)
+        self.page.get(self.login_url)
+
+    def submit(self, lane, *urls, **options):
+        response = self.api.post(f"/api/{lane}", json={"urls": urls, **options})
+        assert response.status_code == 202, response.text
+        return response.json()["jobs"]
+
+    def close(self):
+        for client in (self.api, self.page, self.stranger):
+            client.close()
+        self._server.should_exit = True
+        self._thread.join()
+
+
+@contextmanager
+def events(client, path):
+    """The documents of an event stream, as an iterator."""
+    with client.stream("GET", path) as response:
+        assert response.headers["Content-Type"].startswith("text/event-stream")
+        lines = response.iter_lines()
+        yield (json.loads(line[6:]) for line in lines if line.startswith("data: "))
+
+
+def error_of(response):
+    """The status, code and message of an error, which must have the one shape."""
+    assert response.headers["Content-Type"] == "application/json"
+    assert list(response.json()) == ["error"]
+    assert list(response.json()["error"]) == ["code", "message"]
+    return response.status_code, *response.json()["error"].values()
+
+
+def manifest(release_id, **assets):
+    return {"releaseId": release_id, "assets": [{"id": k, "urls": v} for k, v in assets.items()]}

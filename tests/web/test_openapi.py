@@ -1,0 +1,47 @@
+import json
+import sys
+
+from app.fics.demo import DEMO_LINK, demo_pages
+from tests.support.samples import SplitArchive
+from tests.web.serving import TOKEN, manifest
+
+# Some ids are real, so that answers other than 404 are checked too.
+_CONFIG = """
+[[operations]]
+include-path-regex = "^/api/jobs/"
+parameters = {{ "path.id" = {{ dictionary = "jobs", probability = 0.7 }} }}
+
+[[operations]]
+include-path-regex = "^/api/releases/"
+parameters = {{ "path.id" = {{ dictionary = "releases", probability = 0.7 }} }}
+
+[dictionaries]
+jobs = {{ values = {jobs} }}
+releases = {{ values = ["r"] }}
+"""
+
+
+def test_schemathesis_finds_no_server_error_or_mismatch(web, home, server):
+    """Nothing runs the jobs that it submits, so none of its URLs is ever requested."""
+    for path, (content_type, body) in demo_pages().items():
+        server.add(path, body, content_type)
+    web.api.post("/api/releases", json=manifest("r", a=SplitArchive(server).urls))
+    web.submit("downloads", server.url("/missing.bin"))
+    web.submit("fics", DEMO_LINK)
+    jobs = [job.id for job in home.finish(home.client().jobs()[::-1])]
+    (home.cwd / "schemathesis.toml").write_text(_CONFIG.format(jobs=json.dumps(jobs)))
+
+    run = home.execute(
+        [
+            *(sys.executable, "-m", "schemathesis.cli", "run", f"{web.url}/openapi.json"),
+            *("--header", f"Authorization: Bearer {TOKEN}", "--checks", "all"),
+            # No schema can say which URLs, checksums and encodings are valid.
+            *("--exclude-checks", "positive_data_acceptance"),
+            # The stream never ends, and without workers the service is rightly unhealthy.
+            *("--exclude-path", "/api/events", "--exclude-path", "/healthz"),
+            *("--phases", "coverage,fuzzing", "--max-examples", "15", "--seed", "1"),
+            *("--suppress-health-check", "all", "--generation-database", "none"),
+        ]
+    ).wait(170)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert len(home.client().jobs()) > len(jobs)

@@ -1,0 +1,69 @@
+import json
+
+import pytest
+
+from app.errors import InputError
+from app.fics.demo import DEMO_LINK
+from app.web.paste import Paste, describe_paste, pick_lane
+from tests.web.serving import error_of, manifest
+
+AO3 = "https://archiveofourown.org"
+
+
+@pytest.mark.parametrize(
+    ("url", "lane"),
+    [
+        ("https://example.org/mod.7z.001", "files"),
+        ("https://example.org/mod.part2.RAR?sig=1", "files"),
+        ("https://example.org/report.pdf", "files"),
+        ("https://example.org/download.php?id=3", "files"),
+        ("https://example.org/uc?export=download&id=3", "files"),
+        ("https://archiveofourown.org/downloads/1/Title.epub", "files"),
+        ("https://example.org/watch/harbour", "videos"),
+        ("https://example.org/story.html", "videos"),
+        ("https://example.org/hls/index.m3u8?sig=1", "videos"),
+        ("https://example.org/clip.MP4", "videos"),
+        ("https://x.com/files/status/1", "videos"),
+        ("https://www.tiktok.com/@a.b/video/1", "videos"),
+        ("https://archiveofourown.org/works/1/chapters/2#main", "fics"),
+        ("https://ao3.org/series/1", "fics"),
+    ],
+)
+def test_a_links_lane_is_picked_from_its_address(url, lane):
+    assert pick_lane(url, AO3) == lane
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("\ufeffhttp://h.test/a.zip\r\n\r\n# later\r\n http://h.test/b.zip ", ["a.zip", "b.zip"]),
+        ("http://h.test/a.zip, http://h.test/b.zip http://h.test/a.zip", ["a.zip", "b.zip"]),
+        ("Get <http://h.test/a.zip> (or http://h.test/b(1).zip).", ["a.zip", "b(1).zip"]),
+        ("http://h.test/my mod.zip", ["my mod.zip"]),
+        ("http://h.test/a.zip is the new one", ["a.zip"]),
+    ],
+)
+def test_links_are_found_however_they_were_copied(text, names):
+    assert Paste(text=text).links(AO3) == {"files": [f"http://h.test/{name}" for name in names]}
+
+
+def test_a_paste_is_described_before_it_is_sent():
+    text = "h.test/a.zip\nh.test/b.zip\nao3.org/works/1"
+    assert describe_paste(Paste(text=text), AO3) == "2 files, 1 fic"
+    assert describe_paste(Paste(text=text, lane="videos"), AO3) == "3 videos"
+    release = json.dumps(manifest("r", a=["http://h.test/a.zip"]))
+    assert describe_paste(Paste(text=release), AO3) == "Release r, 1 asset"
+    for bad, cause in ((" ", "at least one"), ("hello", "not an http"), ("{,", "not JSON")):
+        with pytest.raises(InputError, match=cause):
+            describe_paste(Paste(text=bad), AO3)
+
+
+def test_one_bad_link_queues_none_of_the_others(web, home, server):
+    good = f"{server.url('/a.bin')}\n{server.url('/watch')}\n{DEMO_LINK}\n"
+    refused = web.page.post("/ui/paste", json={"text": f"{good}{AO3}/tags/x"})
+    assert "is not a work" in error_of(refused)[2]
+    assert home.client().jobs() == []
+
+    jobs = web.page.post("/ui/paste", json={"text": good}).json()["jobs"]
+    assert [job["kind"] for job in jobs] == ["download", "media", "fic"]
+    assert home.sql("SELECT count(*) FROM jobs WHERE trusted") == [(0,)]
