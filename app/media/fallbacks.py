@@ -62,7 +62,7 @@ class Fallbacks:
                     raise
                 log.info("Fetching by %s failed: %s", way.value, error)
                 self._errors.append(error)
-                # The next attempt can resume, so trouble on the line is left to it, if there is one.
+                # Trouble on the line is left to the next attempt, if any, which can resume.
                 job = self._context.job
                 if isinstance(error, RetryableError) and way is Way.PLAIN:
                     trouble = error if job.attempt < job.max_attempts else None

@@ -78,12 +78,13 @@ class Finder:
                 self._url = response.url
             if response.status >= 400:
                 return self._after_refusal(response)
-            head = response.read(sniff.HEAD_BYTES, fill=True)
+            kind = response.content_type
+            # A page may send its first lines and then take its time.
+            head = response.read(sniff.HEAD_BYTES, fill="html" not in kind)
             if is_playlist(head):
                 while len(head) <= MAX_PLAYLIST_BYTES and (more := response.read(65536)):
                     head += more
                 return Source(self._url, is_hls=True, playlist=(response.url, head))
-            kind = response.content_type
             if kind.startswith("video/") and sniff.is_text(head):
                 self.refusal = BrokenMedia(sniff.TEXT_FOR_MEDIA)
             if "mpegurl" in kind or sniff.is_video(head) or kind.startswith("video/"):

@@ -57,7 +57,11 @@ def validate(path: Path, expected: Expected, check: Check, *, remuxed: bool = Fa
         if not remuxed:
             ensure_continuous(frames, samples, in_pieces=in_fragments)
         length = max(frames.end, samples.end) - min(frames.start, samples.start)
-        _ensure_length(length, (media.duration or 0) / av.time_base, slack_s=0.5)
+        for stream, timeline in ((picture, frames), (sound, samples)):
+            if stream and stream.duration and stream.time_base:
+                _ensure_length(timeline.length_s, float(stream.duration * stream.time_base), 0.5)
+        if not picture.duration:  # Matroska declares only the whole file's.
+            _ensure_length(length, (media.duration or 0) / av.time_base, slack_s=0.5)
         # Sites round lengths to whole seconds.
         _ensure_length(length, expected.duration_s or 0, slack_s=1.0)
 

@@ -1,5 +1,6 @@
 """yt-dlp's Mediasite extractor accepts any host, so a real extractor can run on loopback."""
 
+import gc
 import json
 
 import pytest
@@ -13,6 +14,16 @@ from tests.media.streams import clip, failure, saved, whole
 LECTURE = "0123456789abcdef0123456789abcdef1d"
 PAGE = f"/Mediasite/Play/{LECTURE}"
 API = "/Mediasite/PlayerService/PlayerService.svc/json/GetPlayerOptions"
+
+
+# After an HTTP error yt-dlp leaves its socket to the garbage collector.
+pytestmark = pytest.mark.filterwarnings("ignore:unclosed <.*socket:ResourceWarning")
+
+
+@pytest.fixture(autouse=True)
+def _collect_its_sockets():
+    yield
+    gc.collect()
 
 
 def lecture(site):

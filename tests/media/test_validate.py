@@ -20,6 +20,11 @@ def without_second_fragment(data):
     return data[: starts[1]] + data[starts[2] : data.rindex(b"mfra") - 4]
 
 
+def cut_between_indexed_fragments():
+    data = encoded("a.mp4", 4, (("movflags", "frag_keyframe+dash+global_sidx"),))["a.mp4"]
+    return data[: data.rindex(b"moof") - 4]
+
+
 def zeroed_from(data, start):
     return data[:start] + bytes(len(data) - start)
 
@@ -71,6 +76,8 @@ BROKEN = {
     "cannot be read": lambda: hls(fmp4=True)["index1.m4s"],
     "data is missing": lambda: zeroed_from(clip(), len(clip()) * 3 // 4),
     "no frame of it decodes": lambda: scrambled(clip(audio=None)),
+    "of the 4.0 s": lambda: encoded("a.mkv", 4)["a.mkv"][:20_000],
+    "of the 4.. s": cut_between_indexed_fragments,
     "gap of 1.0 s": lambda: without_second_fragment(fragmented()),
     "gap of": lambda: without_second_fragment(fragmented(audio=None)),
 }

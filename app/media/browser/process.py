@@ -22,11 +22,16 @@ from app.media.waiting import result_of
 from app.transfer.publish import Check
 
 _STOP_S = 3
+_NOWHERE = "http://127.0.0.1:9"  # Chromium refuses this port without connecting.
 _FLAGS = (
     "--disable-background-networking",
     "--disable-sync",
     "--disable-component-update",
     "--disable-domain-reliability",
+    # These services call Google in spite of the switches above; autofill sends a page's forms.
+    f"--gaia-url={_NOWHERE}",
+    f"--component-updater=url-source={_NOWHERE}",
+    f"--autofill-server-url={_NOWHERE}",
     "--disable-gpu",
     "--autoplay-policy=no-user-gesture-required",
     "--mute-audio",

@@ -1,3 +1,4 @@
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -5,6 +6,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from app.media.browser import process as chromium_process
 from app.media.browser.process import close_browser
 from tests.media.browser.pages import MAIN, SIZE
 from tests.media.streams import clip, failure, hls, saved, whole
@@ -118,6 +120,17 @@ def test_the_users_headers_and_password_go_to_the_pages_origin_only(site, elsewh
     assert {seen.headers["X-Token"] for seen in server.hits("/watch")} == {"a"}
     outside = elsewhere.server.requests
     assert not any(seen.headers["X-Token"] or seen.headers["Authorization"] for seen in outside)
+
+
+def test_chromium_asks_for_nothing_but_the_page(ours, site, server, save, tmp_path, monkeypatch):
+    log = tmp_path / "net.json"
+    no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    flags = (*chromium_process._FLAGS, f"--log-net-log={log}", no_names)
+    monkeypatch.setattr(chromium_process, "_FLAGS", flags)
+    job = save(site.page('<form><input name="email"><input type="password"></form>'))
+    close_browser()
+    assert job.error.code == "LOGIN_REQUIRED"
+    assert set(re.findall(r'"url":"https?://([^/:"]+)', log.read_text())) == {"127.0.0.1"}
 
 
 def test_the_browser_uses_the_submitters_proxy(site, elsewhere, save, monkeypatch):
