@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Context, Option
@@ -171,7 +171,7 @@ def _follow(context: Context, submit: Submit) -> None:
     raise typer.Exit(follow(context.obj, load_settings(), submit, **waiting))
 
 
-def _download_options(context: Context) -> dict[str, object]:
+def _download_options(context: Context) -> dict[str, Any]:
     given = context.params
     same_name = ("encoding", "keep", "overwrite", "cookies", "limit_rate")
     renamed = {"extract": not given["no_extract"], "headers": given["header"]}
