@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from app.media.errors import Reason
-from app.media.look import Signs
+from app.media.look import Element, Signs
 
 _THING = r"(?:video|post|clip|content|page|account|media|tweet)"
 _PHRASES = {
@@ -39,6 +39,10 @@ def wall_in(signs: Signs) -> Reason | None:
         return Reason.LOGIN_REQUIRED
     # Beside a long text, a captcha guards some form and not the page.
     return Reason.CHALLENGE if signs.challenge and len(signs.text) < 600 else None
+
+
+def wall_at(player: Element) -> Reason | None:
+    return Reason.DRM if player.drm else Reason.LIVE_STREAM if player.camera else None
 
 
 def wall_for_status(status: int) -> Reason | None:

@@ -13,6 +13,7 @@ from typing import IO, Any
 import urllib3
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
+from app.media.browser.headers import with_headers
 from app.media.candidates import Source, is_http
 from app.transfer.access import Access
 from app.transfer.http import Response
@@ -135,11 +136,3 @@ class Relay:
             if asyncio.get_running_loop().time() - started < 0.1:
                 size = min(size * 2, _BLOCK)
         await devtools.send("IO.close", {"handle": stream})
-
-
-def with_headers(event: dict[str, Any], headers: Mapping[str, str]) -> dict[str, Any]:
-    """Arguments that let a paused request go on with more headers, for this hop alone."""
-    merged = urllib3.HTTPHeaderDict(event["request"]["headers"])
-    merged.update(headers)
-    entries = [{"name": name, "value": value} for name, value in merged.items()]
-    return {"requestId": event["requestId"], "headers": entries}

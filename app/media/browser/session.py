@@ -16,6 +16,7 @@ from urllib.parse import unquote, urlsplit
 from playwright.async_api import BrowserContext, Error, ProxySettings
 
 from app.errors import JobError, RetryableError
+from app.media.browser.headers import send_own_headers
 from app.media.browser.process import warm_browser
 from app.media.browser.relay import Relay
 from app.media.browser.visit import Visit
@@ -114,7 +115,9 @@ class BrowserSession:
             await context.clear_permissions()  # A relay's are not for the real page.
             # A cached page would name the same dead URLs.
             await (await context.new_cdp_session(page)).send("Network.clearBrowserCache")
-        visit = Visit(page, url, self._access, deadline)
+        if self._access.headers:
+            await send_own_headers(page, self._access)
+        visit = Visit(page, url, deadline)
         post = await visit.find()
         cookies = [
             Cookie(

@@ -5,7 +5,6 @@ import json
 import time
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import urllib3
 from playwright.async_api import Error, Frame, Page
@@ -13,7 +12,6 @@ from playwright.async_api import Error, Frame, Page
 from app.errors import PermanentError
 from app.media import walls
 from app.media.browser.frames import Frames, Seen
-from app.media.browser.relay import with_headers
 from app.media.browser.traffic import Traffic
 from app.media.candidates import Post, Source, Video, is_http
 from app.media.errors import Reason, Unavailable
@@ -21,10 +19,9 @@ from app.media.look import Look
 from app.media.sightings import Candidate, Sightings, Standing, companions
 from app.media.sites import post_at
 from app.media.waiting import Deadline
-from app.transfer.access import Access
 from app.transfer.http import Response
 from app.transfer.responses import NetworkError
-from app.urls import origin, without_query
+from app.urls import without_query
 
 _LOOK_EVERY_S = 0.05
 _ADVERT_S = 120  # Anything longer is taken at once. page.js has the same figure.
@@ -32,15 +29,15 @@ _ADVERT_S = 120  # Anything longer is taken at once. page.js has the same figure
 _QUIET_S, _PATIENCE_S = 0.25, 6
 _EMPTY_QUIET_S, _EMPTY_PATIENCE_S = 2.5, 20
 _PRESS_EVERY_S = 0.5
+_LOADED_S = 0.15
 _MOST_PRESSES = 12
 
 
 class Visit:
-    def __init__(self, page: Page, url: str, access: Access, deadline: Deadline) -> None:
+    def __init__(self, page: Page, url: str, deadline: Deadline) -> None:
         self.user_agent: str | None = None
         self._page = page
         self._url = url
-        self._access = access
         self._deadline = deadline
         self._frames = Frames(page)
         self._traffic = Traffic(page, lambda body, source: self._unread.append((body, source)))
@@ -68,7 +65,6 @@ class Visit:
 
     async def _arrive(self) -> bool:
         """False if the URL is a file to download and not a page."""
-        await self._send_own_headers()
         try:
             await self._page.goto(self._url, wait_until="commit")
         except Error as error:
@@ -83,21 +79,6 @@ class Visit:
                 raise kind("NETWORK", message) from None
             await self._refuse_by_status()
         return True
-
-    async def _send_own_headers(self) -> None:
-        """Playwright's ways of adding headers would hand them to every host."""
-        if self._access.headers:
-            devtools = await self._page.context.new_cdp_session(self._page)
-
-            async def add(event: dict[str, Any]) -> None:
-                url = event["request"]["url"]
-                is_own = is_http(url) and origin(url) == self._access.origin
-                headers = self._access.headers if is_own else {}
-                with suppress(Error):
-                    await devtools.send("Fetch.continueRequest", with_headers(event, headers))
-
-            devtools.on("Fetch.requestPaused", add)
-            await devtools.send("Fetch.enable")
 
     async def _step(self) -> Post | None:
         if self._has_crashed or self._page.is_closed():
@@ -192,12 +173,11 @@ class Visit:
             return True
         # A Play button is worth pressing if its player is as large, or if this is a mere teaser.
         is_player = sighting and (sighting.element.controls or not sighting.element.muted)
-        if await self._press(sighting.element.area if sighting and is_player else 0, most=1):
-            return False
+        is_pressing = await self._press(sighting.element.area if sighting and is_player else 0, 1)
         if sighting and sighting.may_be_advert and not sighting.element.stuck:
             await self._hurry(best)
             self._acted_at = time.monotonic()
-        return self._is_still(_QUIET_S, _PATIENCE_S)
+        return self._is_still(_QUIET_S, _PATIENCE_S) and not is_pressing
 
     async def _coax(self, candidates: list[Candidate]) -> None:
         """Do what a viewer would to get past adverts and posters."""
@@ -223,8 +203,12 @@ class Visit:
 
     async def _press(self, least_area: float, most: int) -> bool:
         """True while a press is having its effect. Other controls wait: they might undo it."""
-        if self._presses and time.monotonic() - self._pressed_at < _PRESS_EVERY_S:
+        now = time.monotonic()
+        if self._pressed_at > self._found_at and now - self._pressed_at < _PRESS_EVERY_S:
             return True
+        is_loading = self._traffic.is_busy or now - self._traffic.changed_at < _LOADED_S
+        if is_loading and now - self._found_at < _PRESS_EVERY_S:
+            return True  # The page may be about to set its source by itself.
         for frame, look, place in self._seen if self._presses < _MOST_PRESSES else ():
             is_other = place and (place.aside or not place.area or (place.advert and least_area))
             if (
@@ -263,10 +247,8 @@ class Visit:
             raise Unavailable(wall)
         elements = [sighting.element for sighting in self._sightings.seen.values()]
         players = [element for element in elements if not (element.advert or element.aside)]
-        if any(element.drm for element in players):
-            raise Unavailable(Reason.DRM)
-        if any(element.camera for element in players):
-            raise Unavailable(Reason.LIVE_STREAM)
+        if reason := next(filter(None, map(walls.wall_at, players)), None):
+            raise Unavailable(reason)
         if best:
             return self._post(best, candidates)
         if players and any(look.asked_for_drm for _, look, _ in self._seen):

@@ -63,6 +63,11 @@ def test_jobs_share_a_browser_but_no_cookies_and_the_next_survives_its_crash(
     assert saved(save(site.page(MAIN, "/third"))) == whole()
 
 
+def test_chromium_starts_whether_or_not_its_sandbox_can(ours, site, save, monkeypatch):
+    monkeypatch.setattr("os.geteuid", lambda: 1000)  # Root then tries the sandbox, and fails.
+    assert saved(save(site.page(MAIN))) == whole()
+
+
 def test_an_idle_browser_is_closed(ours, site, server, save, home):
     home.env["TUGLINE_BROWSER_IDLE_S"] = "0.1"
     running = set()

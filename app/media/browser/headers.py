@@ -1,0 +1,34 @@
+"""Adds headers to the browser's requests. Playwright's own ways would send them to every host."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import urllib3
+from playwright.async_api import Error, Page
+
+from app.media.candidates import is_http
+from app.transfer.access import Access
+from app.urls import origin
+
+
+async def send_own_headers(page: Page, access: Access) -> None:
+    """From now on the page's requests to the job's origin carry the submitter's headers."""
+    devtools = await page.context.new_cdp_session(page)
+
+    async def add(event: dict[str, Any]) -> None:
+        url = event["request"]["url"]
+        headers = access.headers if is_http(url) and origin(url) == access.origin else {}
+        with suppress(Error):
+            await devtools.send("Fetch.continueRequest", with_headers(event, headers))
+
+    devtools.on("Fetch.requestPaused", add)
+    await devtools.send("Fetch.enable")
+
+
+def with_headers(event: dict[str, Any], headers: Mapping[str, str]) -> dict[str, Any]:
+    """Arguments that let a paused request go on with more headers, for this hop alone."""
+    merged = urllib3.HTTPHeaderDict(event["request"]["headers"])
+    merged.update(headers)
+    entries = [{"name": name, "value": value} for name, value in merged.items()]
+    return {"requestId": event["requestId"], "headers": entries}
