@@ -1,10 +1,11 @@
 """What a long history costs the dashboard, and what open dashboards cost the workers."""
 
 import http.client
+import socket
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -51,12 +52,13 @@ def measure(bench: Bench | None = None) -> Figures:
         with bench.service() as few, bench.service() as many:
             store_finished_jobs(few.client.store.db, 0, FEW)
             store_finished_jobs(many.client.store.db, 0, MANY)
-            for name, work in {
+            works: dict[str, Callable[[Service], float]] = {
                 "The first page": partial(_get, "/"),
                 "/metrics": partial(_get, "/metrics"),
                 "/healthz": partial(_get, "/healthz"),
                 "tugline jobs": lambda service: run([TUGLINE, "jobs"], service.env),
-            }.items():
+            }
+            for name, work in works.items():
                 small, large = bench.medians(partial(work, few), partial(work, many))
                 by_history[name] = (small, large)
             unwatched, watched = bench.medians(
@@ -93,7 +95,7 @@ def store_finished_jobs(db: Database, first: int, count: int) -> None:
                 [
                     {"job_id": job["id"], "type": event}
                     for job in jobs
-                    for event in ("SUBMITTED", "STARTED", job["status"].value)
+                    for event in ("SUBMITTED", "STARTED", str(job["status"]))
                 ],
             )
 
@@ -139,35 +141,42 @@ def _get(path: str, service: Service) -> float:
     return sorted(times)[_REQUESTS // 2]
 
 
-def _drain(bench: Bench, service: Service, dashboards: int) -> float:
+@contextmanager
+def _open_dashboard(service: Service) -> Iterator[None]:
     """A dashboard here is its event stream. A browser's own work is not the service's."""
-    client, done = service.client, threading.Event()
-    updates = [0] * dashboards
+    updates = 0
 
-    def watch(number: int) -> None:
-        with _logged_in(service) as (connection, cookie):
-            connection.request("GET", "/ui/live", headers=cookie)
-            with connection.getresponse() as stream:
-                while not done.is_set() and (line := stream.readline()):
-                    updates[number] += line.startswith(b"data:")
+    def read(stream: http.client.HTTPResponse) -> None:
+        nonlocal updates
+        with suppress(http.client.IncompleteRead, OSError), stream:
+            for line in stream:
+                updates += line.startswith(b"data:")
+
+    with _logged_in(service) as (connection, cookie):
+        connection.request("GET", "/ui/live", headers=cookie)
+        reader = threading.Thread(target=read, args=(connection.getresponse(),), daemon=True)
+        reader.start()
+        wait_until(lambda: updates)
+        yield
+        connection.sock.shutdown(socket.SHUT_RDWR)
+        reader.join()
+    require(updates > 1, "a dashboard got no update")
+
+
+def _drain(bench: Bench, service: Service, dashboards: int) -> float:
+    client = service.client
 
     def is_drained() -> bool:
         return not any(client.jobs(status=s, limit=1) for s in ("PENDING", "IN_PROGRESS"))
 
-    watchers = [threading.Thread(target=watch, args=(n,), daemon=True) for n in range(dashboards)]
-    for watcher in watchers:
-        watcher.start()
-    wait_until(lambda: all(updates))
-    with bench.scratch() as out:
+    with bench.scratch() as out, ExitStack() as watching:
+        for _ in range(dashboards):
+            watching.enter_context(_open_dashboard(service))
         started = time.perf_counter()
         client.submit_downloads([f"{bench.site}/tiny/{n}.bin" for n in range(BACKLOG)], out)
         wait_until(is_drained, every_s=0.1)
         took = time.perf_counter() - started
         require(len(list(out.glob("*.bin"))) == BACKLOG, "some downloads are missing")
-    require(all(count > 1 for count in updates), "a dashboard got no update")
-    done.set()
-    for watcher in watchers:
-        watcher.join()  # At its next line: a keep-alive, at the latest.
     return took
 
 

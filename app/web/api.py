@@ -45,7 +45,11 @@ def submit_downloads(client: TheClient, request: DownloadRequest) -> JobsDocumen
 
 @router.post("/releases", **_SUBMITS)
 def submit_release(client: TheClient, manifest: Manifest) -> JobsDocument:
-    """Download and extract a manifest's assets. Keys may also be in snake_case."""
+    """Download and extract a manifest's assets.
+
+    The schema is the usual form. So that other tools' manifests work, keys may be in snake_case,
+    numbers and text may stand for each other, and one URL needs no list.
+    """
     return JobsDocument(jobs=submission.submit_release(client, manifest))
 
 

@@ -1,5 +1,6 @@
 """Finds the jobs that have changed, for /api/events."""
 
+import time
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
@@ -16,6 +17,7 @@ _LATE_COMMITS = timedelta(seconds=30)
 class JobChanges:
     def __init__(self, client: Client) -> None:
         self._client = client
+        self._created = time.monotonic()
         self._polled_at: datetime | None = None
         self._seen: dict[str, tuple[datetime, int]] = {}
         self._unsent: dict[str, None] = {}
@@ -43,6 +45,6 @@ class JobChanges:
         return JobsDocument(jobs=jobs).model_dump_json() if jobs else None
 
     def _is_news(self, job_id: str, version: tuple[datetime, int], now: datetime) -> bool:
-        if self._polled_at is None:  # `first` covers all but the last moment.
-            return now - version[0] < timedelta(seconds=2)
+        if self._polled_at is None:  # `first` covers what is older than this source.
+            return (now - version[0]).total_seconds() < time.monotonic() - self._created + 2
         return self._seen.get(job_id) != version

@@ -22,19 +22,12 @@ _MEANINGS = {
     401: "The token is missing or wrong.",
     404: "There is no such job, release, queue or file.",
     409: "The request does not fit the job's status.",
-    413: "The body, or the number of URLs, is past its limit.",
+    413: "The body is past its limit.",
     416: "The range is outside the file.",
     422: "The request is not valid. Nothing was queued or changed.",
     503: "A part of the service is unavailable.",
 }
-
-
-class TooLargeError(InputError):
-    def __init__(self, message: str) -> None:
-        super().__init__(message, "TOO_LARGE")
-
-
-_STATUSES = {NotFoundError: 404, ConflictError: 409, TooLargeError: 413, InputError: 422}
+_STATUSES = {NotFoundError: 404, ConflictError: 409, InputError: 422}
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

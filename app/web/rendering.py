@@ -22,7 +22,8 @@ def transfer(work: JobView | ReleaseView) -> str:
     facts = [format_size(done) + (f" of {format_size(total)}" if total else "")]
     if speed:
         facts.append(f"{format_size(speed)}/s")
-    if speed and total and total > done:
+    # A release ends with its slowest part, which its summed speed does not tell.
+    if speed and total and total > done and isinstance(work, JobView):
         facts.append(f"{format_duration(math.ceil((total - done) / speed))} left")
     return " · ".join(fact.replace(" ", "\N{NO-BREAK SPACE}") for fact in facts)
 

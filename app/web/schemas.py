@@ -1,8 +1,9 @@
 """The bodies of requests and responses."""
 
+import json
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from app.jobs.view import ErrorView, EventView, JobView
 from app.webhooks.releases import ReleaseView
@@ -10,7 +11,14 @@ from app.webhooks.releases import ReleaseView
 MAX_URLS = 1000
 MAX_PAGE = 1000
 
+
+def _whole(value: object) -> object:
+    """To JSON Schema, 720.0 is an integer."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 Url = Annotated[str, Field(json_schema_extra={"format": "uri"})]
+Height = Annotated[int, Field(ge=1, le=100_000), BeforeValidator(_whole)]
 
 
 class Links(BaseModel):
@@ -33,7 +41,7 @@ class DownloadRequest(Links):
 
 
 class MediaRequest(Links):
-    max_height: int | None = Field(None, ge=1, le=100_000, description="In pixels.")
+    max_height: Height | None = Field(None, description="In pixels.")
     overwrite: bool = Field(False, description="Replace a different file of the same name.")
 
 
@@ -41,8 +49,14 @@ class FicRequest(Links):
     refresh: bool = Field(False, description="Fetch again even if a result is stored.")
 
 
+def _encodable(job: JobView) -> JobView:
+    """A title that its site cut in mid-emoji holds a lone surrogate, which UTF-8 cannot carry."""
+    text = json.dumps(job.result, ensure_ascii=False).encode(errors="replace")
+    return job.model_copy(update={"result": json.loads(text)})
+
+
 class JobsDocument(BaseModel):
-    jobs: list[JobView]
+    jobs: list[Annotated[JobView, AfterValidator(_encodable)]]
 
 
 class JobsPage(JobsDocument):

@@ -3,15 +3,16 @@
 from collections.abc import Sized
 
 from app.client import Client
+from app.errors import InputError
 from app.jobs.view import JobView
 from app.releases.manifest import Manifest
-from app.web.errors import TooLargeError
 from app.web.schemas import MAX_URLS, DownloadRequest, FicRequest, MediaRequest
 
 
 def check_count(urls: Sized) -> None:
     if len(urls) > MAX_URLS:
-        raise TooLargeError(f"A request may have at most {MAX_URLS} URLs, not {len(urls)}")
+        message = f"A request may have at most {MAX_URLS} URLs, not {len(urls)}"
+        raise InputError(message, "TOO_LARGE")
 
 
 def submit_downloads(client: Client, request: DownloadRequest) -> list[JobView]:

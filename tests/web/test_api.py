@@ -41,6 +41,16 @@ def test_options_reach_the_jobs_and_secrets_come_back_nowhere(web, home, server)
     assert tree(home.out) == under("t", archive.files)
 
 
+def test_a_signed_address_behind_a_redirect_is_not_shown(web, home, server):
+    url = server.route("/a.bin", lambda request: request.redirect("/cdn/a.bin?sig=5ecret"))
+    for lane in ("downloads", "fics"):
+        job = home.work(web.submit(lane, url)[0]["id"])
+        assert job.status == "FAILED"
+        for path in ("/", "/ui/jobs", f"/ui/jobs/{job.id}/history", f"/ui/jobs/{job.id}/details"):
+            assert "5ecret" not in web.page.get(path).raise_for_status().text
+    assert "5ecret" in server.hits("/cdn/a.bin")[0].target
+
+
 def test_submitted_urls_are_a_strangers(web, home, tmp_path):
     (mine := tmp_path / "mine.txt").write_text("private")
     for url in (str(mine), mine.as_uri()):
@@ -107,7 +117,7 @@ def test_a_manifest_is_read_however_it_was_saved_or_labelled(web, server):
 
 def test_bodies_and_batches_past_their_limits_are_refused(web, home, server):
     urls = [server.url(f"/{number}.bin") for number in range(MAX_URLS + 1)]
-    too_many = (413, "TOO_LARGE", "A request may have at most 1000 URLs, not 1001")
+    too_many = (422, "TOO_LARGE", "A request may have at most 1000 URLs, not 1001")
     for lane in ("downloads", "media", "fics"):
         assert error_of(web.api.post(f"/api/{lane}", json={"urls": urls})) == too_many
     split = manifest("r", a=urls[:500], b=urls[500:])
@@ -142,6 +152,14 @@ def test_jobs_are_paged_and_filtered(any_home, web, server):
     assert ids(listed(release="' OR 1=1 --\0")) == []
     for query in ({"kind": "x"}, {"status": "x"}, {"limit": 0}, {"limit": 1001}):
         assert error_of(listed(**query))[0] == 422
+
+
+def test_a_title_cut_in_mid_emoji_breaks_no_listing(web, home):
+    web.submit("fics", DEMO_LINK)
+    result = json.dumps({"title": "é\ud83d", "summary": "é\ud83d"})
+    home.sql("UPDATE jobs SET status = 'COMPLETED', result = :result", result=result)
+    assert web.api.get("/api/jobs").json()["jobs"][0]["result"]["title"] == "é?"
+    assert "<blockquote>é?" in web.page.get("/").text
 
 
 def test_a_job_is_cancelled_and_retried_and_keeps_its_history(web, home, server):
