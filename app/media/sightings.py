@@ -57,8 +57,8 @@ class Sighting:
         if self.is_labelled_advert or not (before and before.ended_at):
             return True
         # What follows an advert is the video, unless it is as short as another advert.
-        lengths = self.element.duration_s or 0, before.element.duration_s or 0
-        return not before.is_labelled_advert and 0 < lengths[0] <= lengths[1]
+        is_short = (self.element.duration_s or 0) <= (before.element.duration_s or math.inf)
+        return is_short and not before.is_labelled_advert
 
     @property
     def is_labelled_advert(self) -> bool:

@@ -35,6 +35,9 @@ PAGES = {
     "an advert before the video": preroll("/ads/spot.mp4", "autoplay"),
     "an unlabelled advert before the video": preroll("/a.mp4", "controls"),
     "a captioned advert that is longer": preroll("/b.mp4", "autoplay controls", "Ad 1 of 1"),
+    "two unlabelled adverts in a row": f"""<video id="v" {SIZE} autoplay src="/a.mp4"></video>
+        <script>const queue = ["/a.mp4?2", "/main.mp4"];
+        v.onended = () => queue.length && (v.src = queue.shift())</script>""",
     "an advert in an element of its own": f"""
         <video id="first" {SIZE} autoplay src="/b.mp4"></video><script>
         first.onended = () => {{ first.remove(); {START} }}</script>""",
