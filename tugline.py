@@ -54,6 +54,13 @@ def __getattr__(name: str) -> Any:
 
 def _own(name: str) -> ModuleType:
     """Import our module even when the calling script has an `app.py` or `tasks.py` beside it."""
+    for module in {name, "celeryconfig"} if name == "tasks" else {name}:
+        origin = getattr(sys.modules.get(module), "__file__", None)
+        if origin and _HERE not in (folder := os.path.dirname(origin), os.path.dirname(folder)):
+            raise ImportError(
+                f"This program has imported its own {module!r} ({origin}), and Tugline needs that "
+                "name. Rename the module, or use Tugline's HTTP API or command line."
+            )
     sys.path.insert(0, _HERE)
     try:
         return import_module(name)

@@ -10,10 +10,10 @@ from app.errors import ConflictError, InputError, NotFoundError
 from app.jobs import config, holds, queries, transitions
 from app.jobs.batch import Batch
 from app.jobs.dispatch import BrokerUnavailable
-from app.jobs.models import LIVE, Job, Status
+from app.jobs.models import Job, Status
 from app.jobs.prune import Pruned, prune
 from app.jobs.status import read_status
-from app.jobs.tidy import tidy
+from app.jobs.tidy import discard, tidy
 from app.jobs.view import EventView, JobView, StatusView
 from app.runtime.private import PrivateRuntime
 from app.runtime.waiting import OnChange, Waiter, is_served
@@ -92,10 +92,10 @@ class Client(Submitter):
         return is_served(self.store, set(queues))
 
     def cancel(self, job: JobRef) -> list[JobView]:
-        """Return the job, then any that were cancelled with it."""
+        """Return the job, then any cancelled with it. A failed job only loses its partial files."""
         found = self.job(job)
-        if found.status in (Status.COMPLETED, Status.FAILED):
-            raise ConflictError(f"Job {found.id} has already {found.status.lower()}")
+        if found.status is Status.COMPLETED:
+            raise ConflictError(f"Job {found.id} has already completed")
         others = [view for view in self._cancel([found.id]) if view.id != found.id]
         return [self.job(found), *others]
 
@@ -155,14 +155,17 @@ class Client(Submitter):
 
     def _cancel(self, job_ids: Sequence[str]) -> list[JobView]:
         with self.store.db.write(durable=True) as session:
-            live = [job for job in queries.load_jobs(session, job_ids) if job.status in LIVE]
-            along = [o for job in live for o in self.store.kind(job.kind).cancel_with(session, job)]
-            ids = dict.fromkeys(job.id for job in (*live, *along))
+            jobs = [j for j in queries.load_jobs(session, job_ids) if j.status != Status.COMPLETED]
+            along = [o for job in jobs for o in self.store.kind(job.kind).cancel_with(session, job)]
+            ids = dict.fromkeys(job.id for job in (*jobs, *along))
             cancelled = [
                 job for id_ in ids if (job := transitions.cancel(self.store, session, id_))
             ]
         for job in cancelled:
             tidy(self.store, job)
+        for job in jobs:
+            if job.status is Status.FAILED:
+                discard(self.store, job)
         return self._describe(cancelled)
 
 

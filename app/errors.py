@@ -64,7 +64,8 @@ class Interrupted(BaseException):
 
 def from_os_error(error: OSError) -> JobError:
     """Classify a failure of the local file system."""
-    where = f" at {error.filename}" if error.filename else ""
+    path = error.filename2 or error.filename
+    where = f" at {path}" if path else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return Snooze("DISK_FULL", f"The disk is full{where}", DISK_FULL_DELAY_S)
     message = f"{error.strerror or error}{where}"

@@ -20,7 +20,7 @@ from app.jobs.view import JobView
 from app.runtime import doorbell
 from app.runtime.connection import BrokerLink
 from app.runtime.wiring import Wiring
-from app.settings import absolute
+from app.transfer.names import storable
 from app.units import parse_size
 
 if TYPE_CHECKING:
@@ -114,8 +114,8 @@ class Submitter:
 
         order = self._order(target_directory, **options)
         order = replace(order, release_id=release_id, asset_id=asset_id)
-        archive, part_ids = absolute(archive_path), ids_of(download_job_ids)
-        return self.submit(lambda b: [submit_extract(b, job_id, archive, part_ids, order)])[0]
+        archive, part_ids = storable(archive_path), ids_of(download_job_ids)
+        return self.submit(lambda b: [submit_extract(b, str(job_id), archive, part_ids, order)])[0]
 
     def submit_media(
         self,
@@ -200,7 +200,7 @@ class Submitter:
     def _folder(self, output_dir: PathLike | None) -> Path:
         from app.transfer.publish import check_writable
 
-        folder = absolute("." if output_dir is None else output_dir)
+        folder = storable("." if output_dir is None else output_dir)
         check_writable(folder)
         return folder
 

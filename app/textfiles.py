@@ -62,7 +62,7 @@ def read_list(path: Path, what: str = "URL list") -> list[str]:
     """One entry a line. Blank lines and `#` comments are dropped, and so are quotes around one."""
     entries = []
     for line in read_text(path, what).split("\n"):
-        entry = re.split(r"(?:^|\s)#(?:\s|$)|^#", line.strip().strip(_INVISIBLE))[0].strip()
+        entry = re.split(r"(?:^|\s)#", line.strip().strip(_INVISIBLE))[0].strip()
         if len(entry) > 1 and entry[0] == entry[-1] and entry[0] in "\"'":
             entry = entry[1:-1].strip()
         if entry:

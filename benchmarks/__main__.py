@@ -6,7 +6,7 @@ import platform
 import sys
 from collections.abc import Callable
 
-from benchmarks import engine, fics, media, releases
+from benchmarks import dashboard, engine, fics, media, releases
 from benchmarks.bench import Bench, WrongOutput, open_bench, report
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
@@ -15,7 +15,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
         *(releases.assets, releases.big_file, releases.small_files, releases.memory),
         *(media.hls, media.browser, fics.parse),
         *(engine.latency, engine.backlog, engine.workers),
-        *(engine.start_up, engine.idle, engine.recovery),
+        *(engine.start_up, engine.idle, engine.recovery, dashboard.dashboard),
         *(releases.assets_growth, media.hls_growth, engine.backlog_growth),
     )
 }

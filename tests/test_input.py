@@ -1,6 +1,7 @@
 """Files as people save them, and what is said when input is wrong."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -29,7 +30,7 @@ URL = "http://h.test/a.zip"
 @SAVED_AS
 def test_a_url_list_reads_the_same_however_it_was_saved(encoding, newline):
     text = (
-        '# mine\n\n  http://h.test/é 1.zip#x \t\n  # off\nhttp://h.test/b  # why\n"http://h.test/c"'
+        '# mine\n\n  http://h.test/é 1.zip#x \t\n  # off\nhttp://h.test/b  #why\n"http://h.test/c"'
     )
     Path("list").write_text(text, encoding, newline=newline)
     assert read_list(Path("list")) == [
@@ -148,3 +149,25 @@ def test_a_bad_url_is_refused(url):
 
 def test_credentials_are_taken_out_of_a_url():
     assert parse_http_url(" http://me:p%40ss@h.test/a@b?c ") == ("http://h.test/a@b?c", "me:p@ss")
+
+
+@pytest.mark.parametrize(
+    ("urls", "options", "message"),
+    [
+        ("file://[x", {}, "must name this machine"),
+        ("caf\udce9.zip", {}, "not valid UTF-8"),
+        (URL, {"output_dir": "caf\udce9"}, "not valid UTF-8"),
+        ([URL, URL], {"sha256": ["0" * 64, "1" * 64]}, "listed twice"),
+        ([URL, URL + "2"], {"sha256": "0" * 64}, "one sha256 for each URL"),
+    ],
+    ids=["file host", "source", "folder", "repeat", "count"],
+)
+def test_a_request_that_cannot_be_honoured_is_refused(home, urls, options, message):
+    with pytest.raises(InputError, match=message):
+        home.client().submit_downloads(urls, **options)
+
+
+def test_a_program_with_its_own_app_module_is_told_of_the_clash(home):
+    (home.cwd / "app.py").touch()
+    done = home.execute([sys.executable, "-c", "import app, tugline; tugline.connect()"]).wait()
+    assert "has imported its own 'app'" in done.stderr

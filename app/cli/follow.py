@@ -84,6 +84,7 @@ def _report_queued(client: Client, jobs: Sequence[JobView], as_json: bool) -> No
 
 def _report(jobs: Sequence[JobView], as_json: bool) -> None:
     parts = {part for job in jobs if job.error or job.output for part in job.parts}
+    parts |= {job.id for job in jobs if job.kind == "download" and _is_held_part(job)}
     for job in jobs:
         if job.id in parts:
             continue  # Its extraction speaks for it.
@@ -99,6 +100,10 @@ def _report(jobs: Sequence[JobView], as_json: bool) -> None:
                 print_result(job)
     if as_json:
         print_jobs_json(jobs)
+
+
+def _is_held_part(job: JobView) -> bool:
+    return job.status == "COMPLETED" and "fingerprint" not in job.result
 
 
 def print_result(job: JobView) -> None:

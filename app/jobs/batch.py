@@ -128,6 +128,10 @@ class Batch:
         if transitions.requeue(self.store, self.session, job, reason):
             self.queued.append(job)
 
+    def secrets(self, job: Job) -> dict[str, Any]:
+        row = self.session.get(JobSecret, job.id)
+        return row.data if row else {}
+
     def set_secrets(self, job: Job, secrets: dict[str, Any]) -> None:
         """Replace what the body will find in `context.secrets`. A finished job keeps none."""
         if job.status.is_live:

@@ -60,7 +60,7 @@ class Kind(ABC):
         batch.requeue(job)
 
     def tidy(self, store: JobStore, job: Job) -> None:
-        """Remove the lane's own leftovers of a finished job. Must be safe to repeat."""
+        """Remove the lane's own leftovers of a job that is over for good. Safe to repeat."""
         return
 
     def upkeep(self, store: JobStore) -> None:

@@ -102,10 +102,13 @@ def _settle_error(context: JobContext, error: JobError) -> Job | None:
         try:
             with context.db.write() as session:
                 return transitions.settle_error(context.store, session, context.job, error)
-        except OperationalError:
-            if time.monotonic() > deadline:
+        except OperationalError as outage:
+            # The disk that stopped the job may hold the database too.
+            is_full = "disk is full" in str(outage.orig) and not context.stopped.is_set()
+            if time.monotonic() > deadline and not is_full:
                 raise
-            time.sleep(0.2)
+            context.last_active = time.monotonic()
+            time.sleep(0.02 if is_full else 0.2)
 
 
 def _classified(error: Exception) -> JobError:

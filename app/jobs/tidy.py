@@ -13,6 +13,9 @@ def tidy(store: JobStore, job: Job) -> None:
     workspace.remove_staging(job)
     # A failed job keeps its partial files, so that a retry resumes.
     if job.status in (Status.COMPLETED, Status.CANCELLED):
-        workspace.remove_partial_files(job)
-    if not job.status.is_live:
-        store.kind(job.kind).tidy(store, job)
+        discard(store, job)
+
+
+def discard(store: JobStore, job: Job) -> None:
+    workspace.remove_partial_files(job)
+    store.kind(job.kind).tidy(store, job)

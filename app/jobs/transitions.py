@@ -177,10 +177,11 @@ def rescue(store: JobStore, session: Session, seen: Job) -> Job | None:
 
 
 def cancel(store: JobStore, session: Session, job_id: str) -> Job | None:
+    """A job that has already failed stays so, but loses its join rows too."""
     job = _end(store, session, _Where(_IS_LIVE, {"job": job_id}), Status.CANCELLED, None)
-    if job:
-        joined = or_(Dependency.extract_job_id == job_id, Dependency.download_job_id == job_id)
-        session.execute(delete(Dependency).where(joined))
+    joined = or_(Dependency.extract_job_id == job_id, Dependency.download_job_id == job_id)
+    is_over = exists().where(Job.id == job_id, Job.status != Status.COMPLETED)
+    session.execute(delete(Dependency).where(joined, is_over))
     return job
 
 

@@ -21,14 +21,14 @@ from app.releases.models import Download, Options, Role
 from app.releases.parts import add_extraction
 from app.releases.sources import is_file_name, local_path
 from app.releases.volumes import archive_stem
-from app.transfer.publish import Publication, copy_file
+from app.transfer.publish import Publication, copy_file, fingerprint
 from app.urls import without_query
 
 if TYPE_CHECKING:
     from app.transfer.download import Downloaded
 
 _NEVER_WEB_PAGES = re.compile(
-    r"\.(iso|img|dmg|exe|msi|deb|rpm|apk|pkg|appimage|jar|whl|pdf|epub|docx|xlsx|mp3|mp4|mkv)$",
+    r"\.(iso|img|bin|dat|pak|gguf|safetensors|dmg|exe|msi|deb|rpm|apk|pkg|appimage|jar|whl|pdf|epub|docx|xlsx|mp3|mp4|mkv)$",
     re.IGNORECASE,
 )
 _WEB_PAGE = re.compile(
@@ -68,7 +68,7 @@ class DownloadKind(Kind):
                 batch.store.kind(extraction.kind).retry(batch, extraction)
 
     def tidy(self, store: JobStore, job: Job) -> None:
-        if job.status is Status.CANCELLED:
+        if job.status is not Status.COMPLETED:
             workspace.remove_kept(job)
 
 
@@ -140,15 +140,17 @@ def _save(
     context: JobContext, detail: Download, path: Path, name: str, original: Path | None
 ) -> Outcome:
     output = Path(context.job.target_directory or "") / name
-    result = {"size": path.stat().st_size}
+    size = path.stat().st_size
     if original:
         if output.exists() and output.samefile(original):
-            return Outcome(output, result)
+            return Outcome(output, {"size": size, "fingerprint": fingerprint(output)})
         path = context.staging / name
         copy_file(original, path, lambda: context.sleep(0))
     publication = Publication(Options(**detail.options).overwrite, lambda: context.sleep(0))
-    publication.plan_file(path, output, lambda: context.staging)
-    return Outcome(output, result, name, lambda session: publication.apply())
+    stamp = publication.plan_file(path, output, lambda: context.staging)
+    return Outcome(
+        output, {"size": size, "fingerprint": stamp}, name, lambda session: publication.apply()
+    )
 
 
 def _hold(
@@ -187,7 +189,10 @@ def _hold_and_extract(
             [job],
             archive=archive,
             options=options,
-            password=context.secrets.get("password"),
+            secrets={
+                "password": context.secrets.get("password"),
+                "parts": {job.id: context.secrets},
+            },
             target_directory=folder / stem if options.own_folder else folder,
             release_id=job.release_id,
             asset_id=job.release_asset_id,

@@ -20,7 +20,7 @@ from app.releases.models import Extract, Options
 from app.releases.parts import attach, is_unusable, own_parts, parts_of
 from app.releases.volumes import check_complete, find_volumes
 from app.settings import Settings
-from app.transfer.publish import Publication, flush_tree
+from app.transfer.publish import Publication, fingerprint, flush_tree
 
 
 class ExtractKind(Kind):
@@ -51,7 +51,10 @@ class ExtractKind(Kind):
 
         def publish(session: Session) -> None:
             publication.apply()
-            session.get_one(Extract, job.id).published = entries
+            paths = [*entries, *map(str, kept.values())]
+            session.get_one(Extract, job.id).published = {
+                path: fingerprint(os.path.join(target, path)) for path in paths
+            }
             for part in own_parts(session, job):
                 if _is_held(part):
                     part.output = str(kept[part.id]) if part.id in kept else None
@@ -63,9 +66,10 @@ class ExtractKind(Kind):
         return 6 * settings.stall_limit_s
 
     def results_exist(self, session: Session, job: Job) -> bool:
-        entries = session.get_one(Extract, job.id).published
+        published = session.get_one(Extract, job.id).published
         return super().results_exist(session, job) and all(
-            os.path.lexists(f"{job.output}/{entry}") for entry in entries
+            fingerprint(os.path.join(job.output or "", path)) == stamp
+            for path, stamp in published.items()
         )
 
     def cancel_with(self, session: Session, job: Job) -> list[Job]:
@@ -76,17 +80,18 @@ class ExtractKind(Kind):
         for part in parts:
             if is_unusable(batch.session, part, job):
                 batch.requeue(part)
+                if saved := batch.secrets(job).get("parts", {}).get(part.id):
+                    batch.set_secrets(part, saved)
         if not job.status.is_live:
             batch.requeue(job)
         attach(batch, job, parts)
 
     def tidy(self, store: JobStore, job: Job) -> None:
-        if job.status is Status.FAILED:
-            return
         with store.db.read() as session:
             parts = own_parts(session, job)
         for part in parts:
             if not part.status.is_live:
+                workspace.remove_partial_files(part)
                 workspace.remove_kept(part)
 
 

@@ -47,4 +47,4 @@ class Extract(Base):
     by_path: Mapped[bool]  # The caller named the archive; otherwise it is the parts' outputs.
     part_ids: Mapped[list[str]]  # Outlives the join rows, which a cancel removes.
     options: Mapped[dict[str, Any]]
-    published: Mapped[list[str]] = mapped_column(default=list)  # Relative to the target.
+    published: Mapped[dict[str, Any]] = mapped_column(default=dict)  # Path to fingerprint.

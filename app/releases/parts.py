@@ -14,6 +14,9 @@ from app.jobs.models import Dependency, Job, Status
 from app.jobs.queries import load_jobs
 from app.releases.models import Download, Extract, Options
 from app.releases.volumes import joined_name
+from app.transfer.publish import fingerprint
+
+_BLAMES_THE_PARTS = ("CORRUPT_ARCHIVE", "NOT_AN_ARCHIVE")
 
 
 def add_extraction(
@@ -23,12 +26,14 @@ def add_extraction(
     *,
     archive: Path,
     options: Options,
-    password: str | None,
+    secrets: dict[str, Any],
     by_path: bool = False,
     **columns: Any,
 ) -> Job:
     trusted = all(part.trusted for part in parts)
-    job = batch.add("extract", key, name=joined_name(archive.name), trusted=trusted, **columns)
+    job = batch.add(
+        "extract", key, name=joined_name(archive.name), trusted=trusted, secrets=secrets, **columns
+    )
     batch.session.add(
         Extract(
             job_id=job.id,
@@ -39,8 +44,6 @@ def add_extraction(
         )
     )
     attach(batch, job, parts)
-    if password:
-        batch.set_secrets(job, {"password": password})
     return job
 
 
@@ -78,6 +81,8 @@ def is_unusable(session: Session, part: Job, extraction: Job | None) -> bool:
         return False
     if part.status is not Status.COMPLETED or not os.path.isfile(part.output or ""):
         return True
-    # The same bytes would be corrupt again. Only a checksum clears a part of suspicion.
-    was_corrupt = extraction is not None and extraction.error_code == "CORRUPT_ARCHIVE"
+    if part.result.get("fingerprint") not in (None, fingerprint(part.output or "")):
+        return True
+    # The same bytes would fail again. Only a checksum clears a part of suspicion.
+    was_corrupt = extraction is not None and extraction.error_code in _BLAMES_THE_PARTS
     return was_corrupt and session.get_one(Download, part.id).sha256 is None

@@ -86,13 +86,32 @@ def plan_release(manifest: "Manifest", order: Order) -> list[Work]:
 def plan_sources(sources: Sequence[Source], order: Order) -> list[Work]:
     if order.unpack is not False:
         sources = _with_local_volumes(sources)
-    sources = list({source.url: source for source in sources}.values())
+    sources = _without_repeats(sources)
     if order.unpack is False:
         return [Work([source], Role.FILE, order) for source in sources]
-    if order.unpack and not any(archive_stem(source.name) for source in sources):
-        return [Work(sources, Role.PART, order)]  # The names say nothing, so their order holds.
+    if order.unpack and (volumes := _nameless_set(sources)):
+        return [Work(volumes, Role.PART, order)]
     groups = [[sources[i] for i in group] for group in group_volumes([s.name for s in sources])]
     return [Work(group, _role(group), order) for group in groups]
+
+
+def _without_repeats(sources: Sequence[Source]) -> list[Source]:
+    distinct: dict[str, Source] = {}
+    for source in sources:
+        first = distinct.setdefault(source.url, source)
+        if (first.sha256, first.size) != (source.sha256, source.size):
+            raise InputError(f"{source.url} is listed twice, with different checksums or sizes")
+    return list(distinct.values())
+
+
+def _nameless_set(sources: Sequence[Source]) -> Sequence[Source]:
+    """The volumes of a declared archive whose names cannot group them; none if they can."""
+    if any(archive_stem(source.name) for source in sources):
+        return [] if all(is_file_name(source.name) for source in sources) else sources
+    numbers = {source: Path(source.name).suffix[1:] for source in sources}
+    if all(map(str.isdecimal, numbers.values())):
+        return sorted(sources, key=lambda source: int(numbers[source]))
+    return sources
 
 
 def _role(group: Sequence[Source]) -> Role:

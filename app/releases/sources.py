@@ -5,11 +5,10 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from app.errors import InputError
-from app.settings import absolute
-from app.transfer.names import name_from_url, safe_name
+from app.transfer.names import name_from_url, safe_name, storable
 from app.urls import parse_http_url
 
 _SCRIPT_SUFFIXES = ("", ".php", ".asp", ".aspx", ".ashx", ".cgi", ".jsp", ".do", ".action")
@@ -59,13 +58,14 @@ def parse_sha256(text: str) -> str:
 
 def local_path(url: str) -> Path | None:
     if url.lower().startswith("file:"):
-        parts = urlsplit(url)
-        if parts.netloc not in ("", "localhost"):
+        match = re.fullmatch(r"file:(?://(?:localhost)?(?=/)|(?!//))([^?#]*).*", url, re.I | re.S)
+        if not match:
             raise InputError("A file: URL must name this machine, as in file:///folder/name")
-        return absolute(unquote(parts.path))
-    return None if re.match(r"<?[A-Za-z][A-Za-z0-9+.-]*://", url) else absolute(url)
+        return storable(unquote(match[1]))
+    return None if re.match(r"<?[A-Za-z][A-Za-z0-9+.-]*://", url) else storable(url)
 
 
 def is_file_name(name: str) -> bool:
-    """False for `download` or `get.php`, which say nothing of what the response will be."""
-    return Path(name).suffix.lower() not in _SCRIPT_SUFFIXES
+    """False for `download`, `get.php` or `v1.2`, which do not say what the response will be."""
+    suffix = Path(name).suffix.lower()
+    return suffix not in _SCRIPT_SUFFIXES and not re.fullmatch(r"\.\d\d?", suffix)

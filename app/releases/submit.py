@@ -49,10 +49,13 @@ def submit_extract(
     if other := next((part for part in parts if part.kind != "download"), None):
         raise InputError(f"Job {other.id} is not a download")
     key = order.key("extract", job_id, archive)
+    secrets = {"password": order.password} if order.password else {}
     if job := batch.session.scalar(select(Job).where(Job.id == job_id)):
         if job.dedupe_key != key:
             raise ConflictError(f"The job id {job_id!r} is already used for other work")
-        _renew_extraction(batch, job, parts, order)
+        if job.status is Status.COMPLETED and not _still_stands(batch, job, order):
+            batch.requeue(job, "Its results are gone")
+        _renew_extraction(batch, job, parts, order, secrets)
         return job
     return add_extraction(
         batch,
@@ -61,7 +64,7 @@ def submit_extract(
         archive=archive,
         by_path=True,
         options=order.options,
-        password=order.password,
+        secrets=secrets,
         target_directory=order.folder,
         release_id=order.release_id,
         asset_id=order.asset_id,
@@ -78,8 +81,9 @@ def _archive(batch: Batch, work: Work) -> list[Job]:
             return [*load_jobs(batch.session, _detail(batch, job).part_ids), job]
         job = None
     parts = [_download(batch, work, source, job) for source in sources]
+    secrets = _extraction_secrets(work, parts)
     if job:
-        _renew_extraction(batch, job, parts, order)
+        _renew_extraction(batch, job, parts, order, secrets)
         return [*parts, job]
     first = sources[0].name
     stem = archive_stem(first) or archive_stem(sources[-1].name) or first
@@ -89,7 +93,7 @@ def _archive(batch: Batch, work: Work) -> list[Job]:
         parts,
         archive=sources[0].path or workspace.kept_dir(parts[0]) / first,
         options=order.options,
-        password=order.password,
+        secrets=secrets,
         target_directory=order.folder / stem if order.options.own_folder else order.folder,
         release_id=order.release_id,
         asset_id=order.asset_id,
@@ -108,7 +112,8 @@ def _single_file(batch: Batch, work: Work) -> list[Job]:
         if _still_stands(batch, followers[0], work.order):
             return [earlier, *followers]
     elif not is_unusable(batch.session, earlier, followers[0]):
-        _renew_extraction(batch, followers[0], [earlier], work.order)
+        secrets = _extraction_secrets(work, [earlier])
+        _renew_extraction(batch, followers[0], [earlier], work.order, secrets)
         return [earlier, *followers]
     return _add_downloads(batch, [(work, source)])
 
@@ -166,15 +171,22 @@ def _secrets(work: Work, source: Source) -> dict[str, Any]:
     return {name: value for name, value in secrets.items() if value}
 
 
-def _renew_extraction(batch: Batch, job: Job, parts: Sequence[Job], order: Order) -> None:
+def _extraction_secrets(work: Work, parts: Sequence[Job]) -> dict[str, Any]:
+    """A part's own secrets are erased when it completes, but a retry may have to fetch it again."""
+    of_parts = {p.id: _secrets(work, s) for p, s in zip(parts, work.sources, strict=True)}
+    return {"parts": of_parts} | ({"password": work.order.password} if work.order.password else {})
+
+
+def _renew_extraction(
+    batch: Batch, job: Job, parts: Sequence[Job], order: Order, secrets: dict[str, Any]
+) -> None:
     if job.status is Status.COMPLETED:
         return
     if not job.status.is_live:
         batch.requeue(job)
     _detail(batch, job).options = asdict(order.options)
     attach(batch, job, parts)
-    if order.password:
-        batch.set_secrets(job, {"password": order.password})
+    batch.set_secrets(job, batch.secrets(job) | secrets)
 
 
 def _still_stands(batch: Batch, job: Job, order: Order) -> bool:

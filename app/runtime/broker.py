@@ -59,7 +59,7 @@ class EmbeddedBroker:
     def configuration(self) -> bytes:
         return (
             f'bind 127.0.0.1\nport {self.port}\nrequirepass {self.password}\nsave ""\n'
-            f'appendonly no\nlogfile {os.devnull}\ndbfilename "unused-{self.port}.rdb"\n'
+            f'appendonly no\ndbfilename "unused-{self.port}.rdb"\n'
         ).encode()
 
     def become(self) -> NoReturn:
@@ -68,6 +68,7 @@ class EmbeddedBroker:
             file.write(self.configuration)
             file.seek(0)
             os.dup2(file.fileno(), 0)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Its log would break ours.
         os.execve(self.program, [self.program, "-"], os.environ | {"LC_ALL": "C"})
 
     def wait_until_listening(self, timeout_s: float = 15) -> None:

@@ -56,6 +56,8 @@ def proxies_from_environment() -> dict[str, str]:
 
 
 def parse_headers(headers: Mapping[str, str] | Iterable[str]) -> dict[str, str]:
+    if isinstance(headers, str):
+        headers = [headers]
     lines = [f"{k}: {v}" for k, v in headers.items()] if isinstance(headers, Mapping) else headers
     parsed = {}
     for line in lines:

@@ -9,10 +9,17 @@ from typing import Protocol
 
 from app.errors import DISK_FULL_DELAY_S, Interrupted, JobError, RetryableError, Snooze
 from app.transfer.limits import HostSlots, RateLimit, Slot
-from app.transfer.partial import PartialFile, Remote
+from app.transfer.partial import PartialFile
 from app.transfer.ranges import Claim, next_claim, room_ahead
 from app.transfer.responses import HttpError, NetworkError, Response
-from app.transfer.source import Answer, RemoteChanged, Source, is_same_version
+from app.transfer.source import (
+    Answer,
+    NotTheFile,
+    RemoteChanged,
+    Source,
+    is_same_version,
+    refuse_notice,
+)
 from app.units import format_size
 
 MIB = 1024 * 1024
@@ -153,7 +160,7 @@ class Transfer:
         file = self.file
         if not (file and self._first_answer and file.remote.splits and file.remote.size):
             return 0
-        if not (_has_validator(file.remote) or self._limits.will_verify):
+        if not (file.remote.has_validator or self._limits.will_verify):
             return 0  # Nothing would show that two ranges came from different versions.
         missing = file.remote.size - file.done
         elapsed = time.monotonic() - self._first_answer[0]
@@ -215,7 +222,7 @@ class Transfer:
             if not self._fetch(connection):
                 self._most = 1
                 return False
-        except (NetworkError, HttpError) as error:
+        except (NetworkError, HttpError, NotTheFile) as error:
             moved = connection.received and (not connection.alone or self._furthest > furthest)
             if not moved:
                 self._back_off(connection, error)
@@ -242,13 +249,20 @@ class Transfer:
         claim, file = connection.claim, self.file
         assert claim is not None
         known = file.remote if file and file.remote.size is not None else None
-        overlap = min(claim.position, _OVERLAP) if known and not _has_validator(known) else 0
-        overlap = overlap if claim.streaming else 0
+        # With no validator, only the bytes themselves can show a change: the first and the last.
+        is_blind = known and not known.has_validator and claim.streaming
+        overlap = min(claim.position, _OVERLAP) if is_blind else 0
+        if file and overlap and claim.position > overlap and file.remote.splits:
+            with self._source.open(0, overlap, known) as head:
+                if head.is_range:
+                    _compare(head, overlap, file)
         with self._source.open(claim.position - overlap, claim.end, known) as answer:
             with self._lock:
                 if self._over.is_set():
                     raise Interrupted
                 connection.response = answer.response
+                if known:
+                    refuse_notice(known, answer)
                 if known and not is_same_version(known, answer.remote):
                     if answer.is_range or not connection.alone:
                         raise RemoteChanged
@@ -263,9 +277,7 @@ class Transfer:
                     self._first_answer = (time.monotonic(), file.done)
                     self._furthest = file.done
             if overlap:
-                found = answer.response.read(overlap, fill=True)
-                if found != file.read(answer.start, len(found)):
-                    raise RemoteChanged
+                _compare(answer, overlap, file)
             self._receive(connection, claim, answer.response, file)
         return True
 
@@ -301,8 +313,10 @@ class Transfer:
                 )
             if room == 0:
                 return
-            received = connection.received
-            is_fast = received > MIB and received > (time.monotonic() - started) * _FAST_BYTES_PER_S
+            received, elapsed = connection.received, time.monotonic() - started
+            if not claim.streaming and elapsed > _PIECE_S and self._limits.slots.is_wanted():
+                return  # The piece is slower than planned, and another download has no connection.
+            is_fast = received > MIB and received > elapsed * _FAST_BYTES_PER_S
             data = response.read(min(room, block), fill=is_fast)
             if not data:
                 if size is not None:
@@ -327,5 +341,9 @@ def size_mismatch(found: int, expected: int | None) -> RetryableError:
     return RetryableError("SIZE_MISMATCH", f"Expected {expected} bytes, but there are {found}")
 
 
-def _has_validator(remote: Remote) -> bool:
-    return bool(remote.etag or remote.modified)
+def _compare(answer: Answer, size: int, file: PartialFile) -> None:
+    found = answer.response.read(size, fill=True)
+    if len(found) < size:
+        raise NetworkError("NETWORK", "The server sent less than it announced")
+    if found != file.read(answer.start, size):
+        raise RemoteChanged

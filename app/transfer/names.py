@@ -2,9 +2,14 @@
 
 import re
 import unicodedata
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from pathvalidate import sanitize_filename
+
+from app.errors import InputError
+from app.settings import absolute
 
 MAX_NAME_BYTES = 240
 
@@ -23,19 +28,42 @@ def safe_name(text: str, fallback: str = "download", max_bytes: int = MAX_NAME_B
     return name if name.strip(". ") else fallback
 
 
+def storable(path: Path | str) -> Path:
+    """The absolute form of a path that is to go into the database, which holds only text."""
+    found = absolute(path)
+    if re.search("[\0\ud800-\udfff]", str(found)):
+        raise InputError(f"The path {str(found)[:300]!r} is not valid UTF-8 text; rename it")
+    return found
+
+
 def name_from_url(url: str) -> str | None:
-    return _base_name(unquote(urlsplit(url).path.rpartition("/")[2]))
+    last = re.sub(r";\w+=.*", "", urlsplit(url).path.rpartition("/")[2])
+    return _base_name(_unquoted(last))
 
 
 def name_from_disposition(header: str) -> str | None:
-    """Lenient, since servers send stray semicolons, paths and raw UTF-8."""
-    if match := re.search(r"filename\*\s*=\s*\"?([\w-]*)'[^']*'([^;\"]+)", header, re.IGNORECASE):
-        encoding = "latin-1" if match[1].lower() == "iso-8859-1" else "utf-8"
-        return _base_name(unquote(match[2], encoding))
-    match = re.search(r'filename\s*=\s*(?:"((?:\\"|[^"])*)"|([^;]+))', header, re.IGNORECASE)
+    """Lenient, since servers send stray semicolons, paths, raw UTF-8 and e-mail's encodings."""
+    header = header_text(header)
+    if match := re.search(r"filename\*\s*=\s*\"?(?:[\w-]*'[^']*')?([^;\"]+)", header, re.I):
+        return _base_name(_unquoted(match[1]))
+    match = re.search(r"""filename\s*=\s*(?:"((?:\\"|[^"])*)"|'([^']*)'|([^;]+))""", header, re.I)
     if not match:
         return None
-    return _base_name(unquote(header_text((match[1] or match[2] or "").replace('\\"', '"'))))
+    name = (match[1] or match[2] or match[3] or "").replace('\\"', '"')
+    if name.startswith("=?"):
+        from email.errors import HeaderParseError
+        from email.header import decode_header, make_header
+
+        with suppress(HeaderParseError, LookupError, UnicodeError):
+            name = str(make_header(decode_header(name)))
+    return _base_name(_unquoted(name))
+
+
+def _unquoted(text: str) -> str:
+    try:
+        return unquote(text, errors="strict")
+    except UnicodeDecodeError:
+        return unquote(text, "latin-1")
 
 
 def header_text(value: str) -> str:

@@ -46,6 +46,10 @@ class Remote:
     content_type: str
     splits: bool  # Whether several ranges may be fetched at once.
 
+    @property
+    def has_validator(self) -> bool:
+        return bool(self.etag or self.modified)
+
 
 class PartialFile:
     """Holds one version of the remote file. A new version gets a new file, so whatever a stale

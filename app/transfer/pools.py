@@ -1,5 +1,6 @@
 """urllib3 connection pools, with the proxy variables and the address rule built in."""
 
+import http.client
 import os
 import socket
 import ssl
@@ -33,11 +34,11 @@ def new_pool(
     options: dict[str, Any] = {"maxsize": connections}
     if secure:
         options["ssl_context"] = _tls_context()
-    if proxy:
-        return _proxied(proxy, options)
-    manager = urllib3.PoolManager(**options)
-    if rule:
-        manager.pool_classes_by_scheme = _guarded_pools(rule)
+    manager = _proxied(proxy, options) if proxy else urllib3.PoolManager(**options)
+    manager.pool_classes_by_scheme = {
+        scheme: _adapted(pool, None if proxy else rule)
+        for scheme, pool in manager.pool_classes_by_scheme.items()
+    }
     return manager
 
 
@@ -69,22 +70,27 @@ def _proxied(proxy: str, options: dict[str, Any]) -> urllib3.PoolManager:
         raise PermanentError("BAD_PROXY", f"{redact(proxy)} is not a usable proxy URL") from None
 
 
+class _FinalResponse(http.client.HTTPResponse):
+    def _read_status(self) -> tuple[str, int, str]:
+        """http.client skips only 100 Continue, and would take 103 Early Hints for the answer."""
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, 100 if 101 < status < 200 else status, reason
+
+
 @cache
-def _guarded_pools(rule: AddressRule) -> dict[str, Any]:
-    def connect(self: HTTPConnection) -> socket.socket:
-        timeout = self.timeout if isinstance(self.timeout, int | float) else None
-        connected = rule.connect(self.host, self.port, timeout)
-        connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        return connected
+def _adapted(pool: type[urllib3.HTTPConnectionPool], rule: AddressRule | None) -> Any:
+    members: dict[str, Any] = {"response_class": _FinalResponse}
+    if rule:
 
-    def guarded(pool: type[urllib3.HTTPConnectionPool]) -> type:
-        connection = type("GuardedConnection", (pool.ConnectionCls,), {"_new_conn": connect})
-        return type("GuardedPool", (pool,), {"ConnectionCls": connection})
+        def connect(self: HTTPConnection) -> socket.socket:
+            timeout = self.timeout if isinstance(self.timeout, int | float) else None
+            connected = rule.connect(self.host, self.port, timeout)
+            connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return connected
 
-    return {
-        "http": guarded(urllib3.HTTPConnectionPool),
-        "https": guarded(urllib3.HTTPSConnectionPool),
-    }
+        members["_new_conn"] = connect
+    connection = type("Connection", (pool.ConnectionCls,), members)
+    return type("Pool", (pool,), {"ConnectionCls": connection})
 
 
 @cache

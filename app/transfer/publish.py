@@ -28,16 +28,21 @@ class Publication:
     overwrite: bool = False
     check: Check = lambda: None  # Called during slow steps; raises to stop them.
     _moves: list[tuple[Path, Path, bool]] = field(default_factory=list)
+    _read_only: list[tuple[Path, int]] = field(default_factory=list)
 
-    def plan_file(self, source: Path, destination: Path, staging: Callable[[], Path]) -> None:
-        """`staging` gives a folder beside the destination, for a source on another device."""
+    def plan_file(self, source: Path, destination: Path, staging: Callable[[], Path]) -> str:
+        """Return the `fingerprint` that the destination will have.
+
+        `staging` gives a folder beside the destination, for a source on another device.
+        """
         if not self._is_needed(source, destination):
-            return
+            return fingerprint(destination)
         if not _can_rename(source, destination):
             copy = staging() / f"copy-{len(self._moves)}"
             copy_file(source, copy, self.check)
             source = copy
         self._moves.append((source, destination, self.overwrite))
+        return fingerprint(source)
 
     def plan_tree(self, source: Path, destination: Path) -> None:
         """Merge a staged folder into `destination`, which other jobs and the user may share."""
@@ -49,7 +54,9 @@ class Publication:
             raise _conflict(destination, "a file where a folder is needed")
 
     def _merge(self, source: Path, destination: Path) -> None:
-        _make_writable(source)
+        mode = _make_writable(source)
+        if not mode & stat.S_IWUSR and mode == stat.S_IMODE(destination.stat().st_mode):
+            self._read_only.append((destination, mode))  # As an archive made it, not the user.
         for name in os.listdir(source):
             self.check()
             staged, existing = source / name, destination / name
@@ -74,6 +81,15 @@ class Publication:
         return True
 
     def apply(self) -> None:
+        try:
+            for folder, _ in self._read_only:
+                _make_writable(folder)
+            self._move_all()
+        finally:
+            for folder, mode in self._read_only:
+                folder.chmod(mode)
+
+    def _move_all(self) -> None:
         for source, destination, replace in self._moves:
             destination.parent.mkdir(parents=True, exist_ok=True)
             if _is_real_dir(source):
@@ -95,6 +111,17 @@ class Publication:
             late = Publication(self.overwrite)
             late.plan_tree(source, destination)
             late.apply()
+
+
+def fingerprint(path: Path | str) -> str:
+    """Changes when a file is edited, replaced or removed. A folder only has to be there."""
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return "absent"
+    if stat.S_ISDIR(found.st_mode):
+        return "folder"
+    return f"{found.st_size}-{found.st_mtime_ns:x}-{found.st_ino:x}"
 
 
 def copy_file(source: Path, destination: Path, check: Check) -> None:
@@ -132,8 +159,6 @@ def check_writable(folder: Path) -> None:
     try:
         with tempfile.TemporaryFile(dir=nearest_existing(folder)):
             pass
-    except ValueError:
-        raise InputError(f"{str(folder)!r} is not a valid path") from None
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise InputError(f"Cannot write to {folder}: {error.strerror}") from None

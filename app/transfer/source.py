@@ -13,10 +13,16 @@ from app.transfer.responses import Response
 from app.urls import without_query
 
 _CONTENT_RANGE = re.compile(r"bytes[ =]\s*(\d+)-(\d+)/(\d+)", re.IGNORECASE)
+_TEXT = re.compile(r"^text/|json$|xml$")
+_LARGEST_NOTICE = 1024 * 1024
 
 
 class RemoteChanged(Exception):
     """The bytes on disk are not from the file that the server has now."""
+
+
+class NotTheFile(RetryableError):
+    """In mid-download, a "busy" or "session expired" notice came with the status 200."""
 
 
 @dataclass
@@ -50,10 +56,10 @@ class Source:
             if answer := _as_range(response, start):
                 yield answer
                 return
-            if response.status not in (206, 416):
+            if response.status not in (206, 400, 416, 501):
                 yield _as_whole(response)
                 return
-        # An empty file, one that shrank, or a server that gets ranges wrong.
+        # An empty file, one that shrank, or a server that refuses ranges or gets them wrong.
         with self._http.open(self._url) as response:
             answer = _as_whole(response)
             answer.remote.splits = False
@@ -62,7 +68,23 @@ class Source:
 
 def is_same_version(known: Remote, found: Remote) -> bool:
     pairs = ((known.etag, found.etag), (known.modified, found.modified))
-    return known.size == found.size and all(a == b for a, b in pairs if a and b)
+    agreements = [old == new for old, new in pairs if old and new]
+    # A range's answer may leave out the date, but never the ETag.
+    return known.size == found.size and all(agreements) and bool(agreements or not known.etag)
+
+
+def refuse_notice(known: Remote, answer: Answer) -> None:
+    """Tell a new version of the file from a notice that stands in its place."""
+    found = answer.remote
+    if answer.is_range or found.size == known.size or (found.size or 0) > _LARGEST_NOTICE:
+        return
+    became_text = found.content_type != known.content_type and _TEXT.search(found.content_type)
+    if became_text or (not found.has_validator and (known.has_validator or found.size == 0)):
+        raise NotTheFile(
+            "SERVER_ERROR",
+            f"{without_query(answer.response.url)} sent a web page or a notice instead of the rest "
+            "of the file. If the file itself has changed so much, cancel the job to start over",
+        )
 
 
 def _if_range(known: Remote) -> str | None:

@@ -57,7 +57,7 @@ def test_a_url_without_a_name_is_named_by_its_response(get, home, server):
     urls = [
         server.add("/download", zipped(FILES), headers=named("pack.zip")),
         server.add("/get.php", "n", headers=named("../note.txt")),
-        server.route("/latest/", lambda request: request.redirect("/files/real.txt")),
+        server.route("/v1.2", lambda request: request.redirect("/files/real.txt")),
     ]
     first = get(urls)
     assert tree(home.out) == under("pack", FILES) | {"note.txt": b"n", "real.txt": b"r"}
@@ -110,6 +110,55 @@ def test_a_different_file_in_the_way_is_named_and_kept_unless_overwriting(get, h
     assert list(tree(home.out).values()) == [b"mine"]
     assert get(url, overwrite=True)[-1].status == "COMPLETED"
     assert mine.read_text() == "a"
+
+
+@pytest.mark.parametrize("name", ["a.txt", "p.zip"])
+def test_a_result_that_was_changed_is_not_reported_as_done(get, home, server, name):
+    url = server.add(f"/{name}", zipped(FILES) if name == "p.zip" else "a")
+    get(url)
+    result = home.out / ("p/a.txt" if name == "p.zip" else name)
+    result.write_text("")
+    assert get(url)[-1].error.code == "FILE_EXISTS"
+    get(url, overwrite=True)
+    assert result.read_text() == "a"
+
+
+def test_kept_parts_are_results_too(get, home, server):
+    url = server.add("/p.zip", zipped(FILES))
+    get(url, keep=True)
+    (home.out / "p.zip").unlink()
+    get(url, keep=True)
+    assert (home.out / "p.zip").exists()
+
+
+def test_junk_under_an_archives_name_is_fetched_again_with_the_same_login(get, home, server):
+    failed = get(server.add("/p.zip", '{"error": "quota"}').replace("//", "//me:pw@"))[-1]
+    assert failed.error.code == "NOT_AN_ARCHIVE"
+    server.add("/p.zip", zipped(FILES))
+    home.finish(home.client().retry(failed)[::-1])
+    assert tree(home.out) == under("p", FILES)
+    assert (
+        server.requests[1].headers["Authorization"] == server.requests[0].headers["Authorization"]
+    )
+    assert home.sql("SELECT * FROM job_secrets") == []
+
+
+def test_cancelling_a_failed_extraction_frees_its_parts(get, home, server):
+    failed = get(SplitArchive(server).urls[:2])[-1]
+    assert statuses(home.client().cancel(failed)) == ["FAILED"]
+    assert list((home.path / "parts").iterdir()) == []
+    assert home.sql("SELECT * FROM extract_download_join") == []
+
+
+@pytest.mark.parametrize(
+    "names", [{0: "v.7z.001", 1: "p2", 2: "p3"}, {1: "d.002", 0: "d.001", 2: "d.003"}]
+)
+def test_a_declared_archives_volumes_need_not_be_named_as_a_set(home, server, names):
+    archive = SplitArchive(server)
+    urls = [server.add(f"/{name}", archive.volumes[index]) for index, name in names.items()]
+    manifest = {"releaseId": "r", "assets": [{"id": "a", "isArchive": True, "urls": urls}]}
+    home.finish(home.client().submit_release(manifest, home.out))
+    assert tree(home.out) == under("r/a", archive.files)
 
 
 def test_an_extraction_waits_for_every_part(home, server):
@@ -215,6 +264,9 @@ def test_a_caller_can_queue_an_extraction_of_its_own(home, server):
     assert (job.id, home.work(job).status) == ("my-job", "PENDING")
     assert client.submit_extract(*arguments).id == "my-job"
     home.finish([*parts, job])
+    assert tree(home.out) == archive.files
+    shutil.rmtree(home.out)
+    home.work(client.submit_extract(*arguments))
     assert tree(home.out) == archive.files
     assert [found.id for found in client.jobs("r")] == ["my-job"]
     with pytest.raises(ConflictError):

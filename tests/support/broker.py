@@ -16,7 +16,9 @@ class Broker:
         self.start()
 
     def start(self):
-        self._process = subprocess.Popen([self._server.program, "-"], stdin=subprocess.PIPE)
+        self._process = subprocess.Popen(
+            [self._server.program, "-"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
+        )
         self._process.stdin.write(self._server.configuration)
         self._process.stdin.close()
         self._server.wait_until_listening()

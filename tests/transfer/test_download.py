@@ -122,7 +122,7 @@ def test_files_take_turns_at_a_host_that_allows_one_connection(home, server):
 def test_drops_are_resumed_at_once_without_fetching_bytes_again(get, server, headers):
     job = get(server.add("/a.bin", DATA, headers=headers, drop_after=50 * KIB))
     assert (saved(job), job.attempt) == (DATA, 1)
-    assert server.bytes_sent("/a.bin") <= len(DATA) + (28 * KIB if headers else 0)
+    assert server.bytes_sent("/a.bin") <= len(DATA) + (56 * KIB if headers else 0)
 
 
 def test_a_stall_is_resumed_at_once(get, home, server):
@@ -168,6 +168,45 @@ def test_a_change_seen_by_a_second_connection_restarts_the_download(get, server)
     newer = noise(len(LARGE), 2)
     answers = in_turn(lambda r: r.serve(LARGE, rate=200 * KIB), lambda r: r.serve(newer))
     assert saved(get(server.route("/a.bin", answers))) == newer
+
+
+@pytest.mark.parametrize("first", [None, NO_VALIDATOR])
+def test_a_change_near_the_start_is_seen_without_a_validator(get, server, first):
+    newer = b"new" + DATA[3:]
+
+    def later(request):
+        del request.headers["If-Range"]
+        request.serve(newer, headers=NO_VALIDATOR)
+
+    answers = in_turn(lambda r: r.serve(DATA, headers=first, drop_after=100 * KIB), later)
+    assert saved(get(server.route("/a.bin", answers))) == newer
+
+
+@pytest.mark.parametrize("body", ["<html>busy</html>", ""])
+def test_a_notice_with_status_200_never_replaces_the_file(get, server, body):
+    def notice(request):
+        request.reply(200, body, {"Content-Type": "text/html" if body else None})
+
+    crowded = in_turn(lambda r: r.serve(LARGE, rate=8 * MIB), notice)
+    assert saved(get(server.route("/crowded.xyz", crowded))) == LARGE
+    dropped = in_turn(lambda r: r.serve(DATA, drop_after=1000), notice, lambda r: r.serve(DATA))
+    job = get(server.route("/dropped.xyz", dropped))
+    assert (saved(job), job.attempt) == (DATA, 2)
+    assert server.requests[-1].headers["Range"] == "bytes=1000-"
+
+
+@pytest.mark.parametrize("status", [400, 501])
+def test_a_server_that_rejects_the_range_header_is_asked_without_it(get, server, status):
+    url = server.route("/a.bin", lambda r: r.reply(status) if r.headers["Range"] else r.serve(DATA))
+    assert saved(get(url)) == DATA
+
+
+def test_early_hints_are_not_the_answer(get, server):
+    def hinted(request):
+        request.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n")
+        request.serve(DATA)
+
+    assert saved(get(server.route("/a.bin", hinted))) == DATA
 
 
 def test_a_server_that_ignores_ranges_is_read_again_from_the_start(get, server):
@@ -236,7 +275,7 @@ def test_retry_after_is_a_snooze_that_says_why_and_until_when(get, server, statu
     [
         (404, "NOT_FOUND", 1),
         (403, "ACCESS_DENIED", 1),
-        (400, "HTTP_ERROR", 1),
+        (451, "HTTP_ERROR", 1),
         (500, "SERVER_ERROR", 3),
     ],
 )

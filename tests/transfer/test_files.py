@@ -24,6 +24,9 @@ from tests.support.samples import tree
         ('attachment; filename="../../etc/passwd"', "passwd"),
         ('attachment; filename="C:\\dir\\a;b.txt"', "a;b.txt"),
         ('attachment; filename=".."', None),
+        ("attachment; filename='it.zip'", "it.zip"),
+        ("attachment; filename*=bare.zip", "bare.zip"),
+        ('attachment; filename="=?UTF-8?B?w6kuemlw?="', "é.zip"),
         ("inline", None),
     ],
 )
@@ -34,6 +37,7 @@ def test_content_disposition_gives_a_safe_base_name(header, name):
 def test_a_urls_name_is_decoded_and_has_no_path_or_query():
     assert name_from_url("http://h.test/d/my%20caf%C3%A9.7z?x=/y#z") == "my café.7z"
     assert name_from_url("http://h.test/..%2F..%2Fa.txt") == "a.txt"
+    assert name_from_url("http://h.test/caf%E9.zip;jsessionid=1") == "café.zip"
     assert name_from_url("http://h.test/d/") is None
 
 
@@ -76,6 +80,17 @@ def test_a_tree_is_merged_around_identical_and_unrelated_files():
     publication.plan_tree(folder("staged", {"d/same": b"1", "d/new": b"3", "e/f": b"4"}), target)
     publication.apply()
     assert tree(target) == {"d/same": b"1", "d/mine": b"2", "d/new": b"3", "e/f": b"4"}
+
+
+def test_an_archives_read_only_folder_is_filled_and_stays_read_only():
+    staged, target = folder("staged", {"ro/new": b"1"}), folder("target", {"ro/old": b"2"})
+    for root in (staged, target):
+        (root / "ro").chmod(0o555)
+    publication = Publication()
+    publication.plan_tree(staged, target)
+    publication.apply()
+    assert tree(target) == {"ro/new": b"1", "ro/old": b"2"}
+    assert (target / "ro").stat().st_mode & 0o777 == 0o555
 
 
 def test_a_file_that_appears_after_the_plan_is_not_replaced():
