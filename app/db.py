@@ -1,5 +1,6 @@
 """Connections, transactions, the clock and the schema's version, on SQLite or PostgreSQL."""
 
+import json
 import os
 import sqlite3
 import time
@@ -188,6 +189,11 @@ def migrations_dir() -> Path:
     return packaged if packaged.is_dir() else Path(__file__).parent.parent / "alembic"
 
 
+def _to_json(value: object) -> str:
+    """A title that its site cut in mid-emoji holds a lone surrogate, which UTF-8 cannot carry."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+
+
 def _revision(connection: Connection) -> str | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
@@ -225,6 +231,7 @@ def _sqlite(settings: Settings) -> Engine:
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": SQLITE_BUSY_TIMEOUT_S, "isolation_level": None},
         hide_parameters=True,
+        json_serializer=_to_json,
         max_overflow=-1,
     )
 
@@ -259,6 +266,7 @@ def _postgresql(settings: Settings) -> Engine:
         url,
         connect_args={"connect_timeout": 5},
         hide_parameters=True,
+        json_serializer=_to_json,
         pool_pre_ping=True,
         pool_size=2,
         max_overflow=40,

@@ -83,9 +83,12 @@ class Bench:
             yield Service(process, client, env)
 
     def medians(self, *contenders: Callable[[], float]) -> list[float]:
-        """Each runs in turn, so that a slow spell of the machine falls on all of them."""
-        rounds = [[contender() for contender in contenders] for _ in range(self.runs)]
-        return [statistics.median(times) for times in zip(*rounds, strict=True)]
+        """They take turns, starting with another each round, so that none has the best place."""
+        times: list[list[float]] = [[] for _ in contenders]
+        for first, step in itertools.product(range(self.runs), range(len(contenders))):
+            index = (first + step) % len(contenders)
+            times[index].append(contenders[index]())
+        return [statistics.median(each) for each in times]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """HLS, and finding a video in a page."""
 
+import shutil
 import statistics
 import sys
 from functools import partial
@@ -19,23 +20,27 @@ _PAGE = """<!doctype html><title>Clip</title><video controls></video>
 
 
 def hls(bench: Bench) -> None:
+    """With ffmpeg, yt-dlp makes a real MP4 as we do; without, it only joins the segments."""
+    require(shutil.which("ffmpeg"), "ffmpeg is not installed")
     url = _make_stream(bench, SEGMENTS)
 
-    def yt_dlp() -> float:
+    def yt_dlp(*options: str) -> float:
         with bench.scratch() as out:
             program = Path(sys.executable).with_name("yt-dlp")
-            took = run([program, "--ignore-config", "-q", "-N", "8", url], cwd=out)
+            took = run([program, "--ignore-config", "-q", "-N", "8", *options, url], cwd=out)
             _check_frames(out, SEGMENTS)
             return took
 
     with bench.service() as service:
-        cold, served, theirs = bench.medians(
+        cold, served, theirs, unmuxed = bench.medians(
             lambda: _save(bench, url, SEGMENTS, bench.env()),
             partial(_save, bench, url, SEGMENTS, dict(service.env)),
             yt_dlp,
+            partial(yt_dlp, "--fixup", "never"),
         )
     report_ratio("HLS, 200 segments, 50 ms latency", cold, "yt-dlp -N 8", theirs, 0.6)
     report_ratio("  service running", served, "yt-dlp -N 8", theirs, None)
+    report_ratio("  cold, against segments only joined", cold, "yt-dlp -N 8", unmuxed, None)
 
 
 def hls_growth(bench: Bench) -> None:

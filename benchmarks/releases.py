@@ -148,7 +148,7 @@ def _make_assets(bench: Bench) -> list[str]:
     for name in names:
         if not (source := bench.folder / f"{name}.bin").exists():
             source.write_bytes(random.Random(name).randbytes(35 * MIB).translate(seven_bits))
-            run([SEVEN_ZIP, "a", "-mx1", "-v8m", bench.www / f"{name}.7z", source])
+            run([SEVEN_ZIP, "a", "-v8m", bench.www / f"{name}.7z", source])
     return names
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import signal
+import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from app.cli.common import open_client
@@ -35,7 +37,11 @@ def follow(
     runtime = PrivateRuntime(settings, wiring.command)
     try:
         if not detach and broker_url(settings) is None:
-            runtime.start()  # It loads on another core while this process submits.
+            from app.runtime.private_main import serve_command
+
+            # It loads on another core while this process submits.
+            is_alone = threading.active_count() == 1
+            runtime.start(partial(serve_command, settings, wiring) if is_alone else None)
         with open_client(wiring, settings) as client:
             client.delegates_sending = True
             jobs = submit(client)

@@ -1,7 +1,6 @@
 """The commands that run the service, or one part of it."""
 
 import gc
-import os
 from typing import Annotated
 
 from typer import Argument, Context, Option
@@ -86,7 +85,6 @@ def private_runtime(context: Context) -> None:
     from app.settings import load_settings
 
     serve_command(load_settings(), context.obj)
-    os._exit(0)  # A command is waiting for this exit, and unloading the libraries is slow.
 
 
 def _given(**values: object) -> dict[str, object]:

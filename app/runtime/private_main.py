@@ -1,10 +1,13 @@
 """The process behind `PrivateRuntime`: it supervises workers and reconciles one command's jobs."""
 
+import gc
 import json
 import logging
 import os
 from collections import Counter
+from typing import NoReturn
 
+from app.errors import TuglineError
 from app.log import configure_logging
 from app.runtime import parts
 from app.runtime.private import FINISHED, PRIVATE_VARIABLE
@@ -17,16 +20,23 @@ log = logging.getLogger(__name__)
 _STDIN = 0
 
 
-def serve_command(settings: Settings, wiring: Wiring) -> None:
+def serve_command(settings: Settings, wiring: Wiring) -> NoReturn:
     configure_logging(settings, "runtime")
-    with Supervisor(settings) as supervisor:
-        broker = parts.start_broker(supervisor)
-        parts.export(settings, broker.url)
-        os.environ[PRIVATE_VARIABLE] = "1"
-        wiring.preload_worker()
-        if not supervisor.stop_requested:
+    try:
+        with Supervisor(settings) as supervisor:
+            broker = parts.start_broker(supervisor)
+            parts.export(settings, broker.url)
+            os.environ[PRIVATE_VARIABLE] = "1"
+            with supervisor.stopping_at_once():  # The command may turn out to need no workers.
+                wiring.preload_worker()
             broker.wait_until_listening()
             _serve(supervisor, settings, wiring, broker.url)
+    except TuglineError as error:
+        log.error("%s", error.message)
+    except Exception:
+        log.exception("The runtime crashed")
+    finally:
+        os._exit(0)  # A command is waiting for this exit, and unloading the libraries is slow.
 
 
 def _serve(supervisor: Supervisor, settings: Settings, wiring: Wiring, broker_url: str) -> None:
@@ -62,6 +72,7 @@ def _serve(supervisor: Supervisor, settings: Settings, wiring: Wiring, broker_ur
                 )
         if not jobs:
             continue
+        gc.enable()
         if reconciler is None:
             # Opened only now: the command has migrated the database by the time it sends jobs.
             store = open_store(settings)

@@ -1,6 +1,5 @@
 """Makes sure that no process outlives the supervisor that started it."""
 
-import ctypes
 import json
 import os
 import shutil
@@ -26,6 +25,14 @@ def stop_with_parent() -> None:
 def adopt_orphans() -> None:
     """A killed worker's browser or 7-Zip becomes our child, where we can find it."""
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def set_title(title: str) -> None:
+    """Replace the command line that `ps` shows."""
+    os.environ["SPT_NOENV"] = "1"  # Leave what it shows of the environment alone.
+    from setproctitle import setproctitle
+
+    setproctitle(title)
 
 
 def lower_priority() -> None:
@@ -106,4 +113,6 @@ def _is_running(identity: list[float]) -> bool:
 
 def _prctl(option: int, value: int) -> None:
     if sys.platform == "linux":
+        import ctypes
+
         ctypes.CDLL(None).prctl(option, value, 0, 0, 0)

@@ -12,8 +12,8 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn, Self
@@ -108,6 +108,17 @@ class Supervisor:
                 break
         self._roster.remove()
 
+    @contextmanager
+    def stopping_at_once(self) -> Iterator[None]:
+        """For a slow step that is safe to abandon: SIGTERM raises `KeyboardInterrupt` in it."""
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            if self.stop_requested:
+                raise KeyboardInterrupt
+            yield
+        finally:
+            signal.signal(signal.SIGTERM, self._request_stop)
+
     def _request_stop(self, *_: object) -> None:
         self.stop_requested = True
 
@@ -184,7 +195,4 @@ class Supervisor:
         gc.enable()
         configure_logging(self._settings, name.removesuffix(" worker"))
         if name != "broker":
-            os.environ["SPT_NOENV"] = "1"
-            from setproctitle import setproctitle
-
-            setproctitle(f"tugline {name}")
+            processes.set_title(f"tugline {name}")

@@ -150,8 +150,8 @@ class Transfer:
             while len(added) < wanted and (slot := slots.acquire()):
                 added.append(_Connection(slot))
             self._connections += added
-            if not self._connections:
-                slots.ask()
+            if len(added) < wanted:
+                slots.ask(for_first=not self._connections)
             for connection in added:
                 if self._claim(connection):
                     threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
@@ -180,7 +180,7 @@ class Transfer:
                 file.remote.size,
                 file.written,
                 self._claims(),
-                len(self._connections),
+                self._most,
                 connection.largest_piece,
             )
         if connection.claim is None:
@@ -315,7 +315,7 @@ class Transfer:
                 return
             received, elapsed = connection.received, time.monotonic() - started
             if not claim.streaming and elapsed > _PIECE_S and self._limits.slots.is_wanted():
-                return  # The piece is slower than planned, and another download has no connection.
+                return  # The piece is slower than planned, and another download is waiting.
             is_fast = received > MIB and received > elapsed * _FAST_BYTES_PER_S
             data = response.read(min(room, block), fill=is_fast)
             if not data:

@@ -34,6 +34,7 @@ class HostSlots:
     def __init__(self, folder: Path, url: str, limit: int, stale_after_s: float) -> None:
         self._folder = folder / hashlib.sha256(origin(url).encode()).hexdigest()[:16]
         self._stale_after_s = stale_after_s
+        self._began = time.time()
         self.limit = limit
 
     def acquire(self) -> Slot | None:
@@ -59,12 +60,26 @@ class HostSlots:
         with suppress(OSError):
             (self._folder / "limit").write_text(str(limit))
 
-    def ask(self) -> None:
-        """Say that a download has no connection at all, so that others give up their extras."""
-        (self._folder / "wanted").touch()
+    def ask(self, *, for_first: bool) -> None:
+        """Have other downloads give up their extra connections: all of them for our first one,
+        and those that began after us for our extras, so that files finish in order.
+        """
+        rank = 0.0 if for_first else self._began
+        if rank <= self._best_claim():
+            with suppress(OSError):
+                descriptor = _open(self._folder / "wanted")
+                os.pwrite(descriptor, struct.pack("d", rank), 0)
+                os.close(descriptor)
 
     def is_wanted(self) -> bool:
-        return _age(self._folder / "wanted") < _WANTED_FOR_S
+        return self._best_claim() < self._began
+
+    def _best_claim(self) -> float:
+        path = self._folder / "wanted"
+        if _age(path) < _WANTED_FOR_S:
+            with suppress(OSError, struct.error):
+                return float(struct.unpack("d", path.read_bytes())[0])
+        return float("inf")
 
     def _lowered_limit(self) -> int | None:
         path = self._folder / "limit"

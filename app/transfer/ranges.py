@@ -36,6 +36,7 @@ def next_claim(
     if end - start < MIN_PIECE:
         return None
     missing = size - sum(stop - begin for begin, stop in written)
+    # Pieces shrink with what is left, so that the connections finish together.
     piece = max(min(missing // connections, largest_piece), MIN_PIECE)
     return Claim(max(start, end - piece), end, streaming=False)
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query, Response
 
 from app.jobs.models import Status
+from app.jobs.release_status import summarise
 from app.jobs.view import StatusView
 from app.kinds import KINDS
 from app.releases.manifest import Manifest
@@ -26,7 +27,6 @@ from app.web.schemas import (
     MediaRequest,
     ReleaseDocument,
 )
-from app.webhooks.releases import summarise
 
 router = APIRouter(responses=documented(401, 422, 503))
 

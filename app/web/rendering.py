@@ -8,10 +8,10 @@ from urllib.parse import quote, urlsplit
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.fics.details import Details
+from app.jobs.release_status import ReleaseView
 from app.jobs.view import JobView
 from app.units import format_duration, format_size
 from app.web.cards import file_link
-from app.webhooks.releases import ReleaseView
 
 
 def transfer(work: JobView | ReleaseView) -> str:

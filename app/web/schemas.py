@@ -1,12 +1,11 @@
 """The bodies of requests and responses."""
 
-import json
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from app.jobs.release_status import ReleaseView
 from app.jobs.view import ErrorView, EventView, JobView
-from app.webhooks.releases import ReleaseView
 
 MAX_URLS = 1000
 MAX_PAGE = 1000
@@ -49,14 +48,8 @@ class FicRequest(Links):
     refresh: bool = Field(False, description="Fetch again even if a result is stored.")
 
 
-def _encodable(job: JobView) -> JobView:
-    """A title that its site cut in mid-emoji holds a lone surrogate, which UTF-8 cannot carry."""
-    text = json.dumps(job.result, ensure_ascii=False).encode(errors="replace")
-    return job.model_copy(update={"result": json.loads(text)})
-
-
 class JobsDocument(BaseModel):
-    jobs: list[Annotated[JobView, AfterValidator(_encodable)]]
+    jobs: list[JobView]
 
 
 class JobsPage(JobsDocument):

@@ -12,9 +12,9 @@ from app.db import Database, chunks
 from app.errors import NotFoundError
 from app.jobs.models import Job
 from app.jobs.queries import describe
+from app.jobs.release_status import summarise
 from app.jobs.view import View
 from app.webhooks.models import Message, ReleaseCheck
-from app.webhooks.releases import summarise
 
 
 def record_finished(session: Session, job: Job) -> None:

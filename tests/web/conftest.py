@@ -1,9 +1,8 @@
 import pytest
 
+from app.media.browser.process import FLAGS
 from app.media.chromium import find_chromium
 from tests.web.serving import TOKEN, Web
-
-_OFFLINE = ["--disable-background-networking", "--disable-sync", "--disable-component-update"]
 
 
 @pytest.fixture
@@ -32,7 +31,7 @@ def browser():
     if not (program := find_chromium(None)):
         pytest.skip("missing: Chromium")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        chromium = playwright.chromium.launch(executable_path=program, args=FLAGS)
         yield chromium
         chromium.close()
 

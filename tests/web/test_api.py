@@ -156,8 +156,9 @@ def test_jobs_are_paged_and_filtered(any_home, web, server):
 
 def test_a_title_cut_in_mid_emoji_breaks_no_listing(web, home):
     web.submit("fics", DEMO_LINK)
-    result = json.dumps({"title": "é\ud83d", "summary": "é\ud83d"})
-    home.sql("UPDATE jobs SET status = 'COMPLETED', result = :result", result=result)
+    result = {"title": "é\ud83d", "summary": "é\ud83d"}
+    with home.client().store.db.write() as session:
+        session.execute(update(Job).values(status="COMPLETED", result=result))
     assert web.api.get("/api/jobs").json()["jobs"][0]["result"]["title"] == "é?"
     assert "<blockquote>é?" in web.page.get("/").text
 

@@ -23,7 +23,7 @@ from app.transfer.publish import Check
 
 _STOP_S = 3
 _NOWHERE = "http://127.0.0.1:9"  # Chromium refuses this port without connecting.
-_FLAGS = (
+FLAGS = (
     "--disable-background-networking",
     "--disable-sync",
     "--disable-component-update",
@@ -142,7 +142,7 @@ async def _launch(playwright: Playwright, executable: str) -> Browser:
 
     async def launch(sandbox: bool) -> Browser:
         return await playwright.chromium.launch(
-            executable_path=executable, args=_FLAGS, env=env, chromium_sandbox=sandbox, timeout=0
+            executable_path=executable, args=FLAGS, env=env, chromium_sandbox=sandbox, timeout=0
         )
 
     if os.geteuid() != 0:

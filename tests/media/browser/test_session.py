@@ -130,8 +130,8 @@ def test_the_users_headers_and_password_go_to_the_pages_origin_only(site, elsewh
 def test_chromium_asks_for_nothing_but_the_page(ours, site, server, save, tmp_path, monkeypatch):
     log = tmp_path / "net.json"
     no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    flags = (*chromium_process._FLAGS, f"--log-net-log={log}", no_names)
-    monkeypatch.setattr(chromium_process, "_FLAGS", flags)
+    flags = (*chromium_process.FLAGS, f"--log-net-log={log}", no_names)
+    monkeypatch.setattr(chromium_process, "FLAGS", flags)
     job = save(site.page('<form><input name="email"><input type="password"></form>'))
     close_browser()
     assert job.error.code == "LOGIN_REQUIRED"

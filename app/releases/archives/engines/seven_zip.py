@@ -47,6 +47,11 @@ class _Listing:
     is_all_encrypted_lzma: bool = True
 
 
+def _version(program: str) -> str | None:
+    match = re.search(r"7-Zip.*? (\d+\.\d+)", capabilities(program))
+    return match[1] if match else None
+
+
 def _unpack(job: Unpacking) -> None:
     programs = find_programs(job.request.seven_zip)
     is_rar = job.format is Format.RAR
@@ -64,8 +69,8 @@ def _unpack(job: Unpacking) -> None:
     else:
         seven_zip = SevenZip(program, job, piece_names("7z", len(job.volumes)))
         listing, names = _list(job, seven_zip, has_local_times=False), {}
-        # With more threads, 7-Zip holds whole LZMA2 blocks in memory: hundreds of megabytes.
-        options = ["-mmt=1"]
+        # Each thread holds a whole LZMA2 block. p7zip 16 knows no cap on that, so it gets one.
+        options = ["-mmemuse=120m" if float(_version(program) or 0) >= 19 else "-mmt=1"]
     job.names.survey(listing.undecoded.values())
     for index in listing.undecoded.keys() - names.keys():
         names[index] = job.names.decode(listing.undecoded[index])
@@ -165,10 +170,10 @@ def _describe(setting: str | None) -> EngineReport:
     programs = find_programs(setting)
     if not programs:
         return EngineReport("7-Zip", False, "not on PATH", ANY_SEVEN_ZIP)
-    version = re.search(r"7-Zip\D*(\d+\.\d+)", capabilities(programs[0]))
+    version = _version(programs[0])
     if not version:
         return EngineReport("7-Zip", False, f"{programs[0]} does not run as 7-Zip", ANY_SEVEN_ZIP)
-    detail = f"{version[1]} at {programs[0]}"
+    detail = f"{version} at {programs[0]}"
     if any(map(reads_rar, programs)):
         return EngineReport("7-Zip", True, f"{detail}, with RAR")
     remedy = f"for solid or encrypted RAR, {FULL_SEVEN_ZIP}"
