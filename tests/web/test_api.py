@@ -1,7 +1,10 @@
 import hashlib
 import json
 
+from sqlalchemy import update
+
 from app.fics.demo import DEMO_LINK
+from app.jobs.models import Job
 from app.web.guard import MAX_BODY_BYTES
 from app.web.schemas import MAX_URLS
 from tests.support.samples import SplitArchive, tree, under
