@@ -58,5 +58,5 @@ broker_connection_max_retries = None
 
 worker_send_task_events = PRIVATE_VARIABLE not in os.environ  # For Flower.
 worker_proc_alive_timeout = 60
-worker_cancel_long_running_tasks_on_connection_loss = False
+worker_cancel_long_running_tasks_on_connection_loss = True  # Moot with early acks; ends a warning.
 worker_redirect_stdouts = False

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.exceptions import SecurityWarning
 
 from app.runtime.processes import lower_priority
 from tasks import app
@@ -38,9 +38,8 @@ def preload() -> None:
 
 
 def run_worker(queues: Sequence[str], slots: int) -> None:
-    # Celery's worries are pickle and late acknowledgement, and this app uses neither.
+    # Celery's worry about running as root is pickle, which this app does not accept.
     warnings.filterwarnings("ignore", category=SecurityWarning)
-    warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
     app.set_current()
     worker = app.Worker(
         hostname=f"{'+'.join(queues)}.{os.getpid()}@{socket.gethostname()}",

@@ -2,6 +2,7 @@ import importlib
 import json
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from itertools import product
 from pathlib import Path
@@ -25,13 +26,30 @@ SHARED_COLUMNS = [
 ]
 
 
+def model_modules():
+    root = Path(db.__file__).parent.parent
+    paths = (path for path in root.glob("app/**/*.py") if "__tablename__ =" in path.read_text())
+    return [".".join(path.relative_to(root).with_suffix("").parts) for path in paths]
+
+
+def test_models_can_be_imported_while_another_thread_runs_a_query(home):
+    """Lanes load lazily, and a query configures whichever mappers exist at that moment."""
+    script = """
+import importlib, sys
+from sqlalchemy.orm import configure_mappers
+from app.db import Base
+declare = Base.__init_subclass__.__func__
+Base.__init_subclass__ = classmethod(lambda cls: (declare(cls), configure_mappers()))
+for name in sys.argv[1:]:
+    importlib.import_module(name)
+"""
+    done = home.execute([sys.executable, "-c", script, *model_modules()]).wait()
+    assert done.returncode == 0, done
+
+
 def test_the_migrations_produce_the_models_schema(any_home):
-    package = Path(db.__file__).parent
-    for path in package.rglob("*.py"):
-        if "__tablename__ =" in path.read_text():
-            importlib.import_module(
-                ".".join(path.relative_to(package.parent).with_suffix("").parts)
-            )
+    for name in model_modules():
+        importlib.import_module(name)
     with any_home.client().store.db.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), db.Base.metadata) == []
         for view, extra in (("download_queue", "url"), ("extract_queue", "archive_path")):

@@ -36,23 +36,6 @@ class OptOut(Base):
     user_id: Mapped[DiscordId] = mapped_column(primary_key=True)
 
 
-class Rec(Base):
-    __tablename__ = "fic_recs"
-    __table_args__ = (UniqueConstraint("server_id", "key"), _IDS_NEVER_REUSED)
-
-    id: Mapped[int] = mapped_column(Serial, primary_key=True)
-    server_id: Mapped[DiscordId]
-    key: Mapped[str]
-    fetched: Mapped[dict[str, Any]]  # A job's result; only `type` and `url` if none succeeded.
-    manual: Mapped[dict[str, Any]]
-    search_text: Mapped[str]
-    created_at: Mapped[datetime]
-
-    notes: Mapped[list["Note"]] = relationship(
-        cascade="all, delete-orphan", order_by="Note.id", lazy="selectin"
-    )
-
-
 class Note(Base):
     """One member's recommendation of a rec. Its text may be empty."""
 
@@ -65,6 +48,24 @@ class Note(Base):
     user_name: Mapped[str]
     text: Mapped[str]
     tags: Mapped[list[str]]
+
+
+class Rec(Base):
+    __tablename__ = "fic_recs"
+    __table_args__ = (UniqueConstraint("server_id", "key"), _IDS_NEVER_REUSED)
+
+    id: Mapped[int] = mapped_column(Serial, primary_key=True)
+    server_id: Mapped[DiscordId]
+    key: Mapped[str]
+    fetched: Mapped[dict[str, Any]]  # A job's result; only `type` and `url` if none succeeded.
+    manual: Mapped[dict[str, Any]]
+    search_text: Mapped[str]
+    created_at: Mapped[datetime]
+
+    # Never a forward reference: another thread's query in mid-import would break the mappers.
+    notes: Mapped[list[Note]] = relationship(
+        cascade="all, delete-orphan", order_by=Note.id, lazy="selectin"
+    )
 
 
 class Review(Base):

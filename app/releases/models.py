@@ -47,4 +47,5 @@ class Extract(Base):
     by_path: Mapped[bool]  # The caller named the archive; otherwise it is the parts' outputs.
     part_ids: Mapped[list[str]]  # Outlives the join rows, which a cancel removes.
     options: Mapped[dict[str, Any]]
-    published: Mapped[dict[str, Any]] = mapped_column(default=dict)  # Path to fingerprint.
+    # Fingerprints by path: relative to the target for its entries, absolute for kept parts.
+    published: Mapped[dict[str, Any]] = mapped_column(default=dict)

@@ -33,6 +33,7 @@ def set_title(title: str) -> None:
     from setproctitle import setproctitle
 
     setproctitle(title)
+    sys.argv[1:] = []  # Celery copies these into its workers' titles.
 
 
 def lower_priority() -> None:

@@ -77,7 +77,8 @@ def _recorded(client: Client, job_id: str) -> tuple[Job, list[str]]:
         if job.status is not Status.COMPLETED:
             return job, []
         if job.kind == "extract":
-            return job, sorted(session.get_one(Extract, job.id).published)
+            published = session.get_one(Extract, job.id).published
+            return job, sorted(name for name in published if not os.path.isabs(name))
     paths = [job.output, *job.result.get("files", []), job.result.get("thumbnail")]
     return job, [name for path in dict.fromkeys(paths) if (name := name_of(job, path))]
 
