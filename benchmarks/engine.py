@@ -30,6 +30,7 @@ from benchmarks.bench import (
     wait_until,
     wait_until_idle,
 )
+from benchmarks.media import make_page
 from benchmarks.site import TINY
 
 BACKLOG = 2000
@@ -116,16 +117,22 @@ def start_up(bench: Bench) -> None:
 
 
 def idle(bench: Bench) -> None:
-    with bench.service() as service, bench.scratch() as out:
+    with bench.service(browser_idle_s=1) as service, bench.scratch() as out:
         _drain(bench, service, 100)
-        run([TUGLINE, "get", f"{bench.site}/tiny/a.bin", "-o", out], service.env)
-        before = cpu_seconds(service.process)
-        time.sleep(30)
-        share = (cpu_seconds(service.process) - before) / 30
-        everything = [service.process, *service.process.children(recursive=True)]
-        pss = sum(process.memory_full_info().pss for process in everything) / 1e6
+        _report_idle("The idle service", service)
+        service.client.wait(service.client.submit_media(make_page(bench), out))
+        _report_idle("  after a page, its browser closed", service)
+
+
+def _report_idle(work: str, service: Service) -> None:
+    time.sleep(5)
+    before = cpu_seconds(service.process)
+    time.sleep(20)
+    share = (cpu_seconds(service.process) - before) / 20
+    everything = [service.process, *service.process.children(recursive=True)]
+    pss = sum(process.memory_full_info().pss for process in everything) / 1e6
     figures = f"{pss:.0f} MB PSS in {len(everything)} processes; {share:.1%} of a core"
-    report("The idle service", figures, "<= 600 MB", pss <= 600)
+    report(work, figures, "<= 600 MB", pss <= 600)
 
 
 def recovery(bench: Bench) -> None:

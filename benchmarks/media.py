@@ -50,16 +50,14 @@ def hls_growth(bench: Bench) -> None:
 
 def browser(bench: Bench) -> None:
     """Times the whole job, which is more than finding the video."""
-    (bench.www / "clip.mp4").write_bytes(sample_video(2))
-    (bench.www / "clip.txt").write_text("clip.mp4")
-    (bench.www / "clip.html").write_text(_PAGE)
+    url = make_page(bench)
     rounds = []
     for _ in range(bench.runs):
         with bench.service(media_concurrency=1) as service:
             times = []
             for _browser in ("cold", "warm"):
                 with bench.scratch() as out:
-                    jobs = service.client.submit_media(f"{bench.site}/fast/clip.html", out)
+                    jobs = service.client.submit_media(url, out)
                     [job] = service.client.wait(jobs)
                     _check_frames(out, 2)
                     assert job.finished_at
@@ -68,6 +66,13 @@ def browser(bench: Bench) -> None:
     cold, warm = map(statistics.median, zip(*rounds, strict=True))
     figures = f"{warm:.2f} s warm; {cold:.2f} s cold; ratio {warm / cold:.2f}"
     report("A page that loads its video by script", figures, "<= 2 s", warm <= 2)
+
+
+def make_page(bench: Bench) -> str:
+    (bench.www / "clip.mp4").write_bytes(sample_video(2))
+    (bench.www / "clip.txt").write_text("clip.mp4")
+    (bench.www / "clip.html").write_text(_PAGE)
+    return f"{bench.site}/fast/clip.html"
 
 
 def _make_stream(bench: Bench, segments: int) -> str:
