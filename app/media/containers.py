@@ -16,6 +16,9 @@ from app.media.errors import BrokenMedia
 _OPTIONS = {
     "format_whitelist": "mov,mpegts,matroska,ogg,flv,avi,aac,mp3,ac3,eac3",
     "protocol_whitelist": "file",
+    # A transport stream's sound may start late. Probing ends as soon as every stream is known.
+    "analyzeduration": str(120 * av.time_base),
+    "probesize": str(32 * 1024 * 1024),
 }
 
 Part = Callable[[], Path]  # Gives a file, waiting for it if need be.

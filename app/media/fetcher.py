@@ -119,7 +119,8 @@ class Fetcher:
             audio.folder.mkdir(exist_ok=True)
             sounds.append(Run(audio._download(source.audio.url)))
         remux([Run(file)], sounds, target, alive)
-        validate(target, Expected(duration_s, source.has_sound), alive, remuxed=True)
+        # `duration_s` was met above, and may be by the file's own clock, which the copy resets.
+        validate(target, Expected(has_sound=source.has_sound), alive, remuxed=True)
         return target
 
     def _stream(self, source: Source, duration_s: float | None, target: Path) -> None:

@@ -14,6 +14,7 @@ from app.media.timeline import Timeline, ensure_continuous
 from app.transfer.publish import Check
 
 _FRAMES_TO_TRY = 100
+_SLACK_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def validate(path: Path, expected: Expected, check: Check, *, remuxed: bool = Fa
             raise Unavailable(Reason.NO_VIDEO, "the media has no picture")
         if picture.codec_context is None:
             raise Unavailable(Reason.UNSUPPORTED_MEDIA, "its codec is unknown")
-        frames, samples = _scan(media, picture, sound, check)
+        frames, samples, shown_until = _scan(media, picture, sound, check)
         if not frames.packets:
             raise BrokenMedia("it has no frames")
         if expected.has_sound and not samples.packets:
@@ -59,11 +60,21 @@ def validate(path: Path, expected: Expected, check: Check, *, remuxed: bool = Fa
         length = max(frames.end, samples.end) - min(frames.start, samples.start)
         for stream, timeline in ((picture, frames), (sound, samples)):
             if stream and stream.duration and stream.time_base:
-                _ensure_length(timeline.length_s, float(stream.duration * stream.time_base), 0.5)
-        if not picture.duration:  # Matroska declares only the whole file's.
-            _ensure_length(length, (media.duration or 0) / av.time_base, slack_s=0.5)
-        # Sites round lengths to whole seconds.
-        _ensure_length(length, expected.duration_s or 0, slack_s=1.0)
+                declared_s = float(stream.duration * stream.time_base)
+                if not (in_fragments and _ends_at(timeline.end, declared_s)):
+                    _ensure_length(timeline.length_s, declared_s, _SLACK_S)
+        # Decoding times end early if reordered frames are far apart.
+        length = max(length, shown_until - (media.start_time or 0) / av.time_base)
+        # Matroska declares only the whole file's length. Sites round theirs to whole seconds.
+        whole_s = 0 if picture.duration else (media.duration or 0) / av.time_base
+        for due_s, slack_s in ((whole_s, _SLACK_S), (expected.duration_s or 0, 1.0)):
+            if not _ends_at(shown_until, due_s):
+                _ensure_length(length, due_s, slack_s)
+
+
+def _ends_at(end_s: float, declared_s: float) -> bool:
+    """When the clock starts late, browsers and some files give the end's time as the length."""
+    return abs(end_s - declared_s) <= _SLACK_S
 
 
 def _ensure_length(length_s: float, due_s: float, slack_s: float) -> None:
@@ -73,7 +84,8 @@ def _ensure_length(length_s: float, due_s: float, slack_s: float) -> None:
 
 def _scan(
     media: InputContainer, picture: Any, sound: Any, check: Check
-) -> tuple[Timeline, Timeline]:
+) -> tuple[Timeline, Timeline, float]:
+    """The picture's and the sound's timelines, and the time at which playing ends."""
     frames, samples = Timeline(), Timeline()
     streams = [picture, sound] if sound else [picture]
     ticks = {stream.index: float(stream.time_base) for stream in streams}
@@ -81,14 +93,17 @@ def _scan(
     is_mp4 = "mp4" in media.format.name
     has_units = is_mp4 and picture.codec_context.name in ("h264", "hevc")
     has_decoded = False
+    shown_until = 0.0
     for count, packet in enumerate(media.demux(streams)):
         if count % 256 == 0:
             check()
         is_picture = packet.stream_index == picture_index
         if count < len(streams) * _FRAMES_TO_TRY:
             _ensure_clear(packet)
+        tick = ticks[packet.stream_index]
+        if packet.size and packet.pts is not None:
+            shown_until = max(shown_until, (packet.pts + (packet.duration or 0)) * tick)
         if packet.size and packet.dts is not None:
-            tick = ticks[packet.stream_index]
             timeline = frames if is_picture else samples
             timeline.add(packet.dts * tick, (packet.duration or 0) * tick)
             # A unit starts with its length, so zeros there are a hole in the file.
@@ -99,7 +114,7 @@ def _scan(
             has_decoded = _decodes(picture, packet)
     if frames.packets and not has_decoded:
         raise BrokenMedia("no frame of it decodes")
-    return frames, samples
+    return frames, samples, shown_until
 
 
 def _decodes(picture: Any, packet: Any) -> bool:

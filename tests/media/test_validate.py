@@ -29,6 +29,10 @@ def zeroed_from(data, start):
     return data[:start] + bytes(len(data) - start)
 
 
+def without_last_quarter(data):
+    return data[: len(data) * 3 // 4]
+
+
 def scrambled(data):
     start = data.index(b"mdat") + 4
     return data[:start] + b"\x7f" * (len(data) - start)
@@ -42,6 +46,22 @@ def with_a_held_frame():
         for number, packet in enumerate(p for p in source.demux() if p.size):
             pause = round(2 / packet.time_base) * (number >= 25)
             packet.dts, packet.pts, packet.stream = packet.dts + pause, packet.pts + pause, stream
+            output.mux(packet)
+    return saved.getvalue()
+
+
+def retimed(container, start_s=0, slower=1, **muxer):
+    """A silent clip whose clock starts late, as a cut from a broadcast does, or runs slowly."""
+    saved = io.BytesIO()
+    with (
+        av.open(io.BytesIO(clip(audio=None))) as source,
+        av.open(saved, "w", container, options=muxer) as output,
+    ):
+        stream = output.add_stream_from_template(source.streams.video[0])
+        for packet in (p for p in source.demux() if p.size):
+            start = round(start_s / packet.time_base)
+            packet.dts, packet.pts = packet.dts * slower + start, packet.pts * slower + start
+            packet.duration, packet.stream = packet.duration * slower, stream
             output.mux(packet)
     return saved.getvalue()
 
@@ -66,6 +86,11 @@ WHOLE = {
     "silent": lambda: clip(audio=None),
     "a camera's trailer": lambda: clip() + b"\xff" * 37,
     "a held frame": with_a_held_frame,
+    "fragments that start late": lambda: retimed(
+        "mp4", start_s=100, movflags="frag_keyframe+delay_moov+frag_discont"
+    ),
+    "Matroska that starts late": lambda: retimed("matroska", start_s=100),
+    "slow Matroska with reordered frames": lambda: retimed("matroska", slower=25),
 }
 BROKEN = {
     "cut short": lambda: clip()[: len(clip()) // 2],
@@ -78,6 +103,7 @@ BROKEN = {
     "no frame of it decodes": lambda: scrambled(clip(audio=None)),
     "of the 4.0 s": lambda: encoded("a.mkv", 4)["a.mkv"][:20_000],
     "of the 4.. s": cut_between_indexed_fragments,
+    "of the 120.0 s": lambda: without_last_quarter(retimed("matroska", start_s=100, slower=10)),
     "gap of 1.0 s": lambda: without_second_fragment(fragmented()),
     "gap of": lambda: without_second_fragment(fragmented(audio=None)),
 }
@@ -97,6 +123,13 @@ def test_a_video_must_have_the_sound_and_the_length_that_its_source_promised(che
     assert "silent" in check(clip(audio=None), has_sound=True)
     assert "of the 10.0 s" in check(clip(), duration_s=10)
     assert check(clip(), duration_s=3, has_sound=True) == "whole"
+
+
+def test_a_promised_length_is_measured_as_a_player_would(check):
+    assert check(retimed("matroska", slower=25), duration_s=50) == "whole"
+    late = encoded("a.mp4", 2, (("output_ts_offset", "10"),))["a.mp4"]
+    assert check(late, duration_s=12) == "whole"
+    assert "of the 8.0 s" in check(late, duration_s=8)
 
 
 def test_sound_alone_is_no_video(check):
