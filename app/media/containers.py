@@ -1,6 +1,7 @@
 """Opens media for reading with FFmpeg, which must never follow a reference out of the file."""
 
 import io
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,7 +54,9 @@ class Joined(io.RawIOBase):
     """
 
     def __init__(self, parts: Sequence[Part]) -> None:
-        self._parts = iter(parts)
+        self.last_part_at: int | None = None  # Its first byte's place, once reading is there.
+        self._parts = deque(parts)
+        self._position = 0
         self._file: io.BufferedReader | None = None
         self._error: BaseException | None = None
 
@@ -64,13 +67,16 @@ class Joined(io.RawIOBase):
         try:
             while not self._error:
                 if self._file and (data := self._file.read(size)):
+                    self._position += len(data)
                     return data
                 if self._file:
                     self._file.close()
                     self._file = None
-                if (part := next(self._parts, None)) is None:
+                if not self._parts:
                     break
-                self._file = part().open("rb")
+                self._file = self._parts.popleft()().open("rb")
+                if not self._parts:
+                    self.last_part_at = self._position
         except BaseException as error:
             self._error = error
         return b""

@@ -140,7 +140,7 @@ class Fetcher:
             def run_of(track: Track, run: list[Segment]) -> Run:
                 needed = _pieces(run[0])[:-1] + [segment.piece for segment in run]
                 parts = [partial(segments.wait_for, piece) for piece in needed]
-                return Run(parts, track.least_length_s(run))
+                return Run(parts, track.least_length_s(run), track.least_length_s(run[-1:]))
 
             main, *audio = ([run_of(track, run) for run in track.runs()] for track in tracks)
             remux(main, audio[0] if audio else [], target, self.share.keep_alive)

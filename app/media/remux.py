@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ class Run:
 
     content: Path | Sequence[Part]
     least_length_s: float | None = None
+    # A cut in any other segment leaves a gap, and the whole's slack grows with its length.
+    least_last_part_s: float = 0
 
 
 def remux(main: Sequence[Run], audio: Sequence[Run], target: Path, check: Check) -> None:
@@ -63,25 +66,24 @@ def remux(main: Sequence[Run], audio: Sequence[Run], target: Path, check: Check)
 def _output_stream(output: Any, runs: Sequence[Run], kind: str) -> OutputStream | None:
     """Modelled on the first run that has such a stream: an advert may come first, and be silent."""
     for run in runs:
-        with _open(run) as media:
+        with _open(run) as (media, _):
             if stream := picture_of(media) if kind == "video" else sound_of(media):
                 return add_output_stream(output, stream)
     return None
 
 
 @contextmanager
-def _open(run: Run) -> Iterator[InputContainer]:
+def _open(run: Run) -> Iterator[tuple[InputContainer, Joined | None]]:
     if isinstance(run.content, Path):
         with open_media(run.content) as media:
-            yield media
+            yield media, None
     else:
         with Joined(run.content) as joined, open_media(joined) as media:
-            yield media
+            yield media, joined
 
 
-Feed = tuple[
-    Run, OutputStream | None, OutputStream | None
-]  # With the outlets for its picture and its sound.
+# A run, with the outlets for its picture and its sound.
+Feed = tuple[Run, OutputStream | None, OutputStream | None]
 
 
 def _lay_out(stages: Sequence[Sequence[Feed]]) -> Generator[Timed, None, None]:
@@ -89,7 +91,7 @@ def _lay_out(stages: Sequence[Sequence[Feed]]) -> Generator[Timed, None, None]:
     cursor = 0.0
     for feeds in stages:
         with ExitStack() as stack:
-            readers = [_Reader(stack.enter_context(_open(feed[0])), *feed) for feed in feeds]
+            readers = [_Reader(*stack.enter_context(_open(feed[0])), *feed) for feed in feeds]
             earliest = min(reader.start_s for reader in readers)
             for reader in readers:
                 shares_clock = reader.start_s - earliest < _SAME_CLOCK_S
@@ -106,11 +108,13 @@ class _Reader:
     def __init__(
         self,
         media: InputContainer,
+        joined: Joined | None,
         run: Run,
         picture: OutputStream | None,
         sound: OutputStream | None,
     ) -> None:
         self._media = media
+        self._joined = joined
         self._run = run
         offered = ((picture, picture_of(media)), (sound, sound_of(media)))
         self._streams: list[tuple[OutputStream, Any]] = [
@@ -122,6 +126,7 @@ class _Reader:
         self.start_s = min(float((s.start_time or 0) * s.time_base) for _, s in self._streams)
         self.end_s = self.start_s
         self.shift_s = 0.0
+        self._last_part_start_s = math.inf
 
     def __iter__(self) -> Iterator[Timed]:
         routes = {
@@ -137,11 +142,17 @@ class _Reader:
                 self._timelines[packet.stream_index].add(dts * tick, duration)
             if pts is not None:
                 self.end_s = max(self.end_s, pts * tick + duration)
+                if self._is_in_last_part(packet):
+                    self._last_part_start_s = min(self._last_part_start_s, pts * tick)
             for ready in adapt(packet):
                 yield self._timed(outlet, ready)
         for outlet, adapt, _ in routes.values():
             for ready in adapt(None):
                 yield self._timed(outlet, ready)
+
+    def _is_in_last_part(self, packet: Any) -> bool:
+        start = self._joined.last_part_at if self._joined else None
+        return start is not None and packet.pos is not None and packet.pos >= start
 
     def _timed(self, outlet: OutputStream, packet: Any) -> Timed:
         base = packet.time_base
@@ -155,3 +166,5 @@ class _Reader:
         ensure_continuous(main, sound, in_pieces=least_s is not None)
         if least_s and (length := self.end_s - self.start_s) < least_s:
             raise BrokenMedia(f"a part of it lasts {length:.1f} s, less than its playlist says")
+        if max(self.end_s - self._last_part_start_s, 0) < self._run.least_last_part_s:
+            raise BrokenMedia("its last segment is shorter than its playlist says")

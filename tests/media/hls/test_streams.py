@@ -74,6 +74,10 @@ def test_a_server_that_ignores_ranges_still_gives_the_right_bytes(site, server, 
     assert saved(save(url)) == whole(seconds=4)
 
 
+def long_stream():
+    return hls(seconds=40, height=OTHER)
+
+
 def half(data, unit=1):
     return data[: len(data) // 2 // unit * unit]
 
@@ -88,6 +92,14 @@ DAMAGE = {
     "half a segment": (hls, lambda f: {"index2.ts": half(f["index2.ts"]) + b"x"}),
     "half a segment in whole packets": (hls, lambda f: {"index2.ts": half(f["index2.ts"], 188)}),
     "half the last segment": (hls, lambda f: {"index3.ts": half(f["index3.ts"], 188)}),
+    "half the last of many segments": (
+        long_stream,
+        lambda f: {"index39.ts": half(f["index39.ts"], 188)},
+    ),
+    "only tables in the last of many segments": (
+        long_stream,
+        lambda f: {"index39.ts": f["index39.ts"][:564]},
+    ),
     "noise for the first segment": (hls, lambda f: {"index0.ts": bytes(range(256)) * 20}),
     "a segment twice": (hls, lambda f: {"index2.ts": f["index1.ts"]}),
     "a segment left out of the playlist": (hls, lambda f: unlisted(f, b"index2.ts")),
@@ -119,7 +131,7 @@ def test_a_playlist_cannot_name_a_local_file(site, save, home, tmp_path):
 
 
 def test_many_segments_are_in_flight_at_once(site, server, save):
-    files = hls(seconds=40, height=OTHER)
+    files = long_stream()
     url = site.files(files)
     together = threading.Barrier(16)
 
@@ -133,7 +145,7 @@ def test_many_segments_are_in_flight_at_once(site, server, save):
 
 
 def test_a_host_that_allows_two_connections_gets_no_more_than_it_will_take(site, server, save):
-    files = hls(seconds=40, height=OTHER)
+    files = long_stream()
     url = site.files(files)
     slots = threading.Semaphore(2)
 
@@ -165,7 +177,7 @@ def test_a_long_retry_after_snoozes_the_job_and_keeps_its_segments(site, server,
 
 def test_a_killed_worker_resumes_without_fetching_finished_segments_again(site, server, home):
     home.env["TUGLINE_LEASE_S"] = "3"
-    files = hls(seconds=40, height=OTHER)
+    files = long_stream()
     url, names = site.files(files), segment_names(files)
     for name in names[30:]:
         server.add(f"/{name}", files[name], hold_after=500)
