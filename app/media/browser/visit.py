@@ -16,7 +16,7 @@ from app.media.browser.traffic import Traffic
 from app.media.candidates import Post, Source, Video, is_http
 from app.media.errors import Reason, Unavailable
 from app.media.look import Look
-from app.media.sightings import Candidate, Sightings, Standing, companions
+from app.media.sightings import Candidate, Sighting, Sightings, Standing, companions
 from app.media.sites import post_at
 from app.media.waiting import Deadline
 from app.transfer.http import Response
@@ -28,6 +28,7 @@ _ADVERT_S = 120  # Anything longer is taken at once. page.js has the same figure
 # How long a page must be still, and how long to wait at most for that, with and without a video.
 _QUIET_S, _PATIENCE_S = 0.25, 6
 _EMPTY_QUIET_S, _EMPTY_PATIENCE_S = 2.5, 20
+_ADVERT_PATIENCE_S = 20  # For a short video to end, if its player will not be hurried.
 _PRESS_EVERY_S = 0.5
 _LOADED_S = 0.15
 _MOST_PRESSES = 12
@@ -164,12 +165,14 @@ class Visit:
 
     async def _is_settled(self, best: Candidate) -> bool:
         """Whether nothing better is likely to follow `best`."""
-        if self._is_out_of_patience(_PATIENCE_S):
+        sighting = best.sighting
+        is_sure = sighting and (best.is_declared or (sighting.element.duration_s or 0) > _ADVERT_S)
+        is_ending = sighting and not is_sure and _is_ending(sighting)
+        if self._is_out_of_patience(_ADVERT_PATIENCE_S if is_ending else _PATIENCE_S):
             return True
         if any(look.measuring for _, look, _ in self._seen):
             return False
-        sighting = best.sighting
-        if sighting and (best.is_declared or (sighting.element.duration_s or 0) > _ADVERT_S):
+        if is_sure:
             return True
         # A Play button is worth pressing if its player is as large, or if this is a mere teaser.
         is_player = sighting and (sighting.element.controls or not sighting.element.muted)
@@ -270,6 +273,13 @@ class Visit:
         videos[0] = replace(videos[0], thumbnail=declared.image or videos[0].thumbnail)
         url = self._sightings.page_url
         return Post(videos, title=declared.title, account=declared.author, url=url)
+
+
+def _is_ending(sighting: Sighting) -> bool:
+    """On its way to its end, or so lately there that the next video may not have been set."""
+    if sighting.ended_at:
+        return time.monotonic() - sighting.ended_at < 1
+    return sighting.may_be_advert and not (sighting.element.stuck or sighting.element.endless)
 
 
 def _referred(post: Post, url: str) -> Post:

@@ -44,6 +44,18 @@ def test_a_streamed_advert_before_a_stream_is_passed_over(site, save):
     assert saved(save(site.page(f"{EMPTY}{PLAYER}<script>{script}</script>"))) == whole(seconds=4)
 
 
+def test_an_advert_that_will_not_be_hurried_is_sat_through(site, server, save):
+    server.add("/first.mp4", clip(ADVERT, 8), "video/mp4")
+    server.add("/second.mp4", clip(seconds=8), "video/mp4")
+    script = """const player = HTMLMediaElement.prototype;
+        for (const name of ["playbackRate", "currentTime"]) Object.defineProperty(
+          v, name, {get: Object.getOwnPropertyDescriptor(player, name).get, set() {}});
+        v.src = "/first.mp4";
+        v.onended = () => { v.onended = null; v.src = "/second.mp4";
+          delete v.playbackRate; delete v.currentTime }"""
+    assert saved(save(site.page(f"{EMPTY}<script>{script}</script>"))) == whole(seconds=8)
+
+
 def test_two_players_are_each_matched_with_their_own_stream(site, save):
     site.files(hls(seconds=6, fmp4=True, height=OTHER), "/1")
     site.files(hls(fmp4=True), "/2")
