@@ -271,7 +271,7 @@ class Transfer:
                 if not (file and known and answer.is_range):
                     file = self._start_over(answer, resumed=file is not None)
                     claim.position, claim.streaming, overlap = 0, True, 0
-                claim.end = answer.end
+                claim.end, claim.answered = answer.end, True
                 if self._first_answer is None:
                     self._check_size(file)
                     self._first_answer = (time.monotonic(), file.done)

@@ -16,6 +16,7 @@ class Claim:
     position: int
     end: int | None  # Where the request ends; None is the end of the file.
     streaming: bool
+    answered: bool = False
 
     def reserved(self, size: int) -> Span:
         """A stream owns only what it is about to read; the rest can still go to others."""
@@ -43,6 +44,8 @@ def next_claim(
 
 def room_ahead(claim: Claim, size: int, written: list[Span], claims: list[Claim]) -> int:
     """How far a connection may read before it reaches bytes that are done or another's."""
-    taken = [*written, *(other.reserved(size) for other in claims if other is not claim)]
+    # A request that is still unanswered may be refused, and a stream once closed may be the last.
+    others = (other for other in claims if other.answered and other is not claim)
+    taken = [*written, *(other.reserved(size) for other in others)]
     ahead = [start for start, end in taken if end > claim.position] if claim.streaming else []
     return max(min([size if claim.end is None else claim.end, *ahead]) - claim.position, 0)

@@ -195,6 +195,20 @@ def test_a_notice_with_status_200_never_replaces_the_file(get, server, body):
     assert server.requests[-1].headers["Range"] == "bytes=1000-"
 
 
+def test_a_link_that_works_once_is_read_to_its_end_while_other_requests_hang(get, server):
+    finished = threading.Event()
+
+    def refuse_late(request):
+        finished.wait(10)
+        request.reply(403)
+
+    url = server.route("/a.bin", in_turn(lambda r: r.serve(LARGE, rate=4 * MIB), refuse_late))
+    job = get(url)
+    finished.set()
+    assert saved(job) == LARGE
+    assert len(server.requests) > 1
+
+
 @pytest.mark.parametrize("status", [400, 501])
 def test_a_server_that_rejects_the_range_header_is_asked_without_it(get, server, status):
     url = server.route("/a.bin", lambda r: r.reply(status) if r.headers["Range"] else r.serve(DATA))
