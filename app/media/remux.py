@@ -91,7 +91,7 @@ def _lay_out(stages: Sequence[Sequence[Feed]]) -> Generator[Timed, None, None]:
     cursor = 0.0
     for feeds in stages:
         with ExitStack() as stack:
-            readers = [_Reader(*stack.enter_context(_open(feed[0])), *feed) for feed in feeds]
+            readers = [_Reader(feed, *stack.enter_context(_open(feed[0]))) for feed in feeds]
             earliest = min(reader.start_s for reader in readers)
             for reader in readers:
                 shares_clock = reader.start_s - earliest < _SAME_CLOCK_S
@@ -105,17 +105,10 @@ def _lay_out(stages: Sequence[Sequence[Feed]]) -> Generator[Timed, None, None]:
 class _Reader:
     """One run's packets, checked as they pass."""
 
-    def __init__(
-        self,
-        media: InputContainer,
-        joined: Joined | None,
-        run: Run,
-        picture: OutputStream | None,
-        sound: OutputStream | None,
-    ) -> None:
+    def __init__(self, feed: Feed, media: InputContainer, joined: Joined | None) -> None:
+        self._run, picture, sound = feed
         self._media = media
         self._joined = joined
-        self._run = run
         offered = ((picture, picture_of(media)), (sound, sound_of(media)))
         self._streams: list[tuple[OutputStream, Any]] = [
             (outlet, s) for outlet, s in offered if outlet and s
