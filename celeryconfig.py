@@ -50,6 +50,7 @@ broker_transport_options = {
     "socket_timeout": 2,
     "socket_connect_timeout": 1,
     "max_retries": 0,
+    "ack_emulation": False,  # Two round trips a task, to restore what the reconciler resends.
     "visibility_timeout": 86400,
     "polling_interval": 0.1,
 }

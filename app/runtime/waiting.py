@@ -72,8 +72,9 @@ class Waiter:
                     if started - answered > _DATABASE_OUTAGE_S:
                         raise
                 if self._live:
-                    # However many jobs there are, watching takes a small share of one core.
-                    time.sleep(min(max(_POLL_S, 8 * (time.monotonic() - started)), 1.0))
+                    # Watching many jobs takes a small share of one core; the last are seen at once.
+                    rest_s = min(8 * (time.monotonic() - started), len(self._live) / 500, 1.0)
+                    time.sleep(max(_POLL_S, rest_s))
         finally:
             self._runtime.stop(finished=not self._live)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from pathvalidate import sanitize_filename
+from pathvalidate import FileNameSanitizer
 
 from app.errors import InputError
 from app.settings import absolute
@@ -14,6 +14,7 @@ from app.settings import absolute
 MAX_NAME_BYTES = 240
 
 _BIDI_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_SANITIZER = FileNameSanitizer(platform="universal")
 _SUFFIXES = re.compile(r"(\.[A-Za-z0-9]{1,8}){1,2}$")
 
 
@@ -24,7 +25,7 @@ def safe_name(text: str, fallback: str = "download", max_bytes: int = MAX_NAME_B
     if len(name.encode()) > max_bytes:
         suffixes = match[0] if (match := _SUFFIXES.search(name)) else ""
         name = name.encode()[: max_bytes - len(suffixes)].decode(errors="ignore") + suffixes
-    name = str(sanitize_filename(name.strip(), replacement_text="_", platform="universal"))
+    name = str(_SANITIZER.sanitize(name.strip(), replacement_text="_"))
     return name if name.strip(". ") else fallback
 
 
