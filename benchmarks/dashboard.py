@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -21,7 +20,6 @@ from benchmarks.bench import (
     TUGLINE,
     Bench,
     Service,
-    open_bench,
     report,
     report_ratio,
     require,
@@ -36,44 +34,25 @@ BACKLOG = 1_000
 _REQUESTS = 10
 
 
-@dataclass(frozen=True)
-class Figures:
-    """Median seconds."""
-
-    by_history: dict[str, tuple[float, float]]  # With few jobs stored, and with many.
-    unwatched: float  # To drain the backlog.
-    watched: float
-
-
-def measure(bench: Bench | None = None) -> Figures:
-    with ExitStack() as stack:
-        bench = bench or stack.enter_context(open_bench(runs=3))
-        by_history = {}
-        with bench.service() as few, bench.service() as many:
-            store_finished_jobs(few.client.store.db, 0, FEW)
-            store_finished_jobs(many.client.store.db, 0, MANY)
-            works: dict[str, Callable[[Service], float]] = {
-                "The first page": partial(_get, "/"),
-                "/metrics": partial(_get, "/metrics"),
-                "/healthz": partial(_get, "/healthz"),
-                "tugline jobs": lambda service: run([TUGLINE, "jobs"], service.env),
-            }
-            for name, work in works.items():
-                small, large = bench.medians(partial(work, few), partial(work, many))
-                by_history[name] = (small, large)
-            unwatched, watched = bench.medians(
-                partial(_drain, bench, many, 0), partial(_drain, bench, many, DASHBOARDS)
-            )
-        return Figures(by_history, unwatched, watched)
-
-
 def dashboard(bench: Bench) -> None:
-    figures = measure(bench)
-    for name, (small, large) in figures.by_history.items():
-        times = f"{small * 1000:.1f} -> {large * 1000:.1f} ms ({large / small:.2f}x)"
-        report(f"{name}, {FEW:,} -> {MANY:,} jobs", times)
-    work = f"{BACKLOG:,} tiny downloads, {DASHBOARDS} dashboards open"
-    report_ratio(work, figures.watched, "none open", figures.unwatched, None)
+    works: dict[str, Callable[[Service], float]] = {
+        "The first page": partial(_get, "/"),
+        "/metrics": partial(_get, "/metrics"),
+        "/healthz": partial(_get, "/healthz"),
+        "tugline jobs": lambda service: run([TUGLINE, "jobs"], service.env),
+    }
+    with bench.service() as few, bench.service() as many:
+        store_finished_jobs(few.client.store.db, 0, FEW)
+        store_finished_jobs(many.client.store.db, 0, MANY)
+        for name, work in works.items():
+            small, large = bench.medians(partial(work, few), partial(work, many))
+            times = f"{small * 1000:.1f} -> {large * 1000:.1f} ms ({large / small:.2f}x)"
+            report(f"{name}, {FEW:,} -> {MANY:,} jobs", times)
+        unwatched, watched = bench.medians(
+            partial(_drain, bench, many, 0), partial(_drain, bench, many, DASHBOARDS)
+        )
+    watching = f"{BACKLOG:,} tiny downloads, {DASHBOARDS} dashboards open"
+    report_ratio(watching, watched, "none open", unwatched, None)
 
 
 def store_finished_jobs(db: Database, first: int, count: int) -> None:
@@ -178,8 +157,3 @@ def _drain(bench: Bench, service: Service, dashboards: int) -> float:
         took = time.perf_counter() - started
         require(len(list(out.glob("*.bin"))) == BACKLOG, "some downloads are missing")
     return took
-
-
-if __name__ == "__main__":
-    with open_bench(runs=3) as standalone:
-        dashboard(standalone)
