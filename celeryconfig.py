@@ -4,10 +4,10 @@ import os
 
 from kombu import Queue
 
+from app.core.settings import load_settings
 from app.lanes import REGISTRY
 from app.runtime.discovery import broker_url as _find_broker
 from app.runtime.private import PRIVATE_VARIABLE
-from app.settings import load_settings
 
 _settings = load_settings()
 

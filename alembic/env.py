@@ -1,4 +1,4 @@
-"""Runs migrations on the connection that `app.db.Database.migrate` has locked."""
+"""Runs migrations on the connection that `app.core.db.Database.migrate` has locked."""
 
 from alembic import context
 

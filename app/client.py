@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from sqlalchemy.exc import DBAPIError
 
-from app.errors import InputError, NotFoundError
+from app.core.errors import InputError, NotFoundError
 from app.follows import operations
 from app.follows.views import FollowRef, FollowView
 from app.jobs import config
@@ -37,10 +37,10 @@ from app.runtime.waiting import OnChange, Waiter, is_served
 from app.runtime.wiring import Wiring
 
 if TYPE_CHECKING:
-    from app.releases.installs.management import Management
-    from app.releases.installs.views import InstalledView, RemovedView, VerifyView
-    from app.releases.manifest import Manifest
-    from app.request import Request
+    from app.files.releases.management import Management
+    from app.files.releases.manifest import Manifest
+    from app.files.releases.views import InstalledView, RemovedView, VerifyView
+    from app.jobs.request import Request
 
 
 log = logging.getLogger(__name__)
@@ -426,7 +426,7 @@ class Client:
 
 
 def _management() -> "type[Management]":
-    found: type[Management] = load("app.releases.installs.management:Management")
+    found: type[Management] = load("app.files.releases.management:Management")
     return found
 
 

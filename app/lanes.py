@@ -4,13 +4,13 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from app.fics.lane import FICS
+from app.files.lane import FILES
 from app.follows.lane import FOLLOWS
 from app.jobs.lane import Registry, load
 from app.media.lane import VIDEOS
-from app.releases.lane import FILES
 
 if TYPE_CHECKING:
-    from app.request import Request
+    from app.jobs.request import Request
 
 REGISTRY = Registry()
 REGISTRY.register(FILES, VIDEOS, FICS, FOLLOWS)

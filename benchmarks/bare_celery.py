@@ -7,10 +7,10 @@ from pathlib import Path
 import urllib3
 from celery import Celery
 
-from app.settings import load_settings
-from app.transfer.download.whole_file import DownloadOptions, download
-from app.transfer.http.access import Access
-from app.transfer.http.client import Http
+from app.core.settings import load_settings
+from app.net.download.whole_file import DownloadOptions, download
+from app.net.http.access import Access
+from app.net.http.client import Http
 
 app = Celery("bare", broker=os.environ.get("BARE_BROKER_URL"), set_as_current=False)
 app.conf.task_ignore_result = True

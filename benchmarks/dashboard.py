@@ -13,9 +13,9 @@ from typing import Any
 
 from sqlalchemy import insert
 
-from app.db import Database
+from app.core.db import Database
+from app.files.models import Download
 from app.jobs.models import Job, JobEvent, Status
-from app.releases.models import Download
 from app.runtime.discovery import running_service
 from benchmarks.bench import (
     TUGLINE,

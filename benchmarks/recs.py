@@ -9,7 +9,7 @@ from itertools import accumulate
 from sqlalchemy import text
 
 import tugline
-from app.db import Database
+from app.core.db import Database
 from app.fics.details import RATINGS
 from app.fics.recs import library, search
 from app.fics.recs.search import Query

@@ -9,13 +9,13 @@ from typing import TypeVar
 from sqlalchemy.orm import Session
 
 from app.client import Client
-from app.db import chunks
+from app.core.db import chunks
+from app.core.textfiles import decode
 from app.fics.following import members
 from app.fics.recs import member_requests
 from app.fics.recs.importing import ImportReport
 from app.fics.recs.moving import import_text
 from app.jobs.batch import Batch
-from app.textfiles import decode
 
 T = TypeVar("T")
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import discord
 
+from app.core.units import format_duration
 from app.fics.details import Details
 from app.fics.models import Channel, Note, Rec, Review
 from app.fics.recs.library import details_of
@@ -13,7 +14,6 @@ from app.fics.recs.queue import Place
 from app.fics.recs.servers import ServerSettings
 from app.follows.models import Follow
 from app.follows.records import name_of
-from app.units import format_duration
 from bots import privacy
 from bots.text import clip, escape, href, link, listing, one_line, plain, spoilered, width
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol, cast
 import discord
 from sqlalchemy.exc import OperationalError
 
-from app.errors import InputError, TuglineError
+from app.core.errors import InputError, TuglineError
 from app.fics.recs import servers
 from app.fics.recs.editing import Member
 from bots.backend import Backend

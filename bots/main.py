@@ -8,7 +8,7 @@ import aiohttp
 import discord
 
 from app.client import Client
-from app.errors import InputError, TuglineError
+from app.core.errors import InputError, TuglineError
 from bots.bot import RecBot
 
 

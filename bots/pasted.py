@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import discord
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.links import find_links
 from app.fics.links import Link
 from app.fics.recs import link_cards, member_requests, servers
 from app.fics.recs.editing import Member
 from app.fics.recs.member_requests import Reply
 from app.jobs.batch import Batch
-from app.links import find_links
 from bots.backend import Backend
 from bots.interactions import parent_id
 

@@ -19,7 +19,7 @@ _TELL_FLOWER_EVERY_S = 10
 _WORKER_MODULES = (
     "app.jobs.upkeep.heartbeats",
     "app.jobs.running.runner",
-    "app.storage",
+    "app.runtime.storage",
     "celery.app.amqp",
     "celery.app.control",
     "celery.app.events",

@@ -16,7 +16,10 @@ from celery import signals
 from sqlalchemy.exc import DBAPIError
 
 import celeryconfig
-from app.errors import TuglineError
+from app.core.errors import TuglineError
+from app.core.log import configure_logging
+from app.core.machine import process_id
+from app.core.settings import load_settings
 from app.jobs.running.lease import Shutdown
 from app.jobs.running.runner import run_job
 from app.jobs.sending.admission import Admission
@@ -24,11 +27,8 @@ from app.jobs.sending.deliveries import BrokerUnavailable
 from app.jobs.store import JobStore
 from app.jobs.upkeep.heartbeats import WORKER, Pulse, sign_off
 from app.lanes import REGISTRY
-from app.log import configure_logging
-from app.machine import process_id
 from app.runtime.private import PRIVATE_VARIABLE
-from app.settings import load_settings
-from app.storage import open_store, preload_kinds
+from app.runtime.storage import open_store, preload_kinds
 from tasks.dispatch import CeleryDispatcher
 
 log = logging.getLogger(__name__)

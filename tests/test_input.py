@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from app.errors import InputError
-from app.releases.manifest import load_manifest
-from app.settings import load_settings
-from app.textfiles import MAX_TEXT_BYTES, read_list
-from app.urls import parse_http_url
+from app.core.errors import InputError
+from app.core.settings import load_settings
+from app.core.textfiles import MAX_TEXT_BYTES, read_list
+from app.core.urls import parse_http_url
+from app.files.releases.manifest import load_manifest
 
 SAVED_AS = pytest.mark.parametrize(
     ("encoding", "newline"),

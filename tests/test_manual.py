@@ -10,10 +10,10 @@ import typer
 import tugline
 from app.cli.main import cli
 from app.client import Client
+from app.core.settings import Settings
+from app.files.releases.manifest import load_manifest
 from app.jobs.views.documents import JobView
 from app.lanes import REGISTRY, request_model
-from app.releases.manifest import load_manifest
-from app.settings import Settings
 
 ROOT = Path(tugline.__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

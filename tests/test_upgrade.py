@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import pytest
 
-from app.machine import machine_id
+from app.core.machine import machine_id
 from app.media.mp4.sample import FPS
 from tests.saved.make_home import HALF, LONG, PACKED, PLACEHOLDERS, serve
 from tests.support.samples import KIB, tree, under
@@ -18,7 +18,9 @@ SAVED = sorted((Path(__file__).parent / "saved").glob("*-home.tar.gz"))
 
 def unpack(saved, home, server):
     with tarfile.open(saved) as packed:
-        packed.extractall(home.folder, filter="data")
+        # The attribute, unlike the `filter` argument, is accepted by Python 3.11.0 to 3.11.3.
+        packed.extraction_filter = getattr(tarfile, "data_filter", None)
+        packed.extractall(home.folder)
     dump = home.folder / "dump.sql"
     for path in (dump, *home.path.glob("parts/**/*.json")):
         text = path.read_text()

@@ -8,8 +8,8 @@ from app.jobs.batch import dedupe_key
 from app.jobs.kind import Kind, Report
 from app.jobs.lane import KindEntry, Lane, Match, QueueEntry
 from app.jobs.outcome import Outcome
+from app.jobs.request import LinksRequest, SavingRequest
 from app.lanes import REGISTRY
-from app.request import LinksRequest, SavingRequest
 
 TOYS = Lane(
     "toys",

@@ -22,14 +22,14 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from app.client import Client
-    from app.errors import ConflictError, InputError, NotFoundError, TuglineError
+    from app.core.errors import ConflictError, InputError, NotFoundError, TuglineError
+    from app.core.settings import Settings
     from app.fics.request import FicRequest
+    from app.files.request import DownloadRequest
     from app.jobs.sending.deliveries import Dispatcher
     from app.jobs.views.documents import JobView
     from app.media.request import MediaRequest
-    from app.releases.request import DownloadRequest
     from app.runtime.wiring import Wiring
-    from app.settings import Settings
 
 __all__ = [
     "Client",
@@ -48,10 +48,12 @@ __all__ = [
 
 _HERE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _EXPORTED_FROM = {
-    **dict.fromkeys(("TuglineError", "InputError", "NotFoundError", "ConflictError"), "app.errors"),
+    **dict.fromkeys(
+        ("TuglineError", "InputError", "NotFoundError", "ConflictError"), "app.core.errors"
+    ),
     "Client": "app.client",
     "JobView": "app.jobs.views.documents",
-    "DownloadRequest": "app.releases.request",
+    "DownloadRequest": "app.files.request",
     "MediaRequest": "app.media.request",
     "FicRequest": "app.fics.request",
 }
@@ -60,7 +62,7 @@ _EXPORTED_FROM = {
 def connect(**settings: Any) -> Client:
     """Open the job store. Keywords override settings, as in `connect(home="...", lease_s=30)`."""
     _own("app")
-    from app.settings import load_settings
+    from app.core.settings import load_settings
 
     return _client(load_settings(settings))
 
@@ -68,8 +70,8 @@ def connect(**settings: Any) -> Client:
 def restore(file: str | os.PathLike[str], **settings: Any) -> Path | None:
     """Replace the database with a backup, and return where the replaced one is kept."""
     _own("app")
+    from app.core.settings import load_settings
     from app.runtime.backups import restore
-    from app.settings import load_settings
 
     return restore(load_settings(settings), file)
 
@@ -77,7 +79,7 @@ def restore(file: str | os.PathLike[str], **settings: Any) -> Path | None:
 def main() -> None:
     gc.disable()  # Importing makes much to traverse and nothing to collect.
     _own("app")
-    from app.cli.handoff import hand_off
+    from app.cli.daemon.client import hand_off
 
     queued = hand_off()
     from app.cli.main import run
@@ -112,7 +114,7 @@ def _own(name: str) -> ModuleType:
 
 def _client(settings: Settings) -> Client:
     from app.client import Client
-    from app.storage import open_store
+    from app.runtime.storage import open_store
 
     return Client(open_store(settings), _wiring())
 

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.cli.output import say
+from app.core.settings import load_settings
 from app.runtime import backups
-from app.settings import load_settings
 
 File = Annotated[Path, Argument(metavar="FILE", help="The backup.")]
 

@@ -11,10 +11,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from app.cli.output import activity
+from app.core.log import printable
+from app.core.units import format_duration
 from app.jobs.views.documents import JobView
-from app.log import printable
 from app.runtime.waiting import OnChange
-from app.units import format_duration
 
 _MOST_ROWS = 12
 

@@ -5,13 +5,13 @@ from app.cli.group import Entry
 COMMANDS = {
     "get": Entry("downloads:get", "Download files, and extract the archives among them."),
     "release": Entry("downloads:release", "Download and extract the assets that a manifest lists."),
-    "releases": Entry("installs:releases", "List the releases that are installed."),
+    "releases": Entry("releases:releases", "List the releases that are installed."),
     "verify": Entry(
-        "installs:verify", "Find a release's missing or changed files, or repair them."
+        "releases:verify", "Find a release's missing or changed files, or repair them."
     ),
-    "enable": Entry("installs:enable", "Make the links that a release's manifest lists."),
-    "disable": Entry("installs:disable", "Remove a release's links. Its files stay."),
-    "remove": Entry("installs:remove", "Delete a release's links and files, but none of yours."),
+    "enable": Entry("releases:enable", "Make the links that a release's manifest lists."),
+    "disable": Entry("releases:disable", "Remove a release's links. Its files stay."),
+    "remove": Entry("releases:remove", "Delete a release's links and files, but none of yours."),
     "media": Entry("videos:media", "Save the video of a post or page, with a thumbnail."),
     "fic": Entry("fics:fic", "Fetch and show the details of an AO3 work or series."),
     "recs": Entry("recs:recs", "Import or export a Discord server's library of recs."),

@@ -10,7 +10,7 @@ from app.cli.flags import AsJson, waiting, with_flags
 from app.cli.group import open_client, submit_and_wait
 from app.cli.output import print_jobs_json, print_table
 from app.cli.summary import print_jobs
-from app.errors import InputError
+from app.core.errors import InputError
 from app.lanes import REGISTRY
 
 DEFAULT_PRUNE_DAYS = 30

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli import demo_site as demo_site
 from app.cli.flags import AsJson
 from app.cli.output import say
 from app.cli.waiting import run_to_the_end
-from app.demo import site as demo_site
+from app.core.settings import absolute, load_settings
 from app.fics.demo import DEMO_LINK
 from app.media import demo as video
 from app.media.browser.chromium import find_chromium
-from app.settings import absolute, load_settings
 
 if TYPE_CHECKING:
     from app.client import Client

@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import typer
 
+from app.archives.probe import describe_engines
 from app.cli.group import open_client
 from app.cli.output import print_table
-from app.errors import TuglineError
+from app.core.errors import TuglineError
+from app.core.settings import load_settings
+from app.core.units import format_size
+from app.core.urls import redact
 from app.jobs.sending.deliveries import BrokerUnavailable
 from app.media.browser.chromium import HOW_TO_INSTALL, find_chromium
 from app.media.ytdlp.age import describe_ytdlp
-from app.releases.archives.probe import describe_engines
+from app.results.publish import check_writable
 from app.runtime.broker import find_server
 from app.runtime.discovery import running_service
-from app.settings import load_settings
-from app.transfer.publish import check_writable
-from app.units import format_size
-from app.urls import redact
 
 if TYPE_CHECKING:
+    from app.core.settings import Settings
     from app.runtime.wiring import Wiring
-    from app.settings import Settings
 
 OK, OPTIONAL, OLD, BROKEN = "ok", "missing", "old", "BROKEN"
 

@@ -11,9 +11,9 @@ from typer import Argument, Context, Option
 
 from app.cli import flags
 from app.cli.group import submit_request
-from app.errors import InputError
-from app.releases.input_file import parse_input_file
-from app.textfiles import MAX_TEXT_BYTES, read_text
+from app.core.errors import InputError
+from app.core.textfiles import MAX_TEXT_BYTES, read_text
+from app.files.input_file import parse_input_file
 
 _BEGINS_WITH_A_URL = re.compile(
     rb"[\xef\xbb\xbf\xff\xfe]*(?>\s*#[^\r\n]*)*[\s\"'<]*https?://", re.I

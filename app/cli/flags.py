@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from app.errors import InputError
-from app.links import links_in_argument
-from app.textfiles import read_list
+from app.core.errors import InputError
+from app.core.links import links_in_argument
+from app.core.textfiles import read_list
 
 Command = Callable[..., None]
 

@@ -9,9 +9,9 @@ from typer import Argument, Context, Option
 from app.cli import downloads, flags, videos
 from app.cli.group import open_client, submit_and_wait
 from app.cli.output import local_time, print_json, print_table, say
-from app.errors import InputError
-from app.links import links_in_argument
-from app.units import format_duration
+from app.core.errors import InputError
+from app.core.links import links_in_argument
+from app.core.units import format_duration
 
 if TYPE_CHECKING:
     from app.client import Client

@@ -17,9 +17,9 @@ from app.lanes import request_model
 
 if TYPE_CHECKING:
     from app.client import Client
+    from app.core.settings import Settings
     from app.jobs.views.documents import JobView
     from app.runtime.wiring import Wiring
-    from app.settings import Settings
 
 PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
 
@@ -75,8 +75,8 @@ def open_client(
     wiring: Wiring, settings: Settings | None = None, *, short_lived: bool = True
 ) -> Client:
     from app.client import Client
-    from app.settings import load_settings
-    from app.storage import open_store
+    from app.core.settings import load_settings
+    from app.runtime.storage import open_store
 
     settings = settings or load_settings()
     if wiring.open_client:
@@ -94,7 +94,7 @@ def submit_request(context: typer.Context, model: str, /, **fields: Any) -> NoRe
 
 
 def submit_and_wait(context: typer.Context, submit: Callable[[Client], list[JobView]]) -> NoReturn:
-    from app.settings import load_settings
+    from app.core.settings import load_settings
 
     run = resolve_name("app.cli.waiting:run_to_the_end")  # It calls back into this module.
     how = {name: context.params[name] for name in WAITING if name != "priority"}
@@ -103,7 +103,7 @@ def submit_and_wait(context: typer.Context, submit: Callable[[Client], list[JobV
 
 def take_over(wiring: Wiring, queued: dict[str, Any]) -> int:
     """Wait for the jobs of a command that the service had begun, from what `on_queued` was told."""
-    from app.settings import load_settings
+    from app.core.settings import load_settings
 
     run = resolve_name("app.cli.waiting:run_to_the_end")
     return int(run(wiring, load_settings(), lambda c: c.views(queued["jobs"]), **queued["how"]))

@@ -11,7 +11,7 @@ import typer
 from app.cli.commands import COMMANDS
 from app.cli.group import PLAIN, lazy_group, take_over
 from app.cli.output import say
-from app.errors import TuglineError, from_os_error
+from app.core.errors import TuglineError, from_os_error
 from app.jobs.lane import load
 from app.runtime.wiring import Wiring
 
@@ -77,6 +77,6 @@ def _explained(error: Exception) -> TuglineError:
     if isinstance(error, OSError):
         return from_os_error(error)
     if "sqlalchemy" in sys.modules and isinstance(error, load("sqlalchemy.exc:DBAPIError")):
-        explained: TuglineError = load("app.db:unavailable")(error)
+        explained: TuglineError = load("app.core.db:unavailable")(error)
         return explained
     raise error

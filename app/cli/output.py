@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from app.log import printable
-from app.units import format_size
-from app.urls import redact
+from app.core.log import printable
+from app.core.units import format_size
+from app.core.urls import redact
 
 if TYPE_CHECKING:
     from app.jobs.kind import Report

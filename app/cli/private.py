@@ -2,8 +2,8 @@
 
 from typer import Context
 
+from app.core.settings import load_settings
 from app.runtime.private_main import serve_command
-from app.settings import load_settings
 
 
 def private_runtime(context: Context) -> None:

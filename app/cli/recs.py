@@ -9,8 +9,8 @@ from typer import Argument, Context, Option, Typer
 from app.cli.flags import AsJson
 from app.cli.group import PLAIN, open_client
 from app.cli.output import print_json
+from app.core.log import printable
 from app.fics.recs.moving import export_library, import_file
-from app.log import printable
 
 Server = Annotated[int, Option(metavar="ID", help="The Discord server's id.")]
 

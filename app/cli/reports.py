@@ -16,11 +16,11 @@ from app.cli.output import (
     print_table,
     say,
 )
-from app.errors import TuglineError
+from app.core.errors import TuglineError
+from app.core.log import printable
+from app.core.units import format_duration, format_size
 from app.lanes import REGISTRY
-from app.log import printable
 from app.runtime.discovery import running_service
-from app.units import format_duration, format_size
 
 
 def jobs(

@@ -15,11 +15,11 @@ from app.cli.service import (
     serve_web,
     web_url,
 )
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.log import configure_logging
+from app.core.settings import load_settings
 from app.lanes import REGISTRY
-from app.log import configure_logging
 from app.runtime.backups import leaving_one_file
-from app.settings import load_settings
 
 Host = Annotated[str | None, Option(metavar="ADDRESS", help="To listen on.  [default: 127.0.0.1]")]
 Port = Annotated[

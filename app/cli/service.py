@@ -8,23 +8,23 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from urllib.parse import quote
 
-from app.cli.clerk import Clerk
-from app.cli.desk import serve_commands
+from app.cli.daemon.runner import Clerk
+from app.cli.daemon.server import serve_commands
 from app.cli.group import open_client
-from app.errors import InputError, TuglineError
+from app.core.errors import InputError, TuglineError
+from app.core.log import configure_logging
+from app.core.machine import process_id
+from app.core.settings import Settings
+from app.core.urls import redact
 from app.lanes import REGISTRY
-from app.log import configure_logging
-from app.machine import process_id
 from app.runtime import discovery, startup
 from app.runtime.backups import leaving_one_file
 from app.runtime.broker import free_port
-from app.runtime.rehearsal import rehearse
+from app.runtime.storage import open_store, preload_kinds, share_store
 from app.runtime.supervisor import Supervisor
 from app.runtime.upkeep import run_reconciler
+from app.runtime.warm_up import rehearse
 from app.runtime.wiring import Wiring
-from app.settings import Settings
-from app.storage import open_store, preload_kinds, share_store
-from app.urls import redact
 
 log = logging.getLogger(__name__)
 

@@ -18,9 +18,9 @@ from app.runtime.private_main import serve_command
 
 if TYPE_CHECKING:
     from app.client import Client
+    from app.core.settings import Settings
     from app.jobs.views.documents import JobView
     from app.runtime.wiring import Wiring
-    from app.settings import Settings
 
     Submit = Callable[[Client], list[JobView]]
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
-from app.errors import InputError
-from app.links import find_links
-from app.urls import origin, parse_http_url
+from app.core.errors import InputError
+from app.core.links import find_links
+from app.core.urls import origin, parse_http_url
 
 AO3_HOST = "archiveofourown.org"
 AO3 = f"https://{AO3_HOST}"

@@ -1,8 +1,8 @@
 """Whether a pasted link is a fic."""
 
+from app.core.settings import Settings
 from app.fics.links import ao3_link_in, is_ao3_host
 from app.jobs.lane import Match
-from app.settings import Settings
 
 
 def match(url: str, settings: Settings) -> Match:

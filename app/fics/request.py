@@ -5,10 +5,10 @@ from functools import partial
 
 from pydantic import Field
 
+from app.core.settings import Settings
 from app.fics.links import parse_link
 from app.fics.submit import submit_fics
-from app.request import LinksRequest, Step
-from app.settings import Settings
+from app.jobs.request import LinksRequest, Step
 
 _LINKS_AT_ONCE = 200
 

@@ -12,7 +12,7 @@ from app.jobs.batch import Batch, dedupe_key
 from app.jobs.kind import reuse
 from app.jobs.limits.pacing import insert_if_absent
 from app.jobs.models import Job, Status
-from app.transfer.http.access import build_access
+from app.net.http.access import build_access
 
 # A fetch this recent, made for another server or at the CLI, is not made again for Discord.
 FRESH_FOR = timedelta(hours=1)

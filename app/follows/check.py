@@ -11,11 +11,11 @@ from app.follows.models import Follow
 from app.follows.request import lane_options
 from app.follows.seen import Seen
 from app.follows.source import Item
+from app.jobs.request import SavingRequest
 from app.jobs.running.context import JobContext
-from app.request import SavingRequest
-from app.transfer.http.access import Access, read_cookies
-from app.transfer.http.address import rule_for
-from app.transfer.http.client import Http
+from app.net.http.access import Access, read_cookies
+from app.net.http.address import rule_for
+from app.net.http.client import Http
 
 R = TypeVar("R", bound=SavingRequest)
 

@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.file_names import name_from_url, visible_name
+from app.core.urls import parse_http_url
 from app.follows.check import Check
 from app.follows.feeds import MOST_BYTES, FeedEntry, Link, parse_feed
 from app.follows.source import Findings, Item, Sample
 from app.follows.versions import read_if_changed
 from app.jobs.lane import Match, load
 from app.jobs.submission import Step
-from app.transfer.http.client import access_toward
-from app.transfer.names import name_from_url, visible_name
-from app.urls import parse_http_url
+from app.net.http.client import access_toward
 
 _FILES, _VIDEOS = "downloads", "media"
 _PREAMBLE = re.compile(r"<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(\[.*?\])?\s*>", re.DOTALL)

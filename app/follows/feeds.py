@@ -13,9 +13,9 @@ from xml.sax import SAXParseException
 
 import feedparser
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
+from app.core.urls import without_query
 from app.follows.versions import Document
-from app.urls import without_query
 
 MOST_BYTES = 32 * 1024 * 1024
 MOST_ENTRIES = 20_000

@@ -1,12 +1,12 @@
 """Finds out what an address is, by asking it."""
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
+from app.core.textfiles import decode
+from app.core.urls import without_query
 from app.follows.check import Check
 from app.follows.lane import CHECK
 from app.follows.source import Sample
 from app.jobs.lane import FollowEntry, Match, load
-from app.textfiles import decode
-from app.urls import without_query
 
 _SAMPLE_BYTES = 64 * 1024
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app.db import chunks
-from app.errors import Interrupted, PermanentError
+from app.core.db import chunks
+from app.core.errors import Interrupted, PermanentError
 from app.follows import records, schedule, seen
 from app.follows.check import Check
 from app.follows.guessing import guess_type

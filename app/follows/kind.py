@@ -2,12 +2,12 @@
 
 from sqlalchemy.orm import Session
 
+from app.core.settings import Settings
 from app.follows import records, schedule
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
 from app.jobs.views.documents import JobView
-from app.settings import Settings
 
 
 class CheckKind(Kind):

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.errors import InputError, NotFoundError
+from app.core.errors import InputError, NotFoundError
 from app.follows.models import OPERATOR, Follow, Follower
 from app.follows.source import source_of
 from app.jobs import transitions

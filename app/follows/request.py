@@ -7,15 +7,15 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field
 from pydantic.fields import FieldInfo
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.file_names import storable
+from app.core.settings import Settings
+from app.core.units import format_duration, parse_duration
+from app.core.urls import parse_http_url
 from app.follows.records import Plan
 from app.follows.source import source_of
 from app.jobs.lane import Registry, load
-from app.request import OPERATOR_ONLY, Request, SavingRequest, Step, Url
-from app.settings import Settings
-from app.transfer.names import storable
-from app.units import format_duration, parse_duration
-from app.urls import parse_http_url
+from app.jobs.request import OPERATOR_ONLY, Request, SavingRequest, Step, Url
 
 _LONGEST = timedelta(days=366)
 # They describe one version of one file, or the follow sets them itself.

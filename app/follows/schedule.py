@@ -7,7 +7,7 @@ from functools import partial
 
 from sqlalchemy import ColumnElement, bindparam, delete, select, update
 
-from app.db import UtcDateTime
+from app.core.db import UtcDateTime
 from app.follows import records
 from app.follows.lane import CHECK
 from app.follows.models import Follow

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError
+from app.core.errors import ConflictError
 from app.follows import records
 from app.follows.models import Debt, Follow, SeenItem
 from app.follows.source import Item, source_of

@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 
 from sqlalchemy.orm import Session
 
+from app.core.settings import Settings
 from app.follows.models import Follow
 from app.jobs.batch import Batch
 from app.jobs.lane import Registry, load
 from app.jobs.models import Job
 from app.jobs.submission import Step
-from app.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from app.core.file_names import name_from_url
 from app.follows.check import Check
 from app.follows.source import Item
 from app.jobs.submission import Step
-from app.transfer.http.responses import Response, http_date
-from app.transfer.names import name_from_url
+from app.net.http.responses import Response, http_date
 
 Validators = Mapping[str, Any]
 

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.db import chunks
+from app.core.db import chunks
 from app.follows.models import Debt, Follow, Follower
 from app.follows.records import check_key, name_of
 from app.follows.seen import HAS_LIVE_JOB

@@ -13,8 +13,9 @@ from sqlalchemy.exc import IntegrityError, OperationalError
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 
-from app.db import chunks
-from app.errors import ConflictError
+from app.core.db import chunks
+from app.core.errors import ConflictError
+from app.core.urls import redact
 from app.jobs import transitions
 from app.jobs.limits.hosts import host_of
 from app.jobs.limits.readiness import AWAITS_PARTS
@@ -32,7 +33,6 @@ from app.jobs.models import (
 )
 from app.jobs.store import JobStore
 from app.jobs.views.queries import load_jobs
-from app.urls import redact
 
 T = TypeVar("T")
 

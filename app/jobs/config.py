@@ -3,10 +3,10 @@
 from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.orm import Session
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.units import parse_size
 from app.jobs.lane import ConfigKey, Registry
 from app.jobs.models import ConfigValue
-from app.units import parse_size
 
 _values = ConfigValue.__table__.c
 VALUE = select(_values.value).where(_values.key == bindparam("key"))

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from sqlalchemy.exc import OperationalError
 
+from app.core.log import job_context
 from app.jobs.models import Job
-from app.log import job_context
 
 log = logging.getLogger(__name__)
 

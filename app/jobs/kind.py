@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 
 from sqlalchemy.orm import Session
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.settings import Settings
 from app.jobs.batch import Batch
 from app.jobs.lane import load
 from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
 from app.jobs.views.documents import JobView
-from app.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, aliased
 
-from app.db import chunks
-from app.errors import ConflictError
+from app.core.db import chunks
+from app.core.errors import ConflictError
 from app.jobs import transitions
 from app.jobs.batch import Batch
 from app.jobs.kind import kind_of

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from sqlalchemy.orm import Session
 
-from app.db import Database
+from app.core.db import Database
+from app.core.settings import Settings
 from app.jobs.lane import Registry
 from app.jobs.models import Job
-from app.settings import Settings
 
 T = TypeVar("T")
 Listener = Callable[[Session, Job], None]

@@ -13,12 +13,12 @@ from itertools import count
 from sqlalchemy import delete, select, update
 from sqlalchemy.exc import DBAPIError
 
-from app.db import chunks
-from app.errors import ConflictError
+from app.core.db import chunks
+from app.core.errors import ConflictError
+from app.core.machine import is_known_dead, process_id
 from app.jobs.batch import Batch, Terms, commit
 from app.jobs.models import Job, OpenSubmission
 from app.jobs.store import JobStore, sharing_the_lock
-from app.machine import is_known_dead, process_id
 
 # Adds or finds some of a request's jobs, in one short transaction. It may be run twice.
 Step = Callable[[Batch], Sequence[Job]]

@@ -37,13 +37,13 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 
-from app.errors import HostBusy, JobError, PermanentError, Snooze
+from app.core.errors import HostBusy, JobError, PermanentError, Snooze
+from app.core.urls import redact
 from app.jobs.faults import contained
 from app.jobs.limits import holds, hosts
 from app.jobs.limits.readiness import IS_READY
 from app.jobs.models import LIVE, Dependency, EventType, Job, JobEvent, JobSecret, Status, stamp_at
 from app.jobs.store import JobStore
-from app.urls import redact
 
 MAX_MESSAGE_LENGTH = 2000
 MOST_SNOOZES = 100

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from app.jobs.request import Overwrite, Whole
 from app.media.templates import check_template
-from app.request import Overwrite, Whole
 
 DEFAULT_LIMIT = 5000
 MOST_ENTRIES = 20_000

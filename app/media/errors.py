@@ -2,9 +2,9 @@
 
 from enum import Enum
 
-from app.errors import JobError, PermanentError, RetryableError
+from app.core.errors import JobError, PermanentError, RetryableError
+from app.core.urls import without_query
 from app.jobs.models import Job
-from app.urls import without_query
 
 
 class Reason(Enum):

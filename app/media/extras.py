@@ -4,11 +4,11 @@ import re
 from functools import partial
 from pathlib import Path
 
-from app.errors import JobError, PermanentError, RetryableError
+from app.core.errors import JobError, PermanentError, RetryableError
 from app.jobs.running.context import JobContext
 from app.media.errors import is_final
 from app.media.fetch.fallbacks import Fetched
-from app.media.fetch.wishes import Wishes, same_language, warn
+from app.media.fetch.preferences import Wishes, same_language, warn
 from app.media.find.candidates import Rendition, Subtitles, Video
 from app.media.find.finder import Finder
 from app.media.loading import load

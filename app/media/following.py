@@ -14,12 +14,13 @@ from functools import partial
 from itertools import islice
 from urllib.parse import urlsplit
 
-from app.errors import JobError, PermanentError
+from app.core.errors import JobError, PermanentError
 from app.follows.check import Check
 from app.follows.source import Findings, Item, Sample
 from app.jobs.lane import Match, load
+from app.jobs.request import Step
 from app.media.choices import MOST_ENTRIES, Choices
-from app.media.fetch.wishes import Wishes
+from app.media.fetch.preferences import Wishes
 from app.media.find.candidates import Post
 from app.media.find.entries import Entry, Listed, Listing
 from app.media.find.finder import Finder
@@ -27,7 +28,6 @@ from app.media.find.sites import identity
 from app.media.naming import one_line
 from app.media.request import MediaRequest
 from app.media.submit import Submission, Wanted, submit_media
-from app.request import Step
 
 _KNOWN_IN_A_ROW = 5  # More than sites let an account pin to its top.
 _WHOLE_EVERY_S = 7 * 86_400

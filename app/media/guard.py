@@ -5,10 +5,10 @@ from urllib.parse import unquote, urlsplit
 
 import socks
 
-from app.transfer.http.access import Access
-from app.transfer.http.address import AddressRule
-from app.transfer.http.guard_proxy import GuardProxy
-from app.transfer.http.pools import proxy_for
+from app.net.http.access import Access
+from app.net.http.address import AddressRule
+from app.net.http.guard_proxy import GuardProxy
+from app.net.http.pools import proxy_for
 
 
 def open_guard(rule: AddressRule, access: Access, timeout_s: float) -> GuardProxy:

@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app.errors import JobError
+from app.core.errors import JobError
 from app.jobs.kind import kind_of
 from app.jobs.models import Job, Status
 from app.jobs.outcome import Outcome
@@ -16,7 +16,7 @@ from app.media.choices import Choices
 from app.media.errors import is_final
 from app.media.extras import subtitles_of, thumbnail_of
 from app.media.fetch.fallbacks import Fallbacks, Fetched
-from app.media.fetch.wishes import Wishes, warn
+from app.media.fetch.preferences import Wishes, warn
 from app.media.find.candidates import Post
 from app.media.find.entries import Listed, Listing, split_entry_url
 from app.media.find.finder import Finder

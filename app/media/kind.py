@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 from sqlalchemy.orm import Session
 
+from app.core.settings import Settings
 from app.jobs.batch import Batch
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Job
 from app.jobs.views.documents import JobView
 from app.media.submit import AMENDABLE, amend_media
-from app.settings import Settings
 
 
 class MediaKind(Kind):

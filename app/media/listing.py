@@ -6,18 +6,18 @@ from urllib.parse import urlsplit
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from app.errors import JobError
+from app.core.errors import JobError
 from app.jobs.models import Job
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
 from app.media.choices import DEFAULT_LIMIT
 from app.media.errors import Reason, Unavailable, is_final
-from app.media.fetch.wishes import Wishes, warn
+from app.media.fetch.preferences import Wishes, warn
 from app.media.find.entries import Entry, Listed, Listing
 from app.media.find.sites import identity
 from app.media.naming import one_line
 from app.media.submit import Submission, Wanted, submit_media
-from app.transfer.http.access import Access
+from app.net.http.access import Access
 
 _MOST_DEPTH = 3  # A channel's playlists' videos. Playlists can list each other for ever.
 _MOST_WAITS = 2

@@ -2,9 +2,9 @@
 
 from urllib.parse import unquote, urlsplit
 
+from app.core.settings import Settings
 from app.jobs.lane import Match
 from app.media.find.sites import SITES, post_at
-from app.settings import Settings
 
 _VIDEO_SUFFIXES = (".m3u8", ".mpd", ".mp4", ".m4v")
 

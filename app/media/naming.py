@@ -6,12 +6,12 @@ import unicodedata
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from app.core.file_names import name_from_url, safe_name, visible_name
 from app.media.choices import Choices
 from app.media.find.candidates import Post, has_video_suffix
 from app.media.find.entries import Listed
 from app.media.find.sites import identity
 from app.media.templates import fill
-from app.transfer.names import name_from_url, safe_name, visible_name
 
 _TITLE_LENGTH = 80
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from functools import partial
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.settings import Settings
+from app.core.urls import parse_http_url
+from app.jobs.request import LinksRequest, SavingRequest, Step
 from app.media.choices import Choices
 from app.media.submit import Submission, Wanted, submit_media
-from app.request import LinksRequest, SavingRequest, Step
-from app.settings import Settings
-from app.urls import parse_http_url
 
 
 class MediaRequest(Choices, SavingRequest, LinksRequest):

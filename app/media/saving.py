@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.jobs.running.context import JobContext
 from app.media.choices import Choices
-from app.transfer.publish import Publication
+from app.results.publish import Publication
 
 _BLOCK = 1024 * 1024
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import insert
 
-from app.db import chunks
-from app.errors import InputError
+from app.core.db import chunks
+from app.core.errors import InputError
+from app.core.urls import origin, without_query
 from app.jobs.batch import Batch, NewJob, dedupe_key
 from app.jobs.kind import reuse
 from app.jobs.models import Job
@@ -16,8 +17,7 @@ from app.media.choices import Choices
 from app.media.find.entries import Listed
 from app.media.find.sites import identity
 from app.media.models import MediaDetail
-from app.transfer.http.access import Access, parse_cookies, parse_headers
-from app.urls import origin, without_query
+from app.net.http.access import Access, parse_cookies, parse_headers
 
 # What a retry can change, since it leaves the job's key as it is.
 AMENDABLE = ("overwrite", "keep_both", "headers", "cookies_text")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from app.transfer.names import visible_name
+from app.core.file_names import visible_name
 
 FIELDS = ("title", "id", "account", "date", "site", "playlist", "index")
 

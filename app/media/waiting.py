@@ -6,8 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
-from app.errors import PermanentError
-from app.transfer.publish import Check
+from app.core.errors import PermanentError
+from app.results.publish import Check
 
 POLL_S = 0.05
 

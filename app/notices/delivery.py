@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import delete, select, update
 
-from app.db import Database
+from app.core.db import Database
 from app.notices.models import Message
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,8 @@ import secrets
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
-from app.db import chunks
+from app.core.db import chunks
+from app.core.settings import Settings
 from app.follows.models import Follow
 from app.follows.records import checked_by
 from app.jobs.models import Job, Status
@@ -17,7 +18,6 @@ from app.notices.delivery import GIVE_UP_AFTER
 from app.notices.models import GroupCheck, Message
 from app.notices.outbox import add_message
 from app.notices.wording import notice_of
-from app.settings import Settings
 
 _BETWEEN_URLS = re.compile(r"[\s,;]+(?=[A-Za-z0-9]+://)")  # A URL may hold commas of its own.
 _FAILURES_TOLD = (1, 3)  # When a follow begins to fail, and when it keeps on.

@@ -8,13 +8,13 @@ from datetime import datetime
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from app.db import Database, chunks
-from app.errors import NotFoundError
+from app.core.db import Database, chunks
+from app.core.errors import NotFoundError
+from app.files.releases.status import summarise
 from app.jobs.models import Job
 from app.jobs.views.documents import View
 from app.jobs.views.queries import describe
 from app.notices.models import Message, ReleaseCheck
-from app.releases.status import summarise
 
 
 def record_finished(session: Session, job: Job) -> None:

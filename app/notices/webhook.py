@@ -5,17 +5,17 @@ import hmac
 
 import urllib3
 
-from app.errors import InputError, JobError
+from app.core.errors import InputError, JobError
+from app.core.settings import Settings
+from app.core.urls import parse_http_url
 from app.jobs.store import JobStore
+from app.net.http.access import proxies_from_environment
+from app.net.http.client import USER_AGENT
+from app.net.http.pools import close_pool, new_pool, proxy_for
+from app.net.http.responses import network_errors, retry_after_s
 from app.notices.delivery import NotAccepted, deliver
 from app.notices.models import Message
 from app.notices.outbox import record_finished_releases
-from app.settings import Settings
-from app.transfer.http.access import proxies_from_environment
-from app.transfer.http.client import USER_AGENT
-from app.transfer.http.pools import close_pool, new_pool, proxy_for
-from app.transfer.http.responses import network_errors, retry_after_s
-from app.urls import parse_http_url
 
 TIMEOUT_S = 10
 

@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from app.core.log import printable
+from app.core.urls import redact
 from app.fics.models import DiscordOnlyJob
 from app.follows import records
 from app.follows.models import OPERATOR, Follow
 from app.jobs.models import Child, Dependency, Job, Status
-from app.log import printable
-from app.urls import redact
 
 _MOST_LINES = 10
 _NAME_LENGTH = 100

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from app import relocation, sqlite_files
-from app.db import known_revisions
-from app.errors import InputError, TuglineError
+from app.core import relocation, sqlite_files
+from app.core.db import known_revisions
+from app.core.errors import InputError, TuglineError
+from app.core.settings import Settings, absolute
 from app.runtime.discovery import sole_service
-from app.settings import Settings, absolute
 
 
 def back_up(settings: Settings, file: str | os.PathLike[str], overwrite: bool = False) -> Path:

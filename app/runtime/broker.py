@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
-from app.errors import TuglineError
+from app.core.errors import TuglineError
 
 _OLDEST_VERSION = (6, 2)
 

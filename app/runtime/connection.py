@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Callable
 
+from app.core.settings import Settings
 from app.jobs.sending.deliveries import Dispatcher
 from app.runtime.discovery import broker_url
-from app.settings import Settings
 
 
 class BrokerLink:

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from app.errors import TuglineError
-from app.machine import is_known_dead, machine_id
-from app.settings import Settings
+from app.core.errors import TuglineError
+from app.core.machine import is_known_dead, machine_id
+from app.core.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from app.errors import TuglineError
+from app.core.errors import TuglineError
+from app.core.settings import Settings
 from app.runtime.processes import set_title
-from app.settings import Settings
 
 SUBCOMMAND = "private-runtime"
 FINISHED = "finished"

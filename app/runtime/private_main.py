@@ -6,13 +6,13 @@ import logging
 import os
 from typing import NoReturn
 
-from app.errors import TuglineError
-from app.log import configure_logging
+from app.core.errors import TuglineError
+from app.core.log import configure_logging
+from app.core.settings import Settings
 from app.runtime import startup
 from app.runtime.private import FINISHED, PRIVATE_VARIABLE
 from app.runtime.supervisor import Supervisor
 from app.runtime.wiring import Wiring
-from app.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def serve_command(settings: Settings, wiring: Wiring) -> NoReturn:
 def _serve(supervisor: Supervisor, settings: Settings, wiring: Wiring, broker_url: str) -> None:
     from app.jobs.upkeep.private_reconciler import PrivateReconciler
     from app.jobs.upkeep.reconciler import PASS_EVERY_S
-    from app.storage import open_store, preload_kinds
+    from app.runtime.storage import open_store, preload_kinds
 
     served: set[str] = set()
     reconciler: PrivateReconciler | None = None

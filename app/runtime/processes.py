@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 from setproctitle import setproctitle
 
-from app.machine import machine_id
+from app.core.machine import machine_id
 
 _NICENESS = 15
 _PR_SET_PDEATHSIG = 1

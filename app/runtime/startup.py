@@ -3,10 +3,10 @@
 import os
 from functools import partial
 
+from app.core.settings import Settings
 from app.runtime.broker import EmbeddedBroker
 from app.runtime.supervisor import Supervisor
 from app.runtime.wiring import Wiring
-from app.settings import Settings
 
 
 def start_broker(supervisor: Supervisor) -> EmbeddedBroker:

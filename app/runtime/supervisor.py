@@ -18,10 +18,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn, Self
 
-from app.errors import InputError, TuglineError
-from app.log import configure_logging
+from app.core.errors import InputError, TuglineError
+from app.core.log import configure_logging
+from app.core.settings import Settings
 from app.runtime import processes
-from app.settings import Settings
 
 log = logging.getLogger(__name__)
 

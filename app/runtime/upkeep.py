@@ -8,15 +8,15 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
+from app.core.machine import process_id
 from app.jobs.kind import kind_of
 from app.jobs.lane import load
 from app.jobs.sending.deliveries import Dispatcher
 from app.jobs.store import JobStore
+from app.jobs.upkeep.chore_errors import Troubles
 from app.jobs.upkeep.heartbeats import RECONCILER, Pulse
 from app.jobs.upkeep.prune import prune
 from app.jobs.upkeep.reconciler import PASS_EVERY_S, Reconciler
-from app.jobs.upkeep.troubles import Troubles
-from app.machine import process_id
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from itertools import islice
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
-from app.db import chunks
+from app.core.db import chunks
 from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
 from app.jobs.upkeep import heartbeats

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from app.core.settings import Settings
     from app.jobs.sending.deliveries import Dispatcher
-    from app.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from sqlalchemy import delete
 from starlette.requests import Request
 from starlette.responses import Response
 
-from app.db import Database
-from app.settings import Settings
+from app.core.db import Database
+from app.core.settings import Settings
 from app.web.models import EndedSession
 
 SESSION_S = 30 * 86400

@@ -13,8 +13,8 @@ from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
-from app.db import unavailable
-from app.errors import ConflictError, InputError, NotFoundError, TuglineError
+from app.core.db import unavailable
+from app.core.errors import ConflictError, InputError, NotFoundError, TuglineError
 from app.web.schemas import ErrorDocument
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 from anyio import to_thread
 from sqlalchemy.exc import DBAPIError
 
-from app.db import unavailable
+from app.core.db import unavailable
 
 log = logging.getLogger(__name__)
 

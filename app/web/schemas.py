@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.files.releases.status import ReleaseView
+from app.files.releases.views import InstalledView
 from app.follows.views import FollowView
 from app.jobs.models import MOST_PRIORITY
+from app.jobs.request import Whole
 from app.jobs.views.documents import ErrorView, EventView, JobView
-from app.releases.installs.views import InstalledView
-from app.releases.status import ReleaseView
-from app.request import Whole
 
 MAX_URLS = 1000
 MAX_PAGE = 1000

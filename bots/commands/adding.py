@@ -9,7 +9,7 @@ import discord
 from discord import app_commands
 from discord.app_commands import Range
 
-from app.errors import InputError, TuglineError
+from app.core.errors import InputError, TuglineError
 from app.fics.details import Manual
 from app.fics.recs import editing, library, member_requests, outbox, queue
 from app.fics.recs.editing import Entry

@@ -4,7 +4,7 @@ import discord
 from discord import app_commands
 from discord.app_commands import Choice, Range
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.fics.following import members
 from app.fics.links import Link, link_of, parse_link
 from app.fics.recs import library

@@ -6,10 +6,10 @@ import zipfile
 import discord
 from discord import app_commands
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.textfiles import MAX_TEXT_BYTES
+from app.core.units import format_size
 from app.fics.recs.export import export_csv
-from app.textfiles import MAX_TEXT_BYTES
-from app.units import format_size
 from bots.interactions import backend_of, explaining, member_of, require_admin
 from bots.text import listing, one_line
 

@@ -7,7 +7,7 @@ import discord
 from discord import app_commands
 from discord.app_commands import Choice, Range
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.fics.models import Rec
 from app.fics.recs import editing, library
 from bots.commands.options import CHOICE_LENGTH, CHOICES, complete_rec

@@ -6,7 +6,7 @@ import discord
 from discord import app_commands
 from discord.app_commands import Range
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.fics.recs import servers
 from app.fics.recs.ship_rule import QUALIFIERS, ShipRule
 from bots.embeds import settings_card

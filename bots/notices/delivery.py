@@ -4,7 +4,7 @@ import discord
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from app.errors import TuglineError
+from app.core.errors import TuglineError
 from app.fics.links import parse_link
 from app.fics.models import Rec, Review
 from app.fics.recs import library, servers

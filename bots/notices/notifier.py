@@ -10,7 +10,7 @@ import discord
 from discord.ext import tasks
 from sqlalchemy.exc import OperationalError
 
-from app.errors import TuglineError
+from app.core.errors import TuglineError
 from app.fics.recs import outbox
 from bots.backend import Backend
 from bots.notices import delivery

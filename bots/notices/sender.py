@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import discord
 
-from app.errors import TuglineError
+from app.core.errors import TuglineError
 from bots.backend import Backend
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ import pytest
 import simcord
 from sqlalchemy import event
 
-from app.db import Base
+from app.core.db import Base
 from bots.bot import PERMISSIONS, RecBot
 from bots.notices.notifier import POLL_S
 from tests.fics.stand_in import Ao3
@@ -155,7 +155,7 @@ def database():
 @pytest.fixture
 async def fandom(services, database, request, monkeypatch):
     # simcord gives the bot a monotonic clock of its own, but the database's time is real.
-    monkeypatch.setattr("app.db.time", SimpleNamespace(**vars(time)))
+    monkeypatch.setattr("app.core.db.time", SimpleNamespace(**vars(time)))
     on_postgresql = database == "postgresql"
     home, ao3 = services(on_postgresql and request.getfixturevalue("postgres").new_database)
     home.sql("DELETE FROM fic_words")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.fics.details import RATINGS
 from app.fics.models import Note, Rec, Review
 from app.fics.recs.outbox import State

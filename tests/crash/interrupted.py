@@ -5,7 +5,7 @@ import signal
 import sys
 
 import tugline
-from app.releases.request import DownloadRequest
+from app.files.request import DownloadRequest
 
 
 class Doomed(DownloadRequest):

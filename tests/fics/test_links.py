@@ -1,6 +1,6 @@
 import pytest
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.fics.links import parse_link
 
 WORK_FORMS = [

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.errors import InputError, NotFoundError
+from app.core.errors import InputError, NotFoundError
 from app.follows import records
 from app.follows.schedule import queue_due
 from tests.follows.following import change_follows, check, the_follow, work_off

@@ -8,14 +8,14 @@ from datetime import timedelta
 
 import pytest
 
-from app.errors import InputError, NotFoundError
+from app.core.errors import InputError, NotFoundError
+from app.core.log import _Formatter
+from app.core.machine import process_id
+from app.files import download
 from app.jobs import transitions
 from app.jobs.limits import holds
 from app.jobs.running import runner, workspace
 from app.jobs.upkeep.reconciler import Reconciler
-from app.log import _Formatter
-from app.machine import process_id
-from app.releases import download
 from tests.support.engine import claim
 from tests.support.samples import SplitArchive, tree
 from tests.support.wait import wait_for

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from app.errors import ConflictError, PermanentError, RetryableError, Snooze
+from app.core.errors import ConflictError, PermanentError, RetryableError, Snooze
 from app.jobs import transitions
 from app.jobs.outcome import Outcome
 from tests.support.history import illegal_steps

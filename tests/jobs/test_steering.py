@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.errors import ConflictError, InputError, NotFoundError, PermanentError
+from app.core.errors import ConflictError, InputError, NotFoundError, PermanentError
 from app.jobs.running.context import JobContext
 from tests.support.engine import claim, finding, raising, succeed, urls
 from tests.support.samples import KIB, SplitArchive, noise, tree

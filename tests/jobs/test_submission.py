@@ -6,10 +6,10 @@ from typing import Any
 
 import pytest
 
-from app.errors import ConflictError, PermanentError
+from app.core.errors import ConflictError, PermanentError
 from app.jobs.outcome import Outcome
+from app.jobs.request import Request
 from app.jobs.submission import discard_abandoned
-from app.request import Request
 from tests.support.engine import claim, finding, raising, succeed, urls
 
 

@@ -6,9 +6,9 @@ from urllib3.contrib.socks import SOCKSProxyManager
 from urllib3.exceptions import HTTPError
 
 from app.media.guard import open_guard
-from app.transfer.http.access import Access
-from app.transfer.http.address import AddressRule
-from app.transfer.http.guard_proxy import GuardProxy
+from app.net.http.access import Access
+from app.net.http.address import AddressRule
+from app.net.http.guard_proxy import GuardProxy
 
 
 def test_the_guard_judges_an_address_before_passing_it_to_the_users_proxy(site, elsewhere):

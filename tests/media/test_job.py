@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 import pytest
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.media.demo import DIRECT_PATH, PAGE_PATH, demo_pages
 from tests.media.browser.pages import MAIN
 from tests.media.made_streams import OTHER, clip, encoded, failure, saved, whole

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.media.choices import Choices
 from app.media.find.candidates import Post, Video
 from app.media.find.entries import Listed

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from app.cli import flags, videos
-from app.errors import InputError
+from app.core.errors import InputError
 from app.jobs.batch import dedupe_key
 from app.media.request import MediaRequest
 from tests.media.made_streams import OTHER, clip, hls, saved, whole

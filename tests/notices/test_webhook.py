@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select, update
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.jobs import transitions
 from app.notices import webhook
 from app.notices.models import Message

@@ -12,13 +12,13 @@ from pathlib import Path
 import pytest
 
 import tugline
-from app.errors import InputError, TuglineError
+from app.core.errors import InputError, TuglineError
 from app.runtime.backups import back_up, restore
+from tests.core.test_migrations import SAVED
+from tests.core.test_migrations import restore as put_saved_database
 from tests.support.postgres import find_postgres
 from tests.support.samples import tree, zipped
 from tests.test_manual import blocks
-from tests.test_migrations import SAVED
-from tests.test_migrations import restore as put_saved_database
 
 
 def names(path):

@@ -14,8 +14,8 @@ import typer
 import tugline
 from app.cli.commands import COMMANDS
 from app.cli.main import cli
-from app.log import printable
-from app.settings import load_settings
+from app.core.log import printable
+from app.core.settings import load_settings
 from tests.runtime.test_service import answers, http
 from tests.support.home import TUGLINE
 from tests.support.samples import SplitArchive

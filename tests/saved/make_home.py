@@ -11,9 +11,9 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from app.machine import machine_id
+from app.core.machine import machine_id
+from app.files.demo import pack_volumes
 from app.media.mp4.sample import write_sample
-from app.releases.demo import pack_volumes
 from tests.fics.pages import work_page
 from tests.support.home import Home
 from tests.support.samples import KIB, noise, zipped

@@ -17,10 +17,10 @@ import psutil
 from sqlalchemy import text
 
 import tugline
-from app.db import open_database
+from app.core.db import open_database
+from app.core.settings import load_settings
 from app.jobs.running.runner import run_job
 from app.runtime.processes import kill_tree
-from app.settings import load_settings
 from tests.support.broker import Broker
 from tests.support.wait import wait_for
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import psycopg
 
-from app.db import open_database
+from app.core.db import open_database
+from app.core.settings import load_settings
 from app.runtime.broker import free_port
-from app.settings import load_settings
 from tests.support.wait import wait_for
 
 

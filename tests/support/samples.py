@@ -5,7 +5,7 @@ import random
 import zipfile
 from pathlib import Path
 
-from app.releases.demo import pack_volumes
+from app.files.demo import pack_volumes
 
 KIB = 1024
 MIB = 1024 * KIB

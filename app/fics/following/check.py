@@ -7,7 +7,7 @@ from functools import partial
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.fics.following import changes, members
 from app.fics.following.changes import Progress
 from app.fics.links import Link, parse_link
@@ -23,7 +23,7 @@ from app.follows.models import OPERATOR, Follow
 from app.follows.source import Findings
 from app.jobs.batch import Batch
 from app.jobs.models import Job, Status
-from app.transfer.http.access import Access
+from app.net.http.access import Access
 
 _UNREADABLE = {
     "deleted": "It was deleted",

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.errors import InputError, NotFoundError
+from app.core.errors import InputError, NotFoundError
 from app.fics.following import changes
 from app.fics.following.changes import Progress
 from app.fics.following.source import followable
@@ -21,7 +21,7 @@ from app.fics.recs.outbox import ToFollower
 from app.follows import records
 from app.follows.models import Follow, Follower
 from app.jobs.batch import Batch
-from app.transfer.http.access import build_access
+from app.net.http.access import build_access
 
 MOST_FOLLOWED = 200  # By one member in one server.
 

@@ -2,7 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.settings import Settings
 from app.fics.lane import CHECK_PRIORITY
 from app.fics.links import Link, parse_link
 from app.fics.matching import match
@@ -10,7 +11,6 @@ from app.fics.sites.ao3 import share
 from app.follows.models import Follow
 from app.follows.source import Source
 from app.jobs.batch import Batch
-from app.settings import Settings
 
 _DAY = timedelta(days=1)
 

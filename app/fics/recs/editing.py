@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
-from app.errors import InputError, NotFoundError
+from app.core.errors import InputError, NotFoundError
 from app.fics.details import Details, Manual
 from app.fics.models import Note, Rec
 from app.fics.recs import library

@@ -6,7 +6,8 @@ from functools import partial
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.urls import redact
 from app.fics.lane import IMPORT_PRIORITY
 from app.fics.models import Rec, Refresh
 from app.fics.recs import library, settle
@@ -16,7 +17,6 @@ from app.fics.recs.sheet_rows import NO_NAME, ImportedRec, read_row
 from app.fics.recs.sheets import read_sheet
 from app.fics.submit import queue_for_discord
 from app.jobs.batch import Batch
-from app.urls import redact
 
 _ROWS_AT_ONCE = 50
 

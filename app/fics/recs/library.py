@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import delete, exists, insert, select
 from sqlalchemy.orm import Session
 
-from app.errors import NotFoundError
+from app.core.errors import NotFoundError
 from app.fics.details import Details, maturity
 from app.fics.links import link_of
 from app.fics.models import Indexed, Note, Rec

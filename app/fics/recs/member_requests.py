@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import delete, exists, func, select
 
-from app.errors import InputError, NotFoundError
+from app.core.errors import InputError, NotFoundError
 from app.fics.links import Link, clean_url, link_of, parse_link
 from app.fics.models import DiscordOnlyJob, MemberRequest, Rec, Refresh, Review
 from app.fics.recs import library, reviews

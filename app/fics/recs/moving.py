@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.textfiles import read_text
 from app.fics.recs import library
 from app.fics.recs.export import export_csv
 from app.fics.recs.importing import Import, ImportReport
 from app.jobs.batch import Batch
 from app.jobs.store import JobStore, sharing_the_lock
-from app.textfiles import read_text
 
 Transact = Callable[[Callable[[Batch], ImportReport]], ImportReport]
 

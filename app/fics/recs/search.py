@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from sqlalchemy import Select, and_, delete, false, func, or_, select
 from sqlalchemy.orm import Session
 
-from app.errors import InputError, NotFoundError
+from app.core.errors import InputError, NotFoundError
 from app.fics.details import maturity
 from app.fics.links import AO3, parse_link
 from app.fics.models import Indexed, Note, Rec, SavedSearch

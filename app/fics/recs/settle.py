@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError
+from app.core.errors import ConflictError
 from app.fics.links import link_of
 from app.fics.models import DiscordOnlyJob, MemberRequest, Rec, Refresh, Review
 from app.fics.recs import library, link_cards, reviews

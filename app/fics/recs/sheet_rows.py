@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, time
 from typing import Any
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.links import find_links
 from app.fics.details import TAG_GROUPS
 from app.fics.links import Link
 from app.fics.recs.member_requests import member_link
 from app.fics.recs.sheet_dates import DATE_COLUMNS, Dates
 from app.fics.recs.sheets import Row
 from app.fics.recs.words import words_of
-from app.links import find_links
 
 NO_NAME = "an import"
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.links import find_links
 from app.fics.recs.words import words_of
-from app.links import find_links
 
 MOST_ROWS = 30_000
 

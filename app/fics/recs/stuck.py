@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.fics.lane import KIND, QUEUE
 from app.fics.models import MemberRequest
 from app.jobs import transitions

@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager
 from functools import partial
 from urllib.parse import urlsplit
 
-from app.errors import InputError, PermanentError
+from app.core.errors import InputError, PermanentError
+from app.core.urls import origin, parse_http_url, without_query
 from app.fics.links import Link, parse_link
 from app.fics.metadata import Fic, Series, WebPage, Work
 from app.fics.sites import visits, walls
@@ -15,10 +16,9 @@ from app.fics.sites.ao3.reader import Ao3
 from app.fics.sites.web_pages import parse_web_page
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
-from app.transfer.http.access import Access
-from app.transfer.http.address import rule_for
-from app.transfer.http.client import Http, Response
-from app.urls import origin, parse_http_url, without_query
+from app.net.http.access import Access
+from app.net.http.address import rule_for
+from app.net.http.client import Http, Response
 
 # Other sites get AO3's interval up to this, since the wait holds up the whole queue.
 LONGEST_HOST_INTERVAL_S = 5.0

@@ -7,11 +7,11 @@ from urllib.parse import quote, urljoin
 
 from sqlalchemy.orm import Session
 
-from app.errors import InputError, PermanentError
+from app.core.errors import InputError, PermanentError
+from app.core.urls import parse_http_url, without_query
 from app.jobs.limits.pacing import take_turn
 from app.jobs.running.context import JobContext
-from app.transfer.http.client import USER_AGENT, Response
-from app.urls import parse_http_url, without_query
+from app.net.http.client import USER_AGENT, Response
 
 MAX_PAGE_BYTES = 32 * 1024 * 1024
 MAX_REDIRECTS = 8

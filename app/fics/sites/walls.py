@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 
 _LOG_IN = r"(log|sign)[ _-]?(in|on|up)"
 _GATES = rf"{_LOG_IN}([_-]?required)?|servicelogin|o?auth|authwall|consent|safe-mode|age[_-]?gate"

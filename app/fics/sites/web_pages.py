@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.fics.links import parse_link
 from app.fics.metadata import WebPage
 from app.fics.sites import walls

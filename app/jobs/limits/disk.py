@@ -14,12 +14,12 @@ from pathlib import Path
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app.errors import DISK_FULL_DELAY_S, PermanentError, Snooze
+from app.core.errors import DISK_FULL_DELAY_S, PermanentError, Snooze
+from app.core.settings import Settings
+from app.core.units import format_size
 from app.jobs.limits.pacing import lock_gate
 from app.jobs.models import DiskClaim, Job, Status
 from app.jobs.store import JobStore
-from app.settings import Settings
-from app.units import format_size
 
 TOO_SMALL = "DISK_TOO_SMALL"
 

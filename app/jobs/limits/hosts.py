@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, or_, select
 from sqlalchemy.orm import Session
 
-from app.errors import HostBusy, JobError, RetryableError, Snooze
+from app.core.errors import HostBusy, JobError, RetryableError, Snooze
+from app.core.urls import redact
 from app.jobs.limits.pacing import insert_if_absent
 from app.jobs.models import BusyHost, Job, Status
-from app.urls import redact
 
 _FIRST_GAP_S = 0.25
 _LONGEST_GAP_S = 60.0

@@ -13,7 +13,7 @@ from importlib import import_module
 from sqlalchemy import BigInteger, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from app.db import Base, Database
+from app.core.db import Base, Database
 
 # The random extra delay, as a share of the interval. Its floor covers error in `Database.now`.
 JITTER = (0.02, 0.2)

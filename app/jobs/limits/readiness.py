@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, and_, bindparam, exists, or_
 
-from app.db import UtcDateTime
+from app.core.db import UtcDateTime
 from app.jobs.limits import holds
 from app.jobs.models import BusyHost, Dependency, Hold, Job, OpenSubmission, Status
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
-from app.errors import Interrupted
+from app.core.errors import Interrupted
 from app.jobs.batch import with_warning
 from app.jobs.config import read_config
 from app.jobs.lane import LIMIT_RATE

@@ -12,14 +12,14 @@ from contextlib import suppress
 from sqlalchemy.exc import InterfaceError, InternalError, OperationalError
 from sqlalchemy.orm import Session
 
-from app.db import unavailable
-from app.errors import RetryableError
+from app.core.db import unavailable
+from app.core.errors import RetryableError
+from app.core.units import format_duration
 from app.jobs import transitions
 from app.jobs.kind import kind_of
 from app.jobs.models import Job
 from app.jobs.running.context import JobContext
 from app.jobs.running.late_start import LateStarts
-from app.units import format_duration
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from sqlalchemy import bindparam, select, update
 from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError
 from sqlalchemy.orm import Session
 
-from app.db import unavailable
-from app.errors import (
+from app.core.db import unavailable
+from app.core.errors import (
     Interrupted,
     JobError,
     PermanentError,
@@ -19,6 +19,8 @@ from app.errors import (
     TuglineError,
     from_os_error,
 )
+from app.core.log import job_context
+from app.core.machine import process_id
 from app.jobs import transitions
 from app.jobs.batch import Batch, Terms
 from app.jobs.config import VALUE, config_from
@@ -30,8 +32,6 @@ from app.jobs.running.context import JobContext
 from app.jobs.running.lease import Lease, Shutdown
 from app.jobs.store import JobStore
 from app.jobs.upkeep.tidy import tidy
-from app.log import job_context
-from app.machine import process_id
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app.db import chunks
+from app.core.db import chunks
 from app.jobs import transitions
 from app.jobs.models import Job, stamp_at
 from app.jobs.sending import choice

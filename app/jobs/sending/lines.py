@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Executable, bindparam, exists, func, select
 
-from app.db import StorableText
+from app.core.db import StorableText
 from app.jobs.limits.readiness import IS_WHOLE, JOBS, is_open_to
 from app.jobs.models import IN_LINE, WITH_ITS_PARTS, BusyHost, Status, stamp_at
 from app.jobs.sending.choice import Flying, Line

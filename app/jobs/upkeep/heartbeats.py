@@ -10,9 +10,9 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
-from app.db import Database, unavailable
+from app.core.db import Database, unavailable
+from app.core.machine import is_known_dead
 from app.jobs.models import Heartbeat
-from app.machine import is_known_dead
 
 log = logging.getLogger(__name__)
 

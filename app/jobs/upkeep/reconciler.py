@@ -9,7 +9,7 @@ from functools import partial
 
 from sqlalchemy import bindparam, exists, literal, select, true, union_all, update
 
-from app.db import UtcDateTime
+from app.core.db import UtcDateTime
 from app.jobs.limits import hosts
 from app.jobs.limits.disk import wake_those_that_fit
 from app.jobs.models import LIVE, Job, OpenSubmission
@@ -18,9 +18,9 @@ from app.jobs.sending.deliveries import Dispatcher
 from app.jobs.sending.lost import LostMessages
 from app.jobs.store import JobStore
 from app.jobs.submission import discard_abandoned
+from app.jobs.upkeep.chore_errors import Troubles
 from app.jobs.upkeep.rescue import rescue
 from app.jobs.upkeep.tidy import tidy_finished
-from app.jobs.upkeep.troubles import Troubles
 
 PASS_EVERY_S = 0.5
 _IDLE_REST_S = 1.0  # Whoever submits also sends, so no job waits for this.

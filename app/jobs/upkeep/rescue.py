@@ -4,11 +4,11 @@ import logging
 
 from sqlalchemy import select
 
+from app.core.machine import is_known_dead
 from app.jobs import transitions
 from app.jobs.faults import contained
 from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
-from app.machine import is_known_dead
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import tempfile
 
 from sqlalchemy.exc import DBAPIError
 
-from app.db import unavailable
+from app.core.db import unavailable
 from app.jobs.limits.pacing import lock_gate
 from app.jobs.store import JobStore
 

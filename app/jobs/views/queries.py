@@ -10,8 +10,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, exists, or_, select, true
 from sqlalchemy.orm import Session
 
-from app.db import chunks
-from app.errors import InputError, NotFoundError
+from app.core.db import chunks
+from app.core.errors import InputError, NotFoundError
 from app.jobs.models import Child, Dependency, Job, JobEvent, Status
 from app.jobs.views.documents import EventView, JobView
 from app.jobs.views.reasons import Reasons

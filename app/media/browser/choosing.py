@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from app.media.browser.frame_report import Element, Embed, Place
-from app.media.browser.sightings import Candidate, Sighting, Standing
+from app.media.browser.video_candidates import Candidate, Sighting, Standing
 
 _LEAST_PLAYER_AREA = 160 * 90
 _EQUAL = 0.8  # Of an area.

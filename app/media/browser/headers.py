@@ -7,9 +7,9 @@ from typing import Any
 import urllib3
 from playwright.async_api import Error, Page
 
+from app.core.urls import origin
 from app.media.find.candidates import is_http
-from app.transfer.http.access import Access
-from app.urls import origin
+from app.net.http.access import Access
 
 
 async def send_own_headers(page: Page, access: Access) -> None:

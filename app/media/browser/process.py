@@ -21,7 +21,7 @@ from app.media.browser.chromium import HOW_TO_INSTALL
 from app.media.browser.trust import trusting_home
 from app.media.errors import NoBrowser
 from app.media.waiting import result_of
-from app.transfer.publish import Check
+from app.results.publish import Check
 
 _STOP_S = 3
 _NOWHERE = "http://127.0.0.1:9"  # Chromium refuses this port without connecting.

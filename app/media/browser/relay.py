@@ -13,12 +13,12 @@ from typing import IO, Any
 import urllib3
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
+from app.core.urls import origin, without_query
 from app.media.browser.headers import with_headers
 from app.media.find.candidates import Rendition, is_http
-from app.transfer.http.access import Access
-from app.transfer.http.client import Response
-from app.transfer.http.responses import NetworkError
-from app.urls import origin, without_query
+from app.net.http.access import Access
+from app.net.http.client import Response
+from app.net.http.responses import NetworkError
 
 _BLOCK = 1024 * 1024
 _REDIRECTS = (301, 302, 303, 307, 308)

@@ -15,7 +15,9 @@ from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import BrowserContext, Error, ProxySettings
 
-from app.errors import JobError, RetryableError
+from app.core.errors import JobError, RetryableError
+from app.core.settings import Settings
+from app.core.urls import origin, redact
 from app.media.browser.chromium import HOW_TO_INSTALL, find_chromium
 from app.media.browser.headers import send_own_headers
 from app.media.browser.process import warm_browser
@@ -27,13 +29,11 @@ from app.media.fetch.transport import Transport
 from app.media.find.candidates import Post, Rendition
 from app.media.guard import open_guard
 from app.media.waiting import Deadline
-from app.settings import Settings
-from app.transfer.http.access import Access, Cookie
-from app.transfer.http.address import AddressRule
-from app.transfer.http.client import Response
-from app.transfer.http.pools import proxy_for
-from app.transfer.publish import Check
-from app.urls import origin, redact
+from app.net.http.access import Access, Cookie
+from app.net.http.address import AddressRule
+from app.net.http.client import Response
+from app.net.http.pools import proxy_for
+from app.results.publish import Check
 
 _CLOSE_S = 3
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from urllib.parse import urljoin, urlsplit
 
+from app.core.urls import origin, without_query
 from app.media.find.candidates import Rendition
-from app.urls import origin, without_query
 
 # These describe one request, and would be wrong on any other.
 _PER_REQUEST = re.compile(r"cmcd|_hls_\w+|(byte-?)?range|bytes|bytestart|byteend", re.IGNORECASE)

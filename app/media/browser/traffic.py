@@ -10,12 +10,12 @@ from dataclasses import replace
 
 from playwright.async_api import Error, Frame, Page, Request, Response
 
-from app.errors import JobError
+from app.core.errors import JobError
+from app.core.urls import without_query
 from app.media.browser.tokens import Load
 from app.media.find.candidates import Rendition, is_http
 from app.media.streams.hls import is_playlist
 from app.media.streams.manifests import MAX_MANIFEST_BYTES, is_manifest, outline
-from app.urls import without_query
 
 # A playlist can have any name and any type, so every answer this small is looked into.
 _SNIFF_BYTES = 256 * 1024

@@ -9,19 +9,19 @@ from functools import cache
 
 from playwright.async_api import Error, Frame, Page
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
+from app.core.urls import without_query
 from app.media.browser import choosing
 from app.media.browser.frame_report import Embed, Look
 from app.media.browser.frames import Frames, Seen
 from app.media.browser.search import Search
-from app.media.browser.sightings import Candidate, Sighting, Sightings, Standing
 from app.media.browser.traffic import Traffic
+from app.media.browser.video_candidates import Candidate, Sighting, Sightings, Standing
 from app.media.errors import NothingShown, Reason, Unavailable
-from app.media.find import walls
+from app.media.find import access_errors
 from app.media.find.candidates import Post, Rendition, Video, day_of, is_http
 from app.media.find.sites import post_at
-from app.transfer.http.responses import NetworkError
-from app.urls import without_query
+from app.net.http.responses import NetworkError
 
 _LOOK_EVERY_S = 0.05
 _ADVERT_S = 120  # Anything longer is taken at once. page.js has the same figure.
@@ -103,7 +103,7 @@ class Visit:
             is_enough = is_likely and self._is_out_of_patience(_PATIENCE_S)
             return self._post(best, candidates) if best and is_enough else None
         await self._refuse_by_status()
-        if walls.was_sent_to_login(self._url, main.url):
+        if access_errors.was_sent_to_login(self._url, main.url):
             # With good cookies, a login page sends the visitor straight back.
             if self._is_still(1, _PATIENCE_S) or self._is_out_of_patience(_PATIENCE_S):
                 raise Unavailable(Reason.LOGIN_REQUIRED)
@@ -182,18 +182,18 @@ class Visit:
 
     async def _refuse_by_status(self) -> None:
         document = self._traffic.document
-        if document and walls.is_challenge(document.headers):
+        if document and access_errors.is_challenge(document.headers):
             raise Unavailable(Reason.CHALLENGE)
         if document is None or document.status < 400:
             return
-        wall, by_status = await self._wall(), walls.wall_for_status(document.status)
+        wall, by_status = await self._wall(), access_errors.wall_for_status(document.status)
         if wall is Reason.CHALLENGE or by_status or (wall and document.status == 403):
             reason = wall if wall and document.status not in (404, 410) else by_status
             raise Unavailable(reason or Reason.CHALLENGE, f"the page answered {document.status}")
-        raise walls.status_error(document.status, document.headers, document.url)
+        raise access_errors.status_error(document.status, document.headers, document.url)
 
     async def _wall(self) -> Reason | None:
-        return next(filter(None, map(walls.wall_in, await self._frames.signs())), None)
+        return next(filter(None, map(access_errors.wall_in, await self._frames.signs())), None)
 
     async def _is_settled(self, best: Candidate, unread: list[Sighting]) -> bool:
         """Whether nothing better is likely to follow `best`."""
@@ -285,7 +285,7 @@ class Visit:
             raise Unavailable(wall)
         elements = [sighting.element for sighting in self._sightings.seen.values()]
         players = [element for element in elements if not (element.advert or element.aside)]
-        if reason := next(filter(None, map(walls.wall_at, players)), None):
+        if reason := next(filter(None, map(access_errors.wall_at, players)), None):
             raise Unavailable(reason)
         if embedded := self._embedded_players([]):
             return self._described([], embedded)

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from app.errors import JobError, Snooze
+from app.core.errors import JobError, Snooze
 from app.media.errors import BrokenMedia, Reason, Unavailable
 from app.media.fetch.order import Order, Saved
 from app.media.fetch.share import Share
@@ -17,8 +17,8 @@ from app.media.mp4.containers import (
     open_run,
 )
 from app.media.mp4.inspection import Inspection, inspect
+from app.media.mp4.interleave import Track, play
 from app.media.mp4.parts import readable_together
-from app.media.mp4.playing import Track, play
 from app.media.mp4.remux import Built, Recipe, remux
 from app.media.mp4.subtitles import cues_in_file, cues_of_track
 from app.media.mp4.verdict import Doubt, judge, moment

@@ -8,18 +8,18 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
-from app.errors import JobError, RetryableError, Snooze
+from app.core.errors import JobError, RetryableError, Snooze
 from app.jobs.running.context import JobContext
 from app.media.errors import BrokenMedia, LinkExpired, NoBrowser, Reason, Unavailable
 from app.media.fetch.fetcher import Fetcher, lesser_version
 from app.media.fetch.order import Order, Saved
+from app.media.fetch.preferences import Wishes, warn
 from app.media.fetch.share import Share
-from app.media.fetch.wishes import Wishes, warn
 from app.media.find.candidates import Post, Rendition, Video, ensure_fresh, quality, ranked
 from app.media.find.finder import Finder
 from app.media.mp4.tags import Tags
 from app.media.mp4.verdict import Expected
-from app.transfer.http.client import HttpError
+from app.net.http.client import HttpError
 
 _MOST_SOURCES = 6
 

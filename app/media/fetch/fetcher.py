@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from app.errors import JobError, PermanentError, Snooze
+from app.core.errors import JobError, PermanentError, Snooze
 from app.media.errors import BrokenMedia, Reason, Unavailable
 from app.media.fetch.files import WholeFiles, digest
 from app.media.fetch.order import Order, Saved
@@ -17,13 +17,13 @@ from app.media.fetch.versions import Loaded, Versions, is_lost
 from app.media.find.candidates import Rendition, has_video_suffix
 from app.media.mp4 import sniff
 from app.media.mp4.parts import Part
-from app.media.mp4.seams import AbsentSegment
+from app.media.mp4.segment_checks import AbsentSegment
 from app.media.mp4.verdict import Doubt, moment
 from app.media.streams.dash import is_mpd
 from app.media.streams.manifests import is_manifest
 from app.media.streams.segments import SegmentFetcher
 from app.media.streams.tracks import Piece, Segment, Track, Version
-from app.transfer.http.client import Http, HttpError
+from app.net.http.client import Http, HttpError
 
 # Segments are small and many, so the time goes on round trips unless many are in flight.
 PARALLEL_SEGMENTS = 32

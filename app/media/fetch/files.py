@@ -3,14 +3,14 @@
 import hashlib
 from pathlib import Path
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
+from app.core.urls import without_query
 from app.media.fetch.share import Share
 from app.media.fetch.tokens import TokenTransport
 from app.media.fetch.transport import Transport
-from app.transfer.download.whole_file import DownloadOptions, download
-from app.transfer.http.client import Http, HttpError
-from app.transfer.limits import throttle
-from app.urls import without_query
+from app.net.download.whole_file import DownloadOptions, download
+from app.net.http.client import Http, HttpError
+from app.net.limits import throttle
 
 
 class WholeFiles:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from app.media.fetch.wishes import Wishes
+from app.media.fetch.preferences import Wishes
 from app.media.mp4.tags import Tags
 from app.media.mp4.verdict import Doubt, Expected
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from app.core.settings import Settings
 from app.jobs.running.context import JobContext
-from app.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+from app.core.urls import origin
 from app.media.fetch.transport import Transport
-from app.transfer.http.client import Response
-from app.urls import origin
+from app.net.http.client import Response
 
 _REFUSALS = (400, 401, 403, 404)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from app.transfer.http.client import Response
+from app.net.http.client import Response
 
 
 class Transport(Protocol):

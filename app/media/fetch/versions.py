@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from app.errors import JobError, PermanentError
+from app.core.errors import JobError, PermanentError
+from app.core.urls import without_query
 from app.media.errors import BrokenMedia, Reason, Unavailable
+from app.media.fetch.preferences import Wishes
 from app.media.fetch.share import Share
 from app.media.fetch.tokens import TokenTransport
-from app.media.fetch.wishes import Wishes
 from app.media.streams import dash, hls
 from app.media.streams.manifests import MAX_MANIFEST_BYTES
 from app.media.streams.tracks import Piece, Segment, Track, Version
 from app.media.waiting import interruptibly
-from app.transfer.http.client import HttpError
-from app.transfer.http.responses import http_date
-from app.urls import without_query
+from app.net.http.client import HttpError
+from app.net.http.responses import http_date
 
 _MOST_VARIANTS = 6
 _MOST_MIRRORS = 3

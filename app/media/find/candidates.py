@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from app.core.urls import origin
 from app.media.errors import LinkExpired
 from app.media.find.entries import Entry
 from app.media.mp4.tags import Chapter
-from app.urls import origin
 
 _EXPIRY = re.compile(r"(?:^|[&~=])(?:x-)?exp(?:ires?|iry)?=(\d{10})(?:\d{3})?(?!\d)", re.IGNORECASE)
 _VIDEO_SUFFIX = re.compile(

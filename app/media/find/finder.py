@@ -7,21 +7,21 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from app.errors import JobError, PermanentError
+from app.core.errors import JobError, PermanentError
 from app.jobs.running.context import JobContext
 from app.media.browser.search import Search
 from app.media.errors import NothingShown
-from app.media.fetch.wishes import Wishes
+from app.media.fetch.preferences import Wishes
 from app.media.find.candidates import Post, Rendition, Video, has_video_suffix
 from app.media.find.entries import Entry, Listed, Listing, split_entry_url
-from app.media.find.glance import Glance, glance_at
 from app.media.find.player_http import PlayerHttp
+from app.media.find.probe import Glance, glance_at
 from app.media.find.sites import post_at
 from app.media.loading import load
 from app.media.waiting import Deadline, interruptibly
-from app.transfer.http.access import Access
-from app.transfer.http.address import rule_for
-from app.transfer.http.client import Http
+from app.net.http.access import Access
+from app.net.http.address import rule_for
+from app.net.http.client import Http
 
 if TYPE_CHECKING:
     from app.media.browser.session import BrowserSession

@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from app.media.find.candidates import Rendition
-from app.transfer.http.access import Access
-from app.transfer.http.address import AddressRule
-from app.transfer.http.client import Http, Response
+from app.net.http.access import Access
+from app.net.http.address import AddressRule
+from app.net.http.client import Http, Response
 
 _FOR_EVERY_HOST = ("accept-language", "origin", "user-agent")
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from app.media.errors import BrokenMedia
 from app.media.mp4.containers import ensure_clear, open_run, picture_of, sound_of
-from app.media.mp4.dating import dated
 from app.media.mp4.parts import Arrival, Held, Joined, Part, readable_together
 from app.media.mp4.timeline import LONG_STEP_S, Timeline
+from app.media.mp4.timestamps import dated
 
 # A hole that nothing accounts for is a change of clock, if it is longer than this.
 _LEAP_S = {True: 10, False: 60}  # In segments, and in a file.

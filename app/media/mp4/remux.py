@@ -20,13 +20,13 @@ from app.media.mp4.containers import (
 )
 from app.media.mp4.encoders import PictureEncoder, SoundEncoder, lacks_frame_times, set_up_aac
 from app.media.mp4.inspection import languages_in
+from app.media.mp4.interleave import Track, play
 from app.media.mp4.output import Copier, Unfit, Writer
 from app.media.mp4.parts import readable_together
-from app.media.mp4.playing import Track, play
 from app.media.mp4.tags import Chapter, Tags, storable
 from app.media.mp4.verdict import Reading
 from app.media.streams.languages import iso_639_2
-from app.transfer.publish import Check
+from app.results.publish import Check
 
 _FITS_MP4 = {
     *("h264", "hevc", "vvc", "av1", "vp9", "mpeg4"),

@@ -15,7 +15,7 @@ from app.media.mp4.containers import open_media, open_run
 from app.media.mp4.parts import Arrival, Part, readable_together
 from app.media.mp4.verdict import Stage
 from app.media.streams.webvtt import Cue, clock_offset_s, read_cues
-from app.transfer.publish import Check
+from app.results.publish import Check
 
 _TEXT_CODECS = ("mov_text", "subrip", "srt", "ass", "ssa", "webvtt", "text")
 _MAX_TEXT_BYTES = 32 * 1024 * 1024

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
-from app.textfiles import decode
+from app.core.textfiles import decode
 
 _TAG_ENCODINGS = ("cp1252", "cp1251", "cp932", "gb18030")
 

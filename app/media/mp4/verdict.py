@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from app.media.errors import BrokenMedia
-from app.media.mp4 import boxes, seams, sniff, structure
+from app.media.mp4 import boxes, segment_checks, sniff, structure
 from app.media.mp4.parts import Arrival
 from app.media.mp4.timeline import Interval, Timeline
 
@@ -53,7 +53,7 @@ class Reading:
 
 def judge(reading: Reading, expected: Expected) -> list[Doubt]:
     """Raise if a part of it is cut."""
-    holes = [hole for track in reading.tracks for hole in seams.suspect_stretches(track)]
+    holes = [hole for track in reading.tracks for hole in segment_checks.suspect_stretches(track)]
     files = [a.path for track in reading.tracks for a in track if not a.part.is_segment]
     heads = ((path, sniff.head_of(path)) for path in files)
     in_fragments = any(sniff.is_mp4(h) and b"moof" in boxes.kinds_in(path) for path, h in heads)

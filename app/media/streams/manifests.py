@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.media.errors import BrokenMedia
 from app.media.streams import dash, hls
 

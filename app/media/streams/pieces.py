@@ -6,13 +6,13 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from app.core.urls import without_query
 from app.media.errors import BrokenMedia
 from app.media.fetch.transport import Transport
 from app.media.mp4 import sniff, structure
 from app.media.streams.ciphers import decrypted, load_secret
 from app.media.streams.tracks import Key, Piece, Span
-from app.transfer.http.client import Response
-from app.urls import without_query
+from app.net.http.client import Response
 
 _BLOCK = 256 * 1024
 _MAX_PACKED_BYTES = 256 * 1024 * 1024

@@ -7,15 +7,15 @@ from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
-from app.errors import RetryableError, Snooze
+from app.core.errors import RetryableError, Snooze
+from app.core.urls import without_query
 from app.media.fetch.share import Share
 from app.media.fetch.transport import Transport
 from app.media.streams.pieces import PieceFetcher
 from app.media.streams.tracks import Piece
 from app.media.waiting import POLL_S
-from app.transfer.http.client import HttpError
-from app.transfer.limits import throttle
-from app.urls import without_query
+from app.net.http.client import HttpError
+from app.net.limits import throttle
 
 # A burst of new connections overflows a small server's backlog, so each success adds one.
 _FIRST_PARALLEL = 8

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.media.errors import BrokenMedia, Reason, Unavailable
 
 MAX_SEGMENTS = 100_000

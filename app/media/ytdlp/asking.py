@@ -4,14 +4,14 @@ from contextlib import ExitStack
 from typing import Any
 
 from app.jobs.running.context import JobContext
-from app.media.fetch.wishes import Wishes
+from app.media.fetch.preferences import Wishes
 from app.media.find.candidates import Post
 from app.media.find.entries import Listing, split_entry_url
 from app.media.find.sites import post_at
 from app.media.ytdlp.extractors import extractor_for
 from app.media.ytdlp.reader import InfoReader
 from app.media.ytdlp.session import YtdlpSession
-from app.transfer.http.access import Access
+from app.net.http.access import Access
 
 _IN_PARTS = ("BiliBili",)  # To these extractors, the parts of one post are a playlist.
 

@@ -8,12 +8,12 @@ from yt_dlp.networking.exceptions import CertificateVerifyError, HTTPError, Tran
 from yt_dlp.utils import ContentTooShortError, ExtractorError, GeoRestrictedError
 from yt_dlp.version import __version__
 
-from app.errors import JobError, PermanentError, from_os_error
+from app.core.errors import JobError, PermanentError, from_os_error
 from app.media.errors import BrokenMedia, Reason, Unavailable
-from app.media.find.walls import status_error
+from app.media.find.access_errors import status_error
 from app.media.ytdlp.cautions import COOKIES_EXPIRED, cautions_in, presentable
 from app.media.ytdlp.session import YtdlpSession
-from app.transfer.http.responses import NetworkError
+from app.net.http.responses import NetworkError
 
 _REFUSALS = {
     Reason.DRM: r"\bDRM\b",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from app.media.errors import Reason, Unavailable
-from app.media.fetch.wishes import Wishes, same_language
+from app.media.fetch.preferences import Wishes, same_language
 from app.media.find.candidates import Rendition, Subtitles, Video, is_http, quality
 from app.media.find.sites.tiktok import is_music
 from app.media.mp4.tags import Chapter

@@ -8,9 +8,10 @@ from urllib.parse import urldefrag
 
 from yt_dlp.utils import PagedList, unsmuggle_url
 
-from app.errors import InputError, JobError, PermanentError
+from app.core.errors import InputError, JobError, PermanentError
+from app.core.urls import parse_http_url
 from app.media.errors import Reason, Unavailable
-from app.media.fetch.wishes import Wishes, same_language
+from app.media.fetch.preferences import Wishes, same_language
 from app.media.find.candidates import Post, day_of
 from app.media.find.entries import Entry, Listing, entry_url, split_entry_url
 from app.media.find.sites import post_at
@@ -21,7 +22,6 @@ from app.media.ytdlp.failures import extraction_failure
 from app.media.ytdlp.formats import read_video, spoken_languages
 from app.media.ytdlp.session import PLAYLIST_TYPES, Info, YtdlpSession
 from app.media.ytdlp.tracks import TrackDownload
-from app.urls import parse_http_url
 
 T = TypeVar("T")
 

@@ -17,16 +17,16 @@ from yt_dlp.cookies import LenientSimpleCookie
 from yt_dlp.networking import Request
 from yt_dlp.networking.exceptions import RequestError
 
-from app.errors import Interrupted
+from app.core.errors import Interrupted
+from app.core.urls import origin
 from app.jobs.running.context import JobContext
 from app.media.find.candidates import is_http
 from app.media.guard import open_guard
 from app.media.ytdlp.extractors import all_extractors
 from app.media.ytdlp.handlers import adapt_handlers
-from app.transfer.http.access import Access, Cookie
-from app.transfer.http.address import rule_for
-from app.transfer.http.client import jar_cookie
-from app.urls import origin
+from app.net.http.access import Access, Cookie
+from app.net.http.address import rule_for
+from app.net.http.client import jar_cookie
 
 Info = dict[str, Any]
 

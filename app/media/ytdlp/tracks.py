@@ -11,13 +11,13 @@ from typing import Any
 
 from yt_dlp.downloader import HttpFD, get_suitable_downloader
 
-from app.errors import JobError
+from app.core.errors import JobError
 from app.media.errors import BrokenMedia
 from app.media.waiting import interruptibly
 from app.media.ytdlp.failures import download_failure
 from app.media.ytdlp.session import Info, YtdlpSession
-from app.transfer.http.responses import NetworkError
-from app.transfer.limits import throttle
+from app.net.http.responses import NetworkError
+from app.net.limits import throttle
 
 _RESERVE_STEP = 64 * 1024 * 1024
 _MOST_CHANGES = 2

@@ -14,13 +14,13 @@ from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
 from app.client import Client
-from app.errors import InputError, NotFoundError
+from app.core.errors import InputError, NotFoundError
+from app.core.file_names import safe_name
+from app.files.releases.pieces import installed, load_layers
+from app.files.releases.records import release_of
 from app.jobs.kind import kind_of
 from app.jobs.models import Job, Status
 from app.jobs.views.queries import children_of, find_job, load_jobs
-from app.releases.installs.pieces import installed, load_layers
-from app.releases.installs.records import release_of
-from app.transfer.names import safe_name
 from app.web.api.zipping import zip_stream
 from app.web.schemas import ResultFile
 

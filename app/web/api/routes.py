@@ -8,12 +8,12 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from app.errors import NotFoundError
+from app.core.errors import NotFoundError
+from app.files.releases.status import summarise
 from app.jobs.lane import LIMIT_RATE
 from app.jobs.models import Status
 from app.jobs.views.documents import StatusView
 from app.lanes import REGISTRY
-from app.releases.status import summarise
 from app.web.api.changes import JobChanges
 from app.web.api.results import Results
 from app.web.dependencies import TheClient, TheFeed

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.settings import Settings
+from app.jobs.request import OPERATOR_ONLY, ApiName, Request, SavingRequest
 from app.lanes import REGISTRY, request_model
-from app.request import OPERATOR_ONLY, ApiName, Request, SavingRequest
-from app.settings import Settings
 from app.web.schemas import EXACTLY, MAX_URLS
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
+from app.files.releases.manifest import Manifest
 from app.lanes import request_model
-from app.releases.manifest import Manifest
 from app.web.api.submission import (
     body_model,
     given,

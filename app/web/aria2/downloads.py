@@ -8,9 +8,9 @@ from typing import Any
 from sqlalchemy import Row, Select, func, select
 from sqlalchemy.orm import Session, aliased
 
-from app.errors import NotFoundError
+from app.core.errors import NotFoundError
+from app.files.models import Download
 from app.jobs.models import LIVE, Dependency, Job, Status
-from app.releases.models import Download
 from app.web.api.ordering import IN_TURN
 
 MOST_STOPPED = 1000  # aria2 also lists only its latest results.

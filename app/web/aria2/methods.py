@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, validate_call
 
 from app.client import Client
-from app.errors import ConflictError, InputError
+from app.core.errors import ConflictError, InputError
 from app.jobs.lane import LIMIT_RATE
 from app.jobs.models import LIVE, Job, Status
 from app.web.api.ordering import IN_TURN, ahead_of_all

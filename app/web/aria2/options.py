@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from app.errors import InputError
-from app.transfer.http.access import parse_headers
-from app.transfer.names import visible_name
+from app.core.errors import InputError
+from app.core.file_names import visible_name
+from app.net.http.access import parse_headers
 
 
 class Options(BaseModel):

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
 from app.client import Client
-from app.db import unavailable
-from app.errors import InputError, TuglineError
+from app.core.db import unavailable
+from app.core.errors import InputError, TuglineError
 from app.web.aria2.methods import METHODS
 from app.web.credentials import Credentials
 from app.web.dependencies import TheClient, TheCredentials

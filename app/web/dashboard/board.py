@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Select, case, func, select
 from sqlalchemy.orm import Session, aliased
 
+from app.files.models import Download
 from app.follows.records import check_key
 from app.jobs.models import LIVE, Child, Job, Status
 from app.jobs.views.queries import matching
 from app.lanes import REGISTRY
-from app.releases.models import Download
 from app.web.api.ordering import IN_TURN
+from app.web.dashboard.card_summary import Subject, standings
 from app.web.dashboard.filters import Filter
-from app.web.dashboard.subjects import Subject, standings
 
 T = TypeVar("T")
 

@@ -10,13 +10,13 @@ from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session
 
 from app.client import Client
+from app.files.models import Download
+from app.files.releases.status import current_jobs
 from app.jobs.models import Child, Job, Status
 from app.jobs.views.documents import JobView
 from app.jobs.views.queries import load_jobs
-from app.releases.models import Download
-from app.releases.status import current_jobs
-from app.web.dashboard.chains import URGENCY, Chain, load_chains
-from app.web.dashboard.subjects import Subject, ids_of, standing, unfinished
+from app.web.dashboard.card_summary import Subject, ids_of, standing, unfinished
+from app.web.dashboard.job_tree import URGENCY, Chain, load_chains
 
 MAX_CHAINS = 6
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from app.errors import TuglineError
+from app.core.errors import TuglineError
+from app.core.settings import Settings
+from app.core.urls import parse_http_url
 from app.jobs.lane import Match, load
 from app.lanes import REGISTRY
-from app.settings import Settings
-from app.transfer.http.access import Access
-from app.transfer.http.address import rule_for
-from app.transfer.http.client import Http
-from app.urls import parse_http_url
+from app.net.http.access import Access
+from app.net.http.address import rule_for
+from app.net.http.client import Http
 
 _PATIENCE_S = 5
 _AT_ONCE = 4

@@ -6,10 +6,10 @@ from urllib.parse import parse_qs, urlencode
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from app.links import find_links
+from app.core.links import find_links
 from app.web.credentials import Credentials
 from app.web.dashboard.filters import Wanted
-from app.web.dashboard.pictures import draw
+from app.web.dashboard.fragments import draw
 from app.web.dashboard.rendering import html, render
 from app.web.dependencies import TheClient, TheCredentials
 

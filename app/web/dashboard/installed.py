@@ -4,12 +4,12 @@ from fastapi import APIRouter, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.files.releases.listing import describe
+from app.files.releases.models import Release
+from app.files.releases.records import find_release
+from app.files.releases.views import InstalledView
 from app.jobs.views.queries import matching
-from app.releases.installs.listing import describe
-from app.releases.installs.models import Release
-from app.releases.installs.records import find_release
-from app.releases.installs.views import InstalledView
-from app.web.api.installs import Root, remove_release, verify_release
+from app.web.api.releases import Root, remove_release, verify_release
 from app.web.dashboard.board import rows_of_page
 from app.web.dashboard.filters import Filter
 from app.web.dashboard.rendering import html

@@ -17,7 +17,7 @@ from app.client import Client
 from app.jobs.models import Job
 from app.web.credentials import Credentials
 from app.web.dashboard.filters import Filter, Wanted
-from app.web.dashboard.pictures import Picture, draw
+from app.web.dashboard.fragments import Picture, draw
 from app.web.dashboard.rendering import render
 from app.web.dependencies import TheClient, TheCredentials, TheFeed
 

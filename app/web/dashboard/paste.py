@@ -9,13 +9,13 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from app.client import Client
-from app.errors import InputError
-from app.links import find_links
-from app.releases.manifest import Manifest, load_manifest
-from app.request import Request, SavingRequest
-from app.settings import Settings
-from app.transfer.http.access import parse_headers
-from app.urls import redact
+from app.core.errors import InputError
+from app.core.links import find_links
+from app.core.settings import Settings
+from app.core.urls import redact
+from app.files.releases.manifest import Manifest, load_manifest
+from app.jobs.request import Request, SavingRequest
+from app.net.http.access import parse_headers
 from app.web.api import submission
 from app.web.dashboard.choosing import find_pages, is_in_doubt, pick_lane
 from app.web.dashboard.rendering import counted, render

@@ -10,15 +10,15 @@ from urllib.parse import quote, urlsplit
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from app.core.units import format_duration, format_size
 from app.fics.details import Details
 from app.jobs.kind import Kind
 from app.jobs.lane import load
 from app.jobs.views.documents import JobView
 from app.lanes import REGISTRY
-from app.units import format_duration, format_size
 from app.web.api.submission import link_requests
 from app.web.dashboard.cards import Group
-from app.web.dashboard.chains import file_link
+from app.web.dashboard.job_tree import file_link
 
 
 def _amount(work: JobView | Group) -> str:

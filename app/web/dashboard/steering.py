@@ -9,16 +9,16 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from app.client import Client
-from app.db import chunks
-from app.errors import ConflictError, NotFoundError
+from app.core.db import chunks
+from app.core.errors import ConflictError, NotFoundError
+from app.files.releases.status import current_jobs
 from app.jobs.models import LIVE, Job, Status
-from app.releases.status import current_jobs
 from app.web.api.ordering import ahead_of_all
 from app.web.dashboard import board
+from app.web.dashboard.card_summary import Subject, Type, ids_of, members
 from app.web.dashboard.cards import load_cards
 from app.web.dashboard.filters import Filter, Wanted
 from app.web.dashboard.rendering import counted, html
-from app.web.dashboard.subjects import Subject, Type, ids_of, members
 from app.web.dependencies import TheClient
 
 router = APIRouter(prefix="/ui")

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
 from app.client import Client
-from app.errors import TuglineError
+from app.core.errors import TuglineError
 from app.web.dependencies import TheClient, TheMetrics
 from app.web.errors import documented
 from app.web.schemas import HealthDocument

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.fics.recs.library import details_of
 from app.fics.sites.ao3 import share
 from tests.fics.pages import blurb, series_page, work_page

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.fics.recs import sheets
 from app.fics.recs.export import export_csv
 from app.fics.recs.library import details_of

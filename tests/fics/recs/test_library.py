@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.errors import ConflictError, InputError, NotFoundError
+from app.core.errors import ConflictError, InputError, NotFoundError
 from app.fics.details import Manual
 from app.fics.links import parse_link
 from app.fics.recs import editing, member_requests, queue, settle

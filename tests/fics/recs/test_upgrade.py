@@ -9,8 +9,8 @@ from app.fics.recs import library, servers, settle
 from app.fics.recs.editing import Member
 from app.fics.recs.ship_rule import PRESETS, QUALIFIERS
 from app.fics.sites.ao3.pages import parse_work
+from tests.core.test_migrations import restore
 from tests.fics.pages import work_page
-from tests.test_migrations import restore
 
 SAVED = Path(__file__).parents[2] / "saved" / "0004.sql"
 RULE = {

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from app.errors import InputError
+from app.core.errors import InputError
 from app.fics.display import describe
 from tests.fics.pages import blurb, series_page, unrevealed_page, web_page, work_page
 from tests.fics.stand_in import HTML

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.fics.sites.web_pages import parse_web_page
 from tests.fics.pages import web_page
 

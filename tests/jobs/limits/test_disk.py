@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.errors import Snooze
+from app.core.errors import Snooze
 from app.jobs.limits import disk
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext

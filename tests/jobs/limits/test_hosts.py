@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.errors import HostBusy, Snooze
+from app.core.errors import HostBusy, Snooze
 from app.jobs import transitions
 from app.jobs.limits.hosts import host_of
 from tests.support.engine import claim, raising, succeed, urls

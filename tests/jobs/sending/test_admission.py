@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.errors import RetryableError
+from app.core.errors import RetryableError
 from app.jobs import transitions
 from app.jobs.limits import holds
 from app.jobs.outcome import Outcome

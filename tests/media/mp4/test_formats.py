@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from app.errors import PermanentError
-from app.media.fetch.wishes import Wishes
+from app.core.errors import PermanentError
+from app.media.fetch.preferences import Wishes
 from app.media.mp4.tags import Chapter, Tags
 from app.media.mp4.thumbnail import make_thumbnail
 from app.media.mp4.verdict import Expected

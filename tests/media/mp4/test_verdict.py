@@ -4,7 +4,7 @@ import re
 import av
 import pytest
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.media.mp4.verdict import Expected
 from tests.media.made_streams import clip, encoded, hls
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.media.streams.dash import Manifest, is_mpd
 from app.media.streams.manifests import outline
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.media.fetch.wishes import Wishes
+from app.media.fetch.preferences import Wishes
 from app.media.find.candidates import ranked
 from app.media.ytdlp.formats import read_video
 

@@ -2,9 +2,9 @@ import json
 import sys
 from unittest.mock import Mock
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.fics.demo import DEMO_LINK, demo_pages
-from app.transfer.http.address import AddressRule
+from app.net.http.address import AddressRule
 from tests.support.samples import SplitArchive
 from tests.web.serving import TOKEN, manifest
 

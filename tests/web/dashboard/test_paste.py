@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from app.errors import InputError
+from app.core.errors import InputError
+from app.core.settings import Settings
 from app.fics.demo import DEMO_LINK
-from app.settings import Settings
 from app.web.dashboard.choosing import pick_lane
 from app.web.dashboard.paste import Paste, describe_paste
 from tests.support.server import Server

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from app.db import Database
-from app.errors import JobError, RetryableError, Snooze
+from app.core.db import Database
+from app.core.errors import JobError, RetryableError, Snooze
 from app.fics.lane import AO3_GATE, CHECK_KIND, COOLDOWN_MS, QUEUE
 from app.fics.links import AO3_HOST
 from app.fics.models import Ao3State

@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import exists, select
 
-from app.errors import InputError, PermanentError
+from app.core.errors import InputError, PermanentError
+from app.core.settings import Settings
 from app.fics.links import Link, is_ao3_host
 from app.fics.metadata import Series, Work
 from app.fics.models import MemberRequest, Rec, Refresh, Server
@@ -14,8 +15,7 @@ from app.fics.recs import outbox
 from app.fics.recs.outbox import ToOperator
 from app.fics.sites.ao3 import cooldown, refusals
 from app.jobs.running.context import JobContext
-from app.settings import Settings
-from app.transfer.http.access import Access, Cookie, read_cookies
+from app.net.http.access import Access, Cookie, read_cookies
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.fics.details import RATINGS
 from app.fics.links import ao3_link
 from app.fics.metadata import Blurb, Series, Work

@@ -9,7 +9,8 @@ from urllib.parse import parse_qs, urlsplit
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import exists, select
 
-from app.errors import JobError, PermanentError, Snooze
+from app.core.errors import JobError, PermanentError, Snooze
+from app.core.urls import origin, parse_http_url
 from app.fics.links import Link, ao3_link, ao3_link_in, is_ao3_host
 from app.fics.metadata import Series, Work
 from app.fics.sites import visits
@@ -18,8 +19,7 @@ from app.fics.sites.ao3.pages import parse_series, parse_work, work_id_of_chapte
 from app.fics.sites.ao3.refusals import Outage
 from app.jobs.models import Job, Status
 from app.jobs.running.context import JobContext
-from app.transfer.http.client import Http, retry_after_s
-from app.urls import origin, parse_http_url
+from app.net.http.client import Http, retry_after_s
 
 T = TypeVar("T")
 

@@ -1,6 +1,6 @@
 """The ways in which AO3 answers with something other than the page."""
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 
 _ABOUT_THE_REQUEST = (400, 405, 406, 414, 422, 451)
 _ABOUT_THE_PAGE = (500, 504, 520, 524, 525)

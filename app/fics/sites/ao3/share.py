@@ -6,10 +6,10 @@ from datetime import datetime, time, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from app.core.settings import Settings
 from app.fics.lane import CHECK_KIND, QUEUE
 from app.fics.models import Ao3State
 from app.jobs.models import LIVE, Job
-from app.settings import Settings
 
 SHARE = 0.2
 

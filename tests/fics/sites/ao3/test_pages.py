@@ -1,6 +1,6 @@
 import pytest
 
-from app.errors import PermanentError
+from app.core.errors import PermanentError
 from app.fics.demo import demo_pages
 from app.fics.display import describe
 from app.fics.sites.ao3.pages import parse_series, parse_work, work_id_of_chapter

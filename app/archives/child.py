@@ -1,0 +1,80 @@
+"""The extractor process: a pickled request on standard input, lines of JSON on standard output.
+
+The caller keeps standard input open for as long as it wants the work. However it ends, kill -9
+included, the pipe closes, and this process ends 7-Zip and itself.
+"""
+
+import json
+import os
+import pickle
+import select
+import signal
+import sys
+import threading
+from contextlib import suppress
+from typing import NoReturn
+
+from app.archives.unpack import Unpacker
+from app.core.errors import JobError, RetryableError, from_os_error
+
+_PROGRESS_INTERVAL_S = 0.1
+
+_sending = threading.Lock()
+_has_room = threading.Semaphore(0)
+
+
+def _send(**message: object) -> None:
+    with _sending, suppress(BrokenPipeError):
+        sys.stdout.buffer.write(json.dumps(message).encode() + b"\n")
+        sys.stdout.buffer.flush()
+
+
+def _reserve(size: int) -> None:
+    """The caller answers with a byte, or else ends this process."""
+    _send(reserve=size)
+    _has_room.acquire()
+
+
+def _watch(unpacker: Unpacker) -> NoReturn:
+    while True:
+        if select.select([sys.stdin], [], [], _PROGRESS_INTERVAL_S)[0]:
+            if not os.read(sys.stdin.fileno(), 1):
+                break
+            _has_room.release()
+        _send(progress=unpacker.progress())
+    # The group is this process, which handles the signal, and 7-Zip, which dies of it.
+    with suppress(ChildProcessError):
+        while True:
+            os.killpg(os.getpid(), signal.SIGUSR1)
+            os.wait()
+    os._exit(1)
+
+
+def _outcome(unpacker: Unpacker) -> dict[str, object]:
+    error: JobError
+    try:
+        result = unpacker.run()
+    except JobError as raised:
+        error = raised
+    except OSError as raised:
+        error = from_os_error(raised)
+    except MemoryError:
+        error = RetryableError("EXTRACTOR_FAILED", "The extractor ran out of memory")
+    else:
+        done, total = unpacker.progress()
+        return {"result": vars(result), "progress": (total or done, total)}
+    # A name that is not valid Unicode could be neither stored nor printed.
+    message = error.message.encode(errors="backslashreplace").decode()
+    return {"error": (type(error).__name__, error.code, message)}
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGUSR1, lambda *_: None)
+    unpacker = Unpacker(pickle.load(sys.stdin.buffer), _reserve)
+    threading.Thread(target=_watch, args=(unpacker,), daemon=True).start()
+    _send(**_outcome(unpacker))
+    os._exit(0)  # Nothing is left to flush, and the caller is waiting.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+"""What an engine is, and what it is given to work with."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from app.archives.budget import Budget
+from app.archives.entries import Entry
+from app.archives.formats import Format
+from app.archives.names import Names
+from app.archives.request import ExtractRequest, Volume
+from app.archives.streams import JoinedFile
+from app.archives.tree import Tree
+from app.archives.volumes import archive_stem, set_name
+
+FULL_SEVEN_ZIP = (
+    "install the full 7-Zip (apt install 7zip 7zip-rar, from non-free on Debian 13 or multiverse "
+    "on Ubuntu 24.04; conda install -c conda-forge 7zip; or 7-zip.org) and put it on PATH or in "
+    "TUGLINE_SEVEN_ZIP"
+)
+ANY_SEVEN_ZIP = "install 7-Zip (apt install 7zip, or brew install sevenzip)"
+LIBARCHIVE = "install libarchive (apt install libarchive13, or brew install libarchive)"
+
+
+@dataclass
+class Unpacking:
+    """One archive on its way into the tree."""
+
+    request: ExtractRequest
+    volumes: list[Volume]  # In order.
+    file: JoinedFile
+    format: Format
+    tree: Tree
+    names: Names
+    password: str | None = field(default=None, repr=False)
+    holds_tar: bool = False
+    _declared: tuple[int, int] | None = None  # What the tree held before, and what is to come.
+
+    @cached_property
+    def name(self) -> str:
+        return set_name([volume.name for volume in self.volumes])
+
+    @cached_property
+    def stem(self) -> str:
+        """The name for content that has none of its own."""
+        name = self.name.rpartition("/")[2]
+        return archive_stem(name) or name.strip(".") or "data"
+
+    @cached_property
+    def bare_paths(self) -> list[Path]:
+        """The volumes without a self-extractor's program, which 7-Zip might open in their place."""
+        first, *others = (volume.path for volume in self.volumes)
+        if self.file.skipped:
+            first, size = self.request.scratch / "payload", self.file.sizes[0] - self.file.skipped
+            self.budget.take_room(size)
+            with first.open("wb") as copy:
+                copy.writelines(self.file.chunks(0, size))
+        return [first, *others]
+
+    @property
+    def budget(self) -> Budget:
+        return self.tree.budget
+
+    def add(self, entry: Entry, data: Iterable[bytes] = ()) -> None:
+        self.tree.add(entry, data, self.stem)
+
+    def declare(self, size: int, entries: int) -> None:
+        self.budget.expect(size, entries)
+        self._declared = self.budget.bytes_written, size
+
+    def progress(self) -> tuple[int, int]:
+        """Bytes written or, for a stream that declares no size, bytes read."""
+        if self._declared:
+            before, size = self._declared
+            return min(self.budget.bytes_written - before, size), size
+        is_stream = self.format not in (Format.SEVEN_ZIP, Format.ZIP, Format.RAR)
+        return min(self.file.tell(), self.file.size) if is_stream else 0, self.file.size
+
+
+@dataclass(frozen=True)
+class EngineReport:
+    name: str
+    available: bool
+    detail: str
+    remedy: str | None = None
+
+
+@dataclass(frozen=True)
+class Engine:
+    """Its module is loaded on first use: each extraction is a new process, and needs only one."""
+
+    name: str
+    module: str
+    formats: Collection[Format]
+
+    def unpack(self, job: Unpacking) -> None:
+        """Adds every entry to the tree and verifies it, or raises one of `failures`."""
+        self._load().unpack(job)
+
+    def describe(self, seven_zip: str | None) -> EngineReport | None:
+        """None where another engine of the same name speaks for both."""
+        describe = getattr(self._load(), "describe", None)
+        return describe(seven_zip) if describe else None
+
+    def _load(self) -> ModuleType:
+        return import_module(f"app.archives.engines.{self.module}")

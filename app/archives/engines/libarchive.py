@@ -1,0 +1,113 @@
+"""libarchive, for the formats that we have no reader for, and for what ours find malformed."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+
+from app.archives import libarchive_library
+from app.archives.content import (
+    check_lone_blank,
+    content_of,
+    finish_tar,
+    holds_tar,
+    missing_end_mark,
+)
+from app.archives.engine import LIBARCHIVE, EngineReport, Unpacking
+from app.archives.entries import Entry, Kind, kind_of
+from app.archives.failures import Damaged, Declined, Malformed, Truncated
+from app.archives.formats import Format
+from app.archives.libarchive_library import Archive, Header, opened
+from app.archives.streams import BLOCK, Chunks
+from app.archives.zip_directory import declared_count
+
+_READERS = {
+    Format.SEVEN_ZIP: "7zip",
+    # Its other zip reader does without the directory, and so takes a cut zip for a whole one.
+    Format.ZIP: "zip_seekable",
+    Format.CAB: "cab",
+    Format.LZH: "lha",
+    Format.CPIO: "cpio",
+    Format.AR: "ar",
+    Format.ISO: "iso9660",
+}
+_TAR_BLOCK = 512
+
+
+def unpack(job: Unpacking) -> None:
+    if job.format not in _READERS:
+        _unpack_tar(job)
+        return
+    charset = _charset(job) if job.format in (Format.CAB, Format.LZH) else None
+    with opened(job.file, _READERS[job.format], charset=charset) as archive:
+        found = 0
+        for found, header in enumerate(archive.headers(), 1):  # noqa: B007 - it is the count
+            if not (job.format is Format.AR and header.name in (b"/", b"//", b"/SYM64/")):
+                job.add(entry_of(job, header), _sized(archive, header))
+        # It stops without a word where an lzh or an ar is cut, and skips a zip's bad entries.
+        if job.format is Format.LZH and job.file.read_at(archive.consumed, 1) != b"\0":
+            job.tree.notes.add("END_UNCONFIRMED", job.name)
+        if job.format is Format.AR and archive.consumed < job.file.size:
+            raise Truncated
+        if job.format is Format.ZIP and found % 65536 != declared_count(job.file) % 65536:
+            raise Malformed("its directory is incomplete")
+
+
+def _unpack_tar(job: Unpacking) -> None:
+    content = content_of(job)
+    if not holds_tar(job, content):
+        raise Declined
+    with opened(content.rest(), "tar") as archive:
+        end = 0
+        for header in archive.headers():
+            job.budget.check_size(header.size or 0)
+            job.add(entry_of(job, header), _sized(archive, header, may_end_in_hole=True))
+            end = archive.consumed
+        end += -end % _TAR_BLOCK
+        mark_size = archive.consumed - end
+    if mark_size < _TAR_BLOCK:
+        missing_end_mark(job)
+    elif mark_size == _TAR_BLOCK and job.format is Format.TAR:
+        check_lone_blank(job.file.read_at(end + _TAR_BLOCK, _TAR_BLOCK + 1))
+    finish_tar(job, content)
+
+
+def _sized(archive: Archive, header: Header, may_end_in_hole: bool = False) -> Chunks:
+    left = header.size or 0
+    if not header.symlink and not stat.S_ISDIR(header.mode):
+        for chunk in archive.data():
+            left -= len(chunk)
+            yield chunk
+        if header.size is not None and (left < 0 or (left and not may_end_in_hole)):
+            raise Damaged(f"{header.name!r} is not of its declared size")
+        for at in range(0, left, BLOCK):
+            yield bytes(min(BLOCK, left - at))
+
+
+def _charset(job: Unpacking) -> str:
+    """These formats' names are converted by libarchive, so it must be told from what."""
+    with opened(job.file, _READERS[job.format], charset="ISO-8859-1") as archive:
+        job.names.survey(_raw_names(archive))
+    job.names.encoding_used = job.names.encoding
+    return job.names.encoding or "UTF-8"
+
+
+def _raw_names(archive: Archive) -> Iterator[bytes]:
+    for header in archive.headers():
+        with suppress(UnicodeError):  # A name that is marked as Unicode.
+            # It has made a slash of every backslash, even one that is half of a letter.
+            yield header.name.decode().encode("latin-1").replace(b"/", b"\\")
+
+
+def entry_of(job: Unpacking, header: Header) -> Entry:
+    size, link = header.size or 0, header.hard_link or header.symlink
+    kind = Kind.HARD_LINK if header.hard_link else kind_of(header.mode, size)
+    target = job.names.decode_marked(link) if link else None
+    name = job.names.decode_marked(header.name)
+    return Entry(name, kind, size, header.mode, header.mtime_ns, target)
+
+
+def describe(_: str | None) -> EngineReport:
+    uses = "lz4, lzip, .Z, cab, lzh, odd tars and most RAR"
+    if version := libarchive_library.version():
+        return EngineReport("libarchive", True, f"{version}, for {uses}")
+    return EngineReport("libarchive", False, "not found", f"for {uses}, {LIBARCHIVE}")

@@ -1,0 +1,182 @@
+"""Tar, and the compressors that hold either a tar or one file. All are read in a single pass."""
+
+import tarfile
+from collections.abc import Callable, Iterator
+from typing import IO, Self, cast
+
+from app.archives.content import (
+    check_lone_blank,
+    content_of,
+    finish_tar,
+    holds_tar,
+    missing_end_mark,
+)
+from app.archives.engine import EngineReport, Unpacking
+from app.archives.entries import Entry, Kind
+from app.archives.failures import Declined, Malformed, Truncated
+from app.archives.formats import Format
+from app.archives.names import is_utf8
+from app.archives.streams import BLOCK, Chunks, Reader, drain
+
+_END_MARK = bytes(512)
+_LONGEST_HEADER = 16 * 1024 * 1024
+_GNU_FOLDER, _GNU_LABEL = b"D", b"V"
+
+
+def unpack(job: Unpacking) -> None:
+    unpack_content(job, lambda: content_of(job))
+
+
+def unpack_content(job: Unpacking, read: Callable[[], Reader]) -> None:
+    """`read` starts on the decompressed bytes, and is called again if names need a survey."""
+    content = read()
+    if holds_tar(job, content):
+        _unpack_tar(job, content, read)
+    else:
+        job.add(Entry("", mtime_ns=_gzip_time_ns(job)), content.rest())
+
+
+def _gzip_time_ns(job: Unpacking) -> int | None:
+    if job.format is not Format.GZIP:
+        return None
+    return int.from_bytes(job.file.read_at(4, 4), "little") * 10**9 or None
+
+
+def _unpack_tar(job: Unpacking, content: Reader, read: Callable[[], Reader]) -> None:
+    for tar, member in _members(job, content):
+        raw_names = _legacy_names(member)
+        if job.names.needs_survey and not all(map(is_utf8, raw_names)):
+            again = _members(job, read())
+            job.names.survey(raw for _, other in again for raw in _legacy_names(other))
+        entry = _entry(job, member)
+        job.add(entry, _data(tar, member, content) if entry.kind is Kind.FILE else ())
+    finish_tar(job, content)
+
+
+class _ForwardFile:
+    """All that `tarfile` needs of a file, as long as the members are read in order."""
+
+    def __init__(self, content: Reader) -> None:
+        self._content = content
+        self.last_read = b""
+
+    def read(self, size: int) -> bytes:
+        if size > _LONGEST_HEADER:
+            raise Malformed("an entry's header is too long")
+        self.last_read = self._content.read(size)
+        return self.last_read
+
+    def tell(self) -> int:
+        return self._content.position
+
+    def seek(self, position: int) -> None:
+        if position < self.tell():
+            raise Malformed("an entry's header is invalid")
+        drain(self._content.take(position - self.tell()))
+
+    def seekable(self) -> bool:
+        return True
+
+
+def _members(job: Unpacking, content: Reader) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
+    if not content.peek(1):
+        return
+    file = _ForwardFile(content)
+    try:
+        # As ASCII, only the names that a pax header gives as Unicode get decoded.
+        tar = tarfile.TarFile(fileobj=cast(IO[bytes], file), encoding="ascii", tarinfo=_Member)
+        while member := tar.next():
+            vars(tar)["members"].clear()  # It would keep every header in memory.
+            job.budget.check_size(member.size)
+            _check_familiar(tar, member)
+            yield tar, member
+    except (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError) as error:
+        if not content.peek(1):
+            raise Truncated from error
+        raise Malformed(f"an entry's header is invalid ({error})") from error
+    # tarfile stops without a word at a bad header and at a cut.
+    if 0 < len(file.last_read) < 512 and any(file.last_read):
+        raise Truncated
+    if not file.last_read:
+        missing_end_mark(job)
+    elif any(file.last_read):
+        raise Malformed("an entry's header is invalid")
+    elif job.format is Format.TAR:
+        check_lone_blank(content.peek(513))
+
+
+class _Member(tarfile.TarInfo):
+    __slots__ = ()
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        member = super().frombuf(buf, encoding, errors)
+        prefix = buf[345:500].partition(b"\0")[0].decode(encoding, errors)
+        if prefix and buf[257:263] != b"ustar\0" and member.type not in tarfile.GNU_TYPES:
+            # Only POSIX has the name's first part here. GNU keeps times, and older writers junk.
+            member.name = member.name.removeprefix(f"{prefix}/")
+        return member
+
+
+def _check_familiar(tar: tarfile.TarFile, member: tarfile.TarInfo) -> None:
+    """tarfile takes whatever it does not know for a plain file."""
+    if member.type not in (*tarfile.SUPPORTED_TYPES, _GNU_FOLDER, _GNU_LABEL):
+        raise Declined(f"tar entries of type {member.type.decode('latin-1')!r}")
+    if "SUN.holesdata" in member.pax_headers:
+        raise Declined("Solaris's sparse files")
+    if member.issparse() and "size" in member.pax_headers:
+        # As GNU tar writes one with 8 GiB of data. tarfile takes that for the size with its holes.
+        raise Declined("sparse files with two sizes")
+    if "path" in tar.pax_headers or not member.pax_headers.get("path", "-"):
+        raise Declined("an empty or global name in a pax header")
+    if member.islnk() and member.size and member.pax_headers:
+        raise Declined("hard links that hold data")
+    if member.size < 0:
+        raise Malformed("an entry's size is invalid")
+
+
+def _data(tar: tarfile.TarFile, member: tarfile.TarInfo, content: Reader) -> Chunks:
+    if not member.issparse():
+        yield from content.take(member.size)
+        return
+
+    file = tar.extractfile(member)
+    assert file
+    try:
+        yield from iter(lambda: file.read(BLOCK), b"")
+    except tarfile.ReadError:
+        raise Truncated from None
+
+
+def _raw(text: str) -> bytes | None:
+    """The bytes of a name that `tarfile` could not decode."""
+    try:
+        return None if text.isascii() else text.encode("ascii", "surrogateescape")
+    except UnicodeEncodeError:
+        return None
+
+
+def _legacy_names(member: tarfile.TarInfo) -> list[bytes]:
+    return [raw for text in (member.name, member.linkname) if (raw := _raw(text))]
+
+
+def _entry(job: Unpacking, member: tarfile.TarInfo) -> Entry:
+    name, target = (
+        job.names.decode(raw) if (raw := _raw(text)) else text
+        for text in (member.name, member.linkname)
+    )
+    has_slash = member.pax_headers.get("path", name).endswith("/")
+    if member.isdir() or member.type == _GNU_FOLDER or (member.isreg() and has_slash):
+        kind = Kind.FOLDER
+    elif member.issym():
+        kind = Kind.SYMLINK
+    elif member.islnk():
+        kind = Kind.HARD_LINK
+    else:
+        kind = Kind.SPECIAL if member.isdev() or member.type == _GNU_LABEL else Kind.FILE
+    mtime_ns = round(member.mtime * 10**6) * 1000 if abs(member.mtime) < 2**40 else None
+    return Entry(name.partition("\0")[0], kind, member.size, member.mode, mtime_ns, target)
+
+
+def describe(_: str | None) -> EngineReport:
+    return EngineReport("standard library", True, "zip, tar, gzip, bzip2, xz, lzma, lzma86, zstd")

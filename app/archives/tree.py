@@ -1,0 +1,201 @@
+"""The only code that writes into the destination. Every engine hands its entries to it.
+
+Links are made last, when every file and folder exists, so nothing is written through one.
+"""
+
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from app.archives.budget import Budget
+from app.archives.entries import Entry, Kind, Parts, safe_parts, unsafe
+from app.archives.links import link_text, stays_inside
+from app.archives.notes import Notes
+from app.archives.streams import BLOCK, Reader
+
+_LARGE_FILE = 16 * 1024 * 1024
+
+
+class Tree:
+    def __init__(self, root: Path, budget: Budget, keep_links: bool, strip: int = 0) -> None:
+        self.root, self.budget, self.notes = root, budget, Notes()
+        self._prefix = os.fspath(root)
+        self._keep_links, self._strip = keep_links, strip
+        self._folders: dict[Parts, Entry | None] = {(): None}
+        self._symlinks: dict[Parts, Entry] = {}
+        self._filled: set[Parts] = {()}  # Folders that hold something, if only a link to come.
+        self.files = 0
+        self.size = 0
+        self.stripped = 0  # Files of whose name nothing was left.
+
+    def add(self, entry: Entry, data: Iterable[bytes] = (), stem: str = "data") -> None:
+        """Reads `data` to its end, where the engine verifies it. `stem` names nameless content."""
+        data = iter(data)
+        parts = safe_parts(entry.name, self._strip)
+        if entry.kind is Kind.FOLDER:
+            self._make_folders(parts, entry)
+            if self._folders[parts]:  # A repeat; the first was counted when it was made.
+                self.budget.count_entry()
+            self._folders[parts] = entry
+            self._discard(data)
+            return
+        self.budget.count_entry()
+        if not entry.name and entry.kind is Kind.FILE:
+            parts = (stem,)
+        if not parts and safe_parts(entry.name):
+            self.stripped += 1
+            self.notes.add("ENTRY_LEFT_OUT", f"{entry.name!r} (its whole name is stripped)")
+        elif entry.kind is not Kind.SPECIAL and self._has_place(parts, entry):
+            if entry.kind is Kind.FILE:
+                self._write_file(parts, entry, data)
+            elif entry.kind is Kind.HARD_LINK:
+                self._hard_link(parts, entry, Reader(data))
+            else:
+                self._note_symlink(parts, entry._replace(target=entry.target or link_text(data)))
+        self._discard(data)
+
+    def _discard(self, data: Iterable[bytes]) -> None:
+        size = 0
+        for chunk in data:
+            self.budget.check_size(size := size + len(chunk))
+
+    def _path(self, parts: Parts) -> str:
+        return "/".join((self._prefix, *parts))
+
+    def is_taken(self, path: Path) -> bool:
+        return path.relative_to(self.root).parts in self._symlinks or os.path.lexists(path)
+
+    def _has_place(self, parts: Parts, entry: Entry) -> bool:
+        self._make_folders(parts[:-1], entry, is_parent=True)
+        self._filled.add(parts[:-1])
+        if parts not in self._folders:
+            return True
+        if parts in self._filled:
+            if entry.kind is Kind.FILE and not entry.size:
+                return False  # Some writers list a folder as an empty file.
+            raise unsafe(entry.name, "has the name of a folder")
+        os.rmdir(self._path(parts))
+        del self._folders[parts]
+        return True
+
+    def _make_folders(self, parts: Parts, entry: Entry, is_parent: bool = False) -> None:
+        if parts in self._folders:
+            return
+        for depth in range(1, len(parts) + 1):
+            if (folder := parts[:depth]) in self._folders:
+                continue
+            if folder in self._symlinks:
+                if is_parent or folder != parts:
+                    raise unsafe(entry.name, "would be written through a link")
+                self._remove_earlier(folder)
+            self.budget.count_entry()
+            try:
+                os.mkdir(path := self._path(folder))
+            except FileExistsError:
+                # Where the file system ignores case, one folder has several spellings.
+                if not os.path.isdir(path):
+                    if os.path.getsize(path):
+                        name = "/".join(folder)
+                        self.notes.add("ENTRY_LEFT_OUT", f"{name!r} (a folder took its name)")
+                    self._remove_earlier(folder)
+                    os.mkdir(path)
+            self._folders[folder] = None
+            self._filled.add(folder[:-1])
+
+    def _remove_earlier(self, parts: Parts) -> None:
+        """The last entry of a name wins, as in an archive that was added to."""
+        if self._symlinks.pop(parts, None):
+            self.files -= 1
+            return
+        with suppress(FileNotFoundError):
+            size = os.lstat(self._path(parts)).st_size
+            os.unlink(self._path(parts))
+            self.files -= 1
+            self.size -= size
+
+    def _write_file(self, parts: Parts, entry: Entry, data: Iterable[bytes]) -> None:
+        if entry.size >= _LARGE_FILE:
+            self.budget.expect(entry.size, 0)
+        path, flags = self._path(parts), os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        if parts in self._symlinks:
+            self._remove_earlier(parts)
+        try:
+            descriptor = os.open(path, flags, 0o666)
+        except FileExistsError:
+            self._remove_earlier(parts)
+            descriptor = os.open(path, flags, 0o666)
+        self.size += self._fill(descriptor, entry, data)
+        self.files += 1
+
+    def _fill(self, descriptor: int, entry: Entry, data: Iterable[bytes]) -> int:
+        before = self.budget.bytes_written
+        try:
+            for chunk in data:
+                self.budget.spend(len(chunk))
+                while chunk:
+                    chunk = chunk[os.write(descriptor, chunk) :]
+            _set_attributes(descriptor, entry, stat.S_IRUSR)
+        finally:
+            os.close(descriptor)
+        return self.budget.bytes_written - before
+
+    def _hard_link(self, parts: Parts, entry: Entry, data: Reader) -> None:
+        source = safe_parts(entry.target or "", self._strip)
+        if source in self._symlinks:
+            self._note_symlink(parts, self._symlinks[source]._replace(name=entry.name))
+            return
+        if not os.path.isfile(path := self._path(source)):
+            raise unsafe(entry.name, f"is a link to {entry.target!r}, which is not in the archive")
+        if data.peek(1):  # cpio, and sometimes pax, keep the content with a file's last name.
+            before = os.lstat(path)
+            os.chmod(path, 0o600)
+            size = self._fill(os.open(path, os.O_WRONLY | os.O_TRUNC), entry, data.rest())
+            self.size += (size - before.st_size) * before.st_nlink
+        if source == parts:
+            return
+        self._remove_earlier(parts)
+        try:
+            os.link(path, self._path(parts))
+        except OSError:  # This file system has no hard links, or no more for this file.
+            with open(path, "rb") as file:
+                self._write_file(parts, entry, iter(lambda: file.read(BLOCK), b""))
+        else:
+            self.files += 1
+            self.size += os.lstat(path).st_size
+
+    def _note_symlink(self, parts: Parts, entry: Entry) -> None:
+        if not entry.target or "\0" in entry.target:
+            self.notes.add("ENTRY_LEFT_OUT", f"{entry.name!r} (a link with no valid target)")
+            return
+        self._remove_earlier(parts)
+        self._symlinks[parts] = entry
+        self.files += 1
+
+    def finish(self) -> None:
+        for parts, link in self._symlinks.items():
+            if not (self._keep_links or stays_inside(parts, str(link.target), self._folders)):
+                self.notes.add("LINK_LEFT_OUT", f"{link.name!r} -> {link.target!r}")
+                self.files -= 1
+                continue
+            try:
+                os.symlink(str(link.target), self._path(parts))
+            except FileExistsError:
+                raise unsafe(link.name, "has the name of another entry") from None
+            if link.mtime_ns is not None:
+                with suppress(OSError, OverflowError):
+                    os.utime(self._path(parts), ns=(link.mtime_ns,) * 2, follow_symlinks=False)
+        for parts, folder in self._folders.items():
+            if parts and folder:
+                _set_attributes(self._path(parts), folder, stat.S_IRUSR | stat.S_IXUSR)
+
+
+def _set_attributes(file: int | str, entry: Entry, least_mode: int) -> None:
+    # FAT and some network shares refuse both; the content matters more.
+    with suppress(OSError, OverflowError):
+        if entry.mtime_ns is not None:
+            os.utime(file, ns=(entry.mtime_ns, entry.mtime_ns))
+    with suppress(OSError):
+        if entry.mode and entry.mode & 0o777:
+            os.chmod(file, entry.mode & 0o777 | least_mode)

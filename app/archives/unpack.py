@@ -1,0 +1,116 @@
+"""One extraction from start to finish, inside the child process."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from app.archives import nested
+from app.archives.attempts import Attempts, StartOver, explain
+from app.archives.budget import Budget
+from app.archives.engine import Unpacking
+from app.archives.failures import Damaged, VolumeMissing
+from app.archives.formats import STREAMS
+from app.archives.names import Names
+from app.archives.request import Extracted, ExtractRequest, Volume
+from app.archives.sets import identify, split_into_archives
+from app.archives.streams import JoinedFile
+from app.archives.tree import Tree
+from app.core.errors import PermanentError, RetryableError
+
+_DEEPEST_NESTING = 8  # An archive can be made to hold itself.
+# An inner archive that we cannot open is still a file that the outer one holds.
+_LEFT_PACKED = {
+    "PASSWORD_REQUIRED": "it needs a password",
+    "WRONG_PASSWORD": "it needs another password",
+    "UNSUPPORTED_FORMAT": "nothing here can read it",
+    "NOT_AN_ARCHIVE": "it is of no known format",
+}
+
+
+class _Done(NamedTuple):
+    format: str
+    engine: str
+    encoding: str | None
+
+
+class Unpacker:
+    def __init__(self, request: ExtractRequest, reserve: Callable[[int], None]) -> None:
+        self._request = request
+        self._budget = Budget(request, reserve)
+        self._job: Unpacking | None = None
+        self._inner_count = 0
+
+    def progress(self) -> tuple[int, int | None]:
+        return self._job.progress() if self._job else (0, None)
+
+    def run(self) -> Extracted:
+        request = self._request
+        if not request.volumes:
+            raise PermanentError("NOT_AN_ARCHIVE", "There is no file to extract")
+        tree, done = self._grow(request.volumes, request.destination, depth=0)
+        if tree.stripped and not tree.files:
+            count = request.strip_components
+            message = f"Stripping {count} leading folder(s) from every name leaves no file"
+            raise PermanentError("NOTHING_LEFT", message)
+        formats, engines, encodings = (
+            ", ".join(dict.fromkeys(filter(None, values))) for values in zip(*done, strict=True)
+        )
+        return Extracted(
+            format=formats,
+            engine=engines,
+            files=tree.files,
+            size=tree.size,
+            encoding=encodings or None,
+            encoding_guessed=bool(encodings) and not request.encoding,
+            warnings=tree.notes.warnings(),
+        )
+
+    def _grow(self, volumes: list[Volume], root: Path, depth: int) -> tuple[Tree, list[_Done]]:
+        request, budget = self._request, self._budget
+        archives = [(each, Attempts(request)) for each in split_into_archives(volumes)]
+        before = budget.entries, budget.bytes_written
+        while True:
+            tree = Tree(root, budget, request.keep_links, 0 if depth else request.strip_components)
+            try:
+                done = [self._unpack(each, attempts, tree) for each, attempts in archives]
+                break
+            except StartOver:
+                budget.entries, budget.bytes_written = before
+                for path in root.iterdir():
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if request.nested:
+            for inner in nested.inner_archives(tree):
+                self._unpack_inner(inner, tree, depth + 1)
+        tree.finish()
+        return tree, done
+
+    def _unpack(self, volumes: list[Volume], attempts: Attempts, tree: Tree) -> _Done:
+        names, volume_names = Names(self._request.encoding), [volume.name for volume in volumes]
+        with JoinedFile([volume.path for volume in volumes]) as file:
+            try:
+                found = identify(file, volume_names)
+                self._job = job = Unpacking(self._request, volumes, file, found, tree, names)
+                engine = attempts.run(job)
+            except (Damaged, VolumeMissing) as failure:
+                raise explain(failure, volume_names, file.sizes) from failure
+        layers = f"tar+{found}" if job.holds_tar and found != "tar" else found.value
+        return _Done(layers, engine, names.encoding_used)
+
+    def _unpack_inner(self, volumes: list[Volume], tree: Tree, depth: int) -> None:
+        name = str(volumes[0].path.relative_to(tree.root))
+        if depth > _DEEPEST_NESTING:
+            message = f"{name} is an archive inside more than {_DEEPEST_NESTING} others"
+            raise PermanentError("LIMIT_EXCEEDED", message)
+        self._inner_count += 1
+        (root := self._request.scratch / f"inner-{self._inner_count}").mkdir()
+        try:
+            inner, done = self._grow(volumes, root, depth)
+        except (PermanentError, RetryableError) as error:
+            if error.code in _LEFT_PACKED:
+                tree.notes.add("NESTED_LEFT_PACKED", f"{name!r} ({_LEFT_PACKED[error.code]})")
+                return
+            if error.code == "CORRUPT_ARCHIVE":  # The outer one is sound: no retry would help.
+                raise PermanentError(error.code, f"Inside the archive, {error.message}") from None
+            raise
+        nested.replace(tree, volumes, inner, is_one_file=done[0].format in STREAMS)

@@ -1,0 +1,160 @@
+"""What file names say about archives and the volumes they are split into."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from app.archives.volume_names import (
+    ARCHIVE_NAME,
+    CLOSING_ZIP,
+    Scheme,
+    VolumeName,
+    parse_volume,
+)
+from app.core.errors import PermanentError
+
+_WIDEST_GAP = 8  # Further from the other pieces, t.tar.gz.sh is no piece after .aa and .ab.
+_MOST_LISTED = 8
+
+
+def archive_stem(name: str) -> str | None:
+    """The folder to unpack into, or None if the name is not that of an archive."""
+    volume = parse_volume(name)
+    if volume and not volume.is_piece:
+        stem = None if volume.is_doubtful else volume.base
+    else:
+        stem = match[1] if (match := ARCHIVE_NAME.fullmatch(joined_name(name))) else None
+    return stem if stem is None or stem.strip(". ") else "archive"
+
+
+def program_stem(name: str) -> str | None:
+    """`archive_stem` for a program, which only its content can show to be a self-extractor."""
+    return (name[:-4].strip(". ") or "archive") if name.lower().endswith(".exe") else None
+
+
+def set_stem(names: Sequence[str]) -> str | None:
+    """`archive_stem` for one of `group_volumes`' sets. Together, f.001 and f.002 have one."""
+    if stem := next(filter(None, map(archive_stem, names)), None):
+        return stem
+    whole = set_name(names)
+    return None if whole == names[0] else Path(whole).stem.strip(". ") or "archive"
+
+
+def is_numbered_volume(name: str) -> bool:
+    """Whether the name can only be that of one volume of a larger set."""
+    volume = parse_volume(name)
+    is_whole = (
+        name.lower().endswith((".zip", ".rar")) and volume and volume.scheme is not Scheme.PART
+    )
+    return bool(volume and not volume.is_doubtful and not is_whole)
+
+
+def joined_name(name: str) -> str:
+    """The name of the file that was cut into pieces: t.7z for t.7z.001."""
+    return set_name([name])
+
+
+def set_name(names: Sequence[str]) -> str:
+    """`joined_name` for a whole set, in order."""
+    first = parse_volume(names[0])
+    if not (first and first.is_piece):
+        return names[0]
+    is_set = not first.is_doubtful or (len(names) > 1 and len(group_volumes(names)) == 1)
+    return first.base if is_set else first.name
+
+
+def group_volumes(names: Sequence[str]) -> list[list[int]]:
+    """Indexes into `names`, one list per set, in volume order. Other names stand alone."""
+    volumes = [parse_volume(name) for name in names]
+    members = _members(list(filter(None, volumes)))
+    groups: list[dict[int, int]] = []
+    sets: dict[object, list[dict[int, int]]] = {}
+    repeats: Counter[object] = Counter()
+    for index, volume in enumerate(volumes):
+        if not volume or volume not in members:
+            groups.append({0: index})
+            continue
+        # A repeated volume belongs to a second set of the same name.
+        namesakes, place = sets.setdefault(volume.set_key, []), (volume.set_key, volume.number)
+        if repeats[place] == len(namesakes):
+            namesakes.append({})
+            groups.append(namesakes[-1])
+        namesakes[repeats[place]][volume.number] = index
+        repeats[place] += 1
+    return [[group[number] for number in sorted(group)] for group in groups]
+
+
+def _members(volumes: list[VolumeName]) -> set[VolumeName]:
+    """Those that are volumes by their own name, or by the company that they keep."""
+    candidates: dict[object, list[VolumeName]] = {}
+    for volume in sorted(volumes, key=lambda volume: volume.number):
+        kin = candidates.setdefault(volume.set_key, [])
+        is_stray = volume.scheme is Scheme.LETTERS and volume.is_doubtful
+        if not is_stray or volume.number <= (kin[-1].number + _WIDEST_GAP if kin else 1):
+            kin.append(volume)
+    return {volume for kin in candidates.values() if _is_set(kin) for volume in kin}
+
+
+def _is_set(volumes: list[VolumeName]) -> bool:
+    if len({volume.number for volume in volumes}) > 1 and volumes[0].may_be_first:
+        return True
+    return not all(volume.is_doubtful for volume in volumes)
+
+
+def check_complete(names: Sequence[str]) -> None:
+    """Refuse a set whose names show a gap. Only the content can show a missing last volume."""
+    for group in group_volumes(names):
+        volumes = [volume for index in group if (volume := parse_volume(names[index]))]
+        if not _is_set(volumes):
+            continue
+        present = {volume.number for volume in volumes}
+        expected = list(range(1, max(present - {CLOSING_ZIP}, default=0) + 1))
+        if volumes[0].scheme is Scheme.ZIP:
+            expected.append(CLOSING_ZIP)
+        if missing := [volumes[0].sibling(n) for n in expected if n not in present]:
+            raise _missing(missing, [volume.name for volume in volumes])
+
+
+def missing_volume(names: Sequence[str], position: int | None = None) -> PermanentError:
+    """The error for a set, in order, that lacks volume `position` (from 1) or else its next."""
+    volumes = [volume for name in names if (volume := parse_volume(name))]
+    if len(volumes) < len(names) or len(group_volumes(names)) > 1:
+        which = f"Volume {position}" if position else f"The volume after {names[-1]}"
+        return _missing([which], names)
+    return _missing([volumes[-1].sibling(position or volumes[-1].number + 1)], names)
+
+
+def _missing(missing: Sequence[str], names: Sequence[str]) -> PermanentError:
+    have = [volume.suffix if (volume := parse_volume(name)) else name for name in names]
+    verb = "is" if len(missing) == 1 else "are"
+    return PermanentError(
+        "MISSING_VOLUME", f"{_listed(missing)} {verb} missing from the set (have {_listed(have)})"
+    )
+
+
+def _listed(items: Sequence[str]) -> str:
+    more = len(items) - _MOST_LISTED
+    return ", ".join(items[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
+
+
+def find_volumes(path: Path) -> list[Path]:
+    """The set that `path` belongs to, from the files beside it."""
+    volume = parse_volume(path.name)
+    if not volume:
+        return [path]
+    try:
+        siblings = sorted(os.listdir(path.parent))
+    except OSError:
+        return [path]
+    # Where T.7z.002 and t.7z.002 both exist, the one spelt like `path` is its own.
+    siblings.sort(key=lambda name: not name.startswith(volume.base))
+    names = [path.name] + [
+        name
+        for name in siblings
+        if (other := parse_volume(name))
+        and other.set_key == volume.set_key
+        and other.number != volume.number
+        and path.with_name(name).is_file()
+    ]
+    return [path.with_name(names[index]) for index in group_volumes(names)[0]]

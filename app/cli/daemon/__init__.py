@@ -1,0 +1,1 @@
+"""Runs commands inside the service, which has already loaded the libraries."""

@@ -1,0 +1,319 @@
+"""Connections, transactions, the clock and the schema's version, on SQLite or PostgreSQL."""
+
+import json
+import os
+import sqlite3
+import time
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from sqlalchemy import (
+    JSON,
+    URL,
+    Connection,
+    DateTime,
+    Dialect,
+    Engine,
+    MetaData,
+    Text,
+    TypeDecorator,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    text,
+)
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.orm import DeclarativeBase, Session
+
+from app.core import relocation, sqlite_files
+from app.core.errors import InputError, TuglineError
+from app.core.settings import Settings
+
+T = TypeVar("T")
+
+_CLOCK_REFRESH_S = 30
+_MIGRATION_LOCK = 0x7467_6C6E
+
+
+class UtcDateTime(TypeDecorator[datetime]):
+    """Aware in Python, also on SQLite, which stores no zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        if value is None:
+            return None
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+class StorableText(TypeDecorator[str]):
+    """Text from outside may hold NUL or a lone surrogate, which the drivers refuse."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "").encode(errors="replace").decode()
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: StorableText,
+        datetime: UtcDateTime,
+        dict[str, Any]: JSON,
+        list[str]: JSON,
+    }
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        settings.ensure_home()
+        self._settings = settings
+        self.is_sqlite = settings.sqlite_file is not None
+        self.engine = (
+            _sqlite(settings.sqlite_file) if settings.sqlite_file else _postgresql(settings)
+        )
+        self._clock: tuple[datetime, float] | None = None
+        _open_engines.add(self.engine)
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """Takes no lock. Each statement sees the latest commit."""
+        with Session(self.engine, expire_on_commit=False) as session:
+            yield session
+
+    @contextmanager
+    def write(self, *, durable: bool = False) -> Iterator[Session]:
+        """One transaction. `durable` makes SQLite flush it, for what a rerun cannot redo."""
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                _begin_immediate(connection, durable)
+            with Session(connection, expire_on_commit=False) as session:
+                connection.begin()
+                yield session
+                session.flush()
+                connection.commit()
+
+    def now(self) -> datetime:
+        """The database's time, so that machines with skewed clocks agree on leases."""
+        if self.is_sqlite:
+            return datetime.now(UTC)
+        if self._clock is None or time.monotonic() - self._clock[1] > _CLOCK_REFRESH_S:
+            with self.engine.connect() as connection:
+                read = connection.execute(text("SELECT clock_timestamp()")).scalar_one()
+            self._clock = (read.astimezone(UTC), time.monotonic())
+        return self._clock[0] + timedelta(seconds=time.monotonic() - self._clock[1])
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def migrate(self) -> None:
+        """Bring the schema up to date. Alembic is slow to import, so only when there is work."""
+        known = known_revisions()
+        try:
+            with self.engine.connect() as connection:
+                current = _revision(connection)
+            if current == known[-1]:
+                return
+            if current is not None and current not in known:
+                raise TuglineError(
+                    "DATABASE_TOO_NEW",
+                    f"The database has schema {current}, newer than this Tugline's {known[-1]}. "
+                    "Upgrade Tugline; the database was not changed.",
+                )
+            self._upgrade()
+        except DBAPIError as error:
+            raise unavailable(error) from error
+
+    def _upgrade(self) -> None:
+        from alembic import command
+        from alembic import config as configuration
+
+        config = configuration.Config()
+        config.set_main_option("script_location", str(migrations_dir()).replace("%", "%%"))
+        with self.engine.connect() as connection:
+            # Alembic reads the version under this lock, so a second migrator finds nothing to do.
+            if self.is_sqlite:
+                # A batch migration drops the old table, which would cascade to its children.
+                _driver(connection).execute("PRAGMA foreign_keys = OFF")
+                _begin_immediate(connection, durable=True)
+                connection.begin()
+                self._back_up(_revision(connection))
+            else:
+                connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
+                connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
+            config.attributes["connection"] = connection
+            try:
+                command.upgrade(config, "head")
+                connection.commit()
+            finally:
+                connection.invalidate()
+
+    def _back_up(self, revision: str | None) -> None:
+        """Under the migration's lock, so that nothing is written between the two."""
+        if self._settings.sqlite_file and revision not in (None, known_revisions()[-1]):
+            try:
+                kept = sqlite_files.kept_copy(self._settings.home, f"revision-{revision}")
+                sqlite_files.copy_whole(self._settings.sqlite_file, kept)
+            except (OSError, sqlite3.Error) as error:
+                message = f"The database was not upgraded, since it could not be backed up: {error}"
+                raise TuglineError("BACKUP_FAILED", message) from None
+
+    def follow_moved_home(self) -> None:
+        if not relocation.is_in_place(self._settings.home):
+            with self.write(durable=True) as session:
+                relocation.follow_move(session.connection(), self._settings)
+            relocation.record_place(self._settings.home)
+
+
+def open_database(settings: Settings) -> Database:
+    database = Database(settings)
+    try:
+        database.migrate()
+        database.follow_moved_home()
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Slices that are short enough for an IN list."""
+    return (values[start : start + 500] for start in range(0, len(values), 500))
+
+
+def unavailable(error: DBAPIError) -> TuglineError:
+    reason = str(error.orig).strip().partition("\n")[0]
+    return TuglineError("DATABASE_UNAVAILABLE", f"Cannot use the database: {reason}")
+
+
+def known_revisions() -> list[str]:
+    return sorted(path.name[:4] for path in (migrations_dir() / "versions").glob("0*.py"))
+
+
+def migrations_dir() -> Path:
+    """Inside the package when installed from a wheel, beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    packaged = package / "migrations"
+    return packaged if packaged.is_dir() else package.parent / "alembic"
+
+
+def _to_json(value: object) -> str:
+    """A title that its site cut in mid-emoji holds a lone surrogate, which UTF-8 cannot carry."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.execute(text("SELECT version_num FROM alembic_version")).scalar()
+
+
+def _driver(connection: Connection) -> sqlite3.Connection:
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver
+
+
+def _begin_immediate(connection: Connection, durable: bool) -> None:
+    """Take SQLite's write lock first: a reader that upgrades later fails instead of waiting."""
+    driver = _driver(connection)
+    try:
+        if connection.info.get("durable") != durable:
+            driver.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            connection.info["durable"] = durable
+        driver.execute("BEGIN IMMEDIATE")
+    except sqlite3.Error as error:
+        raise DBAPIError.instance("BEGIN", None, error, sqlite3.Error) from error
+
+
+def _sqlite(path: Path) -> Engine:
+    sqlite_files.check_library()
+    try:
+        # Created only if absent: closing any descriptor of the file drops this process's locks.
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise InputError(f"Cannot create the database {path}: {error.strerror}") from None
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": sqlite_files.BUSY_TIMEOUT_S, "isolation_level": None},
+        hide_parameters=True,
+        json_serializer=_to_json,
+        max_overflow=-1,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
+        _enter_wal_mode(connection)
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
+
+    return engine
+
+
+def _enter_wal_mode(connection: sqlite3.Connection) -> None:
+    # The first switch to WAL ignores the busy timeout when two processes try it together.
+    deadline = time.monotonic() + sqlite_files.BUSY_TIMEOUT_S
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _postgresql(settings: Settings) -> Engine:
+    try:
+        url = make_url(settings.database_url)
+    except (ArgumentError, ValueError):
+        raise InputError("The setting TUGLINE_DATABASE_URL is not a valid URL") from None
+    engine = create_engine(
+        url,
+        connect_args={"connect_timeout": 5},
+        hide_parameters=True,
+        json_serializer=_to_json,
+        pool_pre_ping=True,
+        pool_size=2,
+        max_overflow=40,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: object) -> None:
+        # A frozen worker must not keep its row locked past its lease.
+        timeout_ms = int(max(settings.lease_s, 5) * 1000)
+        connection.execute(f"SET idle_in_transaction_session_timeout = {timeout_ms}")
+        connection.commit()
+
+    return engine
+
+
+_open_engines: weakref.WeakSet[Engine] = weakref.WeakSet()
+
+
+def _forget_parents_connections() -> None:
+    for engine in _open_engines:
+        engine.dispose(close=False)
+
+
+os.register_at_fork(after_in_child=_forget_parents_connections)

@@ -1,0 +1,251 @@
+"""Settings, from the environment or a `.env` file in the working directory."""
+
+import io
+import logging
+import os
+import secrets
+from collections.abc import Mapping
+from difflib import get_close_matches
+from functools import cache
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+from dotenv import dotenv_values
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+)
+
+from app.core.errors import InputError
+from app.core.textfiles import read_text
+from app.core.units import parse_size
+from app.core.urls import parse_http_url
+
+log = logging.getLogger(__name__)
+
+
+def absolute(path: Path | str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _http_url(url: str) -> str:
+    try:
+        parse_http_url(url)
+    except InputError as error:
+        raise ValueError(error.message) from None
+    return url
+
+
+def _size(value: object) -> int:
+    return parse_size(str(value))
+
+
+def _sub_path(text: str) -> str:
+    return f"/{text.strip('/')}".rstrip("/")
+
+
+def _default_home() -> Path:
+    return platformdirs.user_data_path("tugline")
+
+
+AbsolutePath = Annotated[Path, AfterValidator(absolute)]
+HttpUrl = Annotated[str, AfterValidator(_http_url)]
+Size = Annotated[int, BeforeValidator(_size), Field(gt=0)]
+Count = Annotated[int, Field(ge=1, le=1000)]
+Duration = Annotated[float, Field(gt=0, le=1e9)]
+Port = Annotated[int, Field(ge=0, le=65535)]
+
+
+class Settings(BaseModel):
+    """A field's variable is `TUGLINE_` and its name in capitals, unless it has an alias."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        alias_generator=lambda name: f"TUGLINE_{name.upper()}",
+        validate_by_name=True,
+        extra="ignore",
+    )
+
+    home: AbsolutePath = Field(default_factory=_default_home)
+    output_dir: AbsolutePath = Field(default_factory=lambda known: known["home"] / "output")
+    parts_dir: AbsolutePath = Field(default_factory=lambda known: known["home"] / "parts")
+    database_url: str = Field(
+        default_factory=lambda known: f"sqlite:///{known['home'] / 'tugline.db'}", repr=False
+    )
+    broker_url: str | None = Field(None, repr=False)
+
+    max_attempts: Count = 3
+    retry_delay_s: float = Field(30, ge=0, le=1e9)
+    lease_s: float = Field(15, ge=1, le=86400)
+    stall_limit_s: Duration = 600
+    retention_days: float | None = Field(None, gt=0, le=36500)
+    min_free_bytes: Annotated[int, BeforeValidator(_size), Field(ge=0)] | None = None
+    log_format: Literal["text", "json"] = "text"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    downloads_concurrency: Count = 8
+    extracts_concurrency: Count = 2
+    media_concurrency: Count = 2
+    ao3_concurrency: Count = 1
+
+    allowed_networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    host_connections: Count = 8
+    http_timeout_s: Duration = 20
+
+    seven_zip: str | None = None
+    max_extract_bytes: Size = 256 * 1024**3
+    max_extract_entries: int = Field(1_000_000, ge=1)
+
+    chromium: str | None = None
+    browser_idle_s: Duration = 300
+    extraction_timeout_ms: int = Field(180_000, gt=0, alias="EXTRACTION_TIMEOUT_MS")
+
+    ao3_base_url: HttpUrl = "https://archiveofourown.org"
+    ao3_min_request_interval_ms: int = Field(20_000, ge=0, alias="AO3_MIN_REQUEST_INTERVAL_MS")
+    pending_stuck_min: Duration = Field(1440, alias="PARSEQUEUE_PENDING_STUCK_MIN")
+    processing_stuck_min: Duration = Field(90, alias="PARSEQUEUE_PROCESSING_STUCK_MIN")
+    series_processing_stuck_min: Duration = Field(
+        120, alias="PARSEQUEUE_SERIES_PROCESSING_STUCK_MIN"
+    )
+    ao3_cookies: AbsolutePath | None = None
+    discord_message_content: bool = False
+    discord_token: str | None = Field(None, alias="DISCORD_TOKEN", repr=False)
+
+    host: str = "127.0.0.1"
+    port: Port = 8470
+    root_path: Annotated[str, BeforeValidator(_sub_path), Field(pattern=r"^(/[\w.~-]+)*$")] = ""
+    flower_port: Port = 5555
+    flower_url: HttpUrl | None = None
+    api_token: str | None = Field(None, pattern=r"^[!-~]+$", repr=False)
+    webhook_url: HttpUrl | None = Field(None, repr=False)
+    webhook_secret: str | None = Field(None, repr=False)
+    notify_urls: str | None = Field(None, repr=False)
+
+    @field_validator("allowed_networks", mode="before")
+    @classmethod
+    def _networks(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return [ip_network(cidr, strict=False) for cidr in value.replace(",", " ").split()]
+
+    @field_validator("log_format", "log_level", mode="before")
+    @classmethod
+    def _lower_case(cls, value: str) -> str:
+        return value.lower()
+
+    @field_validator("database_url")
+    @classmethod
+    def _database(cls, url: str) -> str:
+        scheme, _, rest = url.partition("://")
+        if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
+            return f"postgresql+psycopg://{rest}"
+        if scheme == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:"):
+            return f"sqlite:///{absolute(rest[1:])}"
+        raise ValueError("must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/DATABASE")
+
+    @field_validator("broker_url")
+    @classmethod
+    def _broker(cls, url: str | None) -> str | None:
+        if url is not None:
+            if not url.startswith(("redis://", "rediss://")):
+                raise ValueError("must start with redis:// or rediss://")
+            _http_url(url.replace("redis", "http", 1))
+            if url.startswith("rediss://") and "ssl_cert_reqs=" not in url:
+                # Kombu would not verify the certificate, and Celery refuses to guess.
+                url += f"{'&' if '?' in url else '?'}ssl_cert_reqs=required"
+        return url
+
+    @property
+    def sqlite_file(self) -> Path | None:
+        scheme, _, path = self.database_url.partition(":///")
+        return Path(path) if scheme == "sqlite" else None
+
+    def concurrency(self, queue: str) -> int:
+        return int(getattr(self, f"{queue}_concurrency", 1))
+
+    def to_environment(self) -> dict[str, str]:
+        """The variables that give a child process these settings in any working directory."""
+        values = self.model_dump(mode="json", by_alias=True)
+        values["TUGLINE_ALLOWED_NETWORKS"] = ",".join(values["TUGLINE_ALLOWED_NETWORKS"])
+        return {name: "" if value is None else str(value) for name, value in values.items()}
+
+    def ensure_home(self) -> Path:
+        """The home folder holds secrets, so only its owner may enter it."""
+        try:
+            self.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+            found = self.home.stat()
+            # A sticky folder such as /tmp belongs to everyone; the files' own modes protect them.
+            if found.st_mode & 0o077 and not found.st_mode & 0o1000 and found.st_uid == os.getuid():
+                self.home.chmod(0o700)
+        except OSError as error:
+            raise InputError(f"Cannot use {self.home} as TUGLINE_HOME: {error.strerror}") from None
+        return self.home
+
+    def token(self) -> str:
+        """The API token: the setting, or one generated once and kept in the home folder."""
+        if self.api_token:
+            return self.api_token
+        path = self.ensure_home() / "api-token"
+        if not path.exists():
+            draft = path.with_suffix(f".{secrets.token_hex(4)}")
+            draft.touch(mode=0o600)
+            draft.write_text(secrets.token_urlsafe(32))
+            try:
+                os.link(draft, path)
+            except FileExistsError:
+                pass  # Another process started at the same moment; its token stands.
+            finally:
+                draft.unlink()
+        token = path.read_text("utf-8-sig", "replace").strip()
+        if not token:
+            raise InputError(f"{path} is empty; delete it to have a new token generated")
+        return token
+
+
+def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
+    """`overrides`, keyed by field name, beat the environment, which beats `.env`."""
+    found = {**_dotenv(), **os.environ}
+    for name in found:
+        _warn_if_misspelt(name)
+    values: dict[str, Any] = {}
+    for name, field in Settings.model_fields.items():
+        variable = str(field.alias)
+        value = (overrides or {}).get(name, found.get(variable, "").strip() or None)
+        if value is not None:
+            values[variable] = value
+    if unknown := set(overrides or ()) - set(Settings.model_fields):
+        near = get_close_matches(min(unknown), Settings.model_fields, 1)
+        hint = f". Did you mean {near[0]}?" if near else ""
+        raise InputError(f"Unknown setting: {', '.join(sorted(unknown))}{hint}")
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        reason = first["msg"].removeprefix("Value error, ")
+        raise InputError(f"The setting {first['loc'][0]} is not valid: {reason}") from None
+
+
+@cache
+def _warn_if_misspelt(name: str) -> None:
+    """Only a warning, and only for a near miss: containers set variables of their own."""
+    if name.upper().startswith("TUGLINE_"):
+        aliases = [str(field.alias) for field in Settings.model_fields.values()]
+        by_stem = {alias.removeprefix("TUGLINE_"): alias for alias in aliases}
+        near = get_close_matches(name.upper().removeprefix("TUGLINE_"), by_stem, 1, 0.75)
+        if near and name not in aliases:
+            log.warning("There is no setting %s. Did you mean %s?", name, by_stem[near[0]])
+
+
+def _dotenv() -> dict[str, str]:
+    path = Path(".env")
+    if not path.is_file():
+        return {}
+    values = dotenv_values(stream=io.StringIO(read_text(path, "settings file")))
+    return {name: value for name, value in values.items() if value is not None}

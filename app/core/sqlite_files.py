@@ -1,0 +1,76 @@
+"""The SQLite database as a file: copying it whole, checking a copy, and folding its log in."""
+
+import os
+import sqlite3
+import tempfile
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from app.core.errors import TuglineError
+
+OLDEST_VERSION = (3, 35)  # RETURNING
+BUSY_TIMEOUT_S = 30
+
+
+def check_library() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_VERSION:
+        raise TuglineError(
+            "SQLITE_TOO_OLD",
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Tugline needs 3.35 or newer. "
+            "Use a newer Python build, or PostgreSQL through TUGLINE_DATABASE_URL.",
+        )
+
+
+def copy_whole(source: Path, target: Path) -> None:
+    """One moment's state, though others are writing, as one file that only its owner can read."""
+    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".tugline-")
+    os.close(descriptor)
+    try:
+        with closing(_open(source)) as original, closing(sqlite3.connect(draft)) as copy:
+            original.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+        with open(draft, "rb") as written:
+            os.fsync(written.fileno())
+        os.replace(draft, target)
+    finally:
+        for suffix in ("", "-wal", "-shm", "-journal"):
+            Path(draft + suffix).unlink(missing_ok=True)
+
+
+def checked_revision(path: Path) -> str:
+    """The schema's revision. Raises `sqlite3.Error` for a damaged or foreign file."""
+    with closing(_open(path)) as connection:
+        (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            raise sqlite3.DatabaseError("it is damaged")
+        connection.execute("SELECT id, dedupe_key FROM jobs LIMIT 1")
+        (revision,) = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()
+        return str(revision)
+
+
+def fold_log(path: Path) -> None:
+    """Move the write-ahead log into the file. Processes that were killed have not."""
+    with suppress(sqlite3.Error), closing(_open(path, timeout_s=2)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def is_in_use(path: Path) -> bool:
+    try:
+        with closing(_open(path, timeout_s=0.5)) as connection:
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            connection.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:
+        return "locked" in str(error)
+    return False
+
+
+def kept_copy(home: Path, label: str) -> Path:
+    """A new name in the home's `backups` folder."""
+    folder = home / "backups"
+    folder.mkdir(exist_ok=True, mode=0o700)
+    return folder / f"{label}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.db"
+
+
+def _open(path: Path, timeout_s: float = BUSY_TIMEOUT_S) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout=timeout_s, uri=True)

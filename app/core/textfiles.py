@@ -1,0 +1,45 @@
+"""Reads the small text files that people write by hand, however their editor saved them."""
+
+import re
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from app.core.errors import InputError
+from app.core.links import find_entries
+from app.core.units import format_size
+
+MAX_TEXT_BYTES = 16 * 1024 * 1024
+
+_SAVED_AS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_INVISIBLE = "\ufeff\u200b\x1a"
+
+
+def decode(data: bytes, encodings: Collection[str] = _SAVED_AS, errors: str = "strict") -> str:
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings)
+    return data.decode(found["encoding"] or "utf-8", errors)
+
+
+def read_text(path: Path, what: str) -> str:
+    """Return the file's text with `\\n` line ends. `-` is standard input."""
+    try:
+        if str(path) == "-":
+            data = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
+        else:
+            with path.expanduser().open("rb") as file:
+                data = file.read(MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the {what} {path}: {error.strerror}") from None
+    if len(data) > MAX_TEXT_BYTES:
+        raise InputError(f"The {what} {path} is larger than {format_size(MAX_TEXT_BYTES)}")
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := decode(data)):
+            return re.sub(r"\r+\n?", "\n", text).strip(_INVISIBLE)
+    raise InputError(f"The {what} {path} is not a text file; save it as UTF-8")
+
+
+def read_list(path: Path, what: str = "URL list") -> list[str]:
+    return find_entries(read_text(path, what))

@@ -1,1 +1,0 @@
-"""What `tugline demo` fetches."""

@@ -1,0 +1,93 @@
+"""Gives a retried job what it lacked: a fresh link, a password, or leave to overwrite."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import Field
+
+from app.core.errors import InputError
+from app.core.urls import origin
+from app.files.asset_parts import parts_of
+from app.files.models import Download, Extract
+from app.files.plan import check_encoding
+from app.files.sources import local_path, parse_source
+from app.jobs.batch import Batch
+from app.jobs.limits.hosts import host_of
+from app.jobs.models import Job
+from app.jobs.request import SavingRequest
+from app.jobs.views.queries import load_jobs
+from app.net.download.checksums import combined
+
+_OPTIONS = {"overwrite", "keep_both", "encoding"}
+AMENDABLE = {*_OPTIONS, "url", "password", "headers", "cookies", "cookies_text"}
+
+
+class Changes(SavingRequest):
+    url: str | None = Field(None, repr=False)
+    password: str | None = Field(None, repr=False)
+    overwrite: bool = False
+    keep_both: bool = False
+    encoding: str | None = None
+
+    def steps(self, settings: object) -> list[Any]:
+        return []
+
+
+def amend(batch: Batch, job: Job, given: Mapping[str, Any]) -> None:
+    """The change goes to an archive's parts and its extraction alike."""
+    if others := sorted(given.keys() - AMENDABLE):
+        raise InputError(f"A {job.kind} job's {', '.join(others)} cannot be changed")
+    changes, session = Changes.of(**given), batch.session
+    check_encoding(changes.encoding)
+    if changes.overwrite and changes.keep_both:
+        raise InputError("Choose between overwriting and keeping both")
+    job = session.get_one(Job, job.seq)
+    extractions = [job]
+    if job.kind == "download":
+        extractions = load_jobs(session, [session.get_one(Download, job.id).extract_job_id or ""])
+        extractions = [extraction for extraction in extractions if extraction.status.is_live]
+    downloads = parts_of(session, extractions[0]) if extractions else [job]
+    waiting = [part for part in downloads if part.status.is_live]
+
+    options = changes.model_dump(include=_OPTIONS & given.keys())
+    if changes.overwrite or changes.keep_both:
+        options |= {"overwrite": changes.overwrite, "keep_both": changes.keep_both}
+    details: list[Download | Extract] = [session.get_one(Download, part.id) for part in downloads]
+    for detail in (*details, *(session.get_one(Extract, each.id) for each in extractions)):
+        detail.options = detail.options | options
+
+    if changes.url is not None:
+        _relink(batch, [job] if job.kind == "download" else waiting, changes)
+        for each in (*waiting, *extractions):
+            each.trusted &= job.trusted
+    passwords = {"password": changes.password, "passwords": [changes.password]}
+    passwords = passwords if changes.password else {}
+    access = changes.access().model_dump(include={"headers", "cookies"}, exclude_defaults=True)
+    of_parts = {}
+    for part in waiting:
+        before = batch.secrets(part)
+        of_parts[part.id] = before | passwords | {"access": before.get("access", {}) | access}
+        batch.set_secrets(part, of_parts[part.id])
+    for extraction in extractions:
+        before = batch.secrets(extraction)
+        batch.set_secrets(
+            extraction, before | passwords | {"parts": before.get("parts", {}) | of_parts}
+        )
+
+
+def _relink(batch: Batch, jobs: Sequence[Job], changes: Changes) -> None:
+    """The job keeps its key, so the command that made it still finds it."""
+    if len(jobs) != 1:
+        raise InputError(f"A link replaces one download's, and {len(jobs)} are unfinished here")
+    [job], source = jobs, parse_source(changes.url or "", trusted=False)
+    if local_path(job.url or ""):
+        raise InputError(f"{job.name} is a file on this machine, which has no link to replace")
+    detail, secrets = batch.session.get_one(Download, job.id), batch.secrets(job)
+    detail.checksums = combined(job.name, detail.checksums or {}, source.checksums)
+    access = dict(secrets.get("access", {}))
+    if origin(source.url) != origin(job.url or ""):
+        access = {key: value for key, value in access.items() if key in ("cookies", "proxies")}
+    if source.credentials:
+        access |= {"origin": origin(source.url), "credentials": source.credentials}
+    batch.set_secrets(job, secrets | {"access": access})
+    job.url, job.host = source.url, host_of(source.url)

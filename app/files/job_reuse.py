@@ -1,0 +1,229 @@
+"""The jobs that one step of a submission may reuse, and those that it adds, handled in bulk.
+
+People submit lists by the thousand and repeat them to resume, so neither may cost a query a URL.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from sqlalchemy import insert, or_, select
+
+from app.core.db import chunks
+from app.files.job_secrets import renewed
+from app.files.models import Download, Extract, History, Role
+from app.files.plan import Work
+from app.files.sources import Source
+from app.jobs import transitions
+from app.jobs.batch import Batch, NewJob
+from app.jobs.models import Dependency, Job, JobSecret, Status
+from app.jobs.views.queries import load_jobs
+
+Row = TypeVar("Row", Download, Extract, JobSecret)
+
+_MOST_DONORS = 1000
+
+
+class Ledger:
+    def __init__(self, batch: Batch, planned: Sequence[Work]) -> None:
+        self.batch, self.session = batch, batch.session
+        self._planned = planned
+        keys = [key for work in planned for key in work.keys]
+        keys += [work.extraction_key for work in planned if work.role is Role.PART]
+        self.by_key = self._newest(keys)
+        self.jobs = {job.id: job for job in self.by_key.values()}
+        self.downloads = self._rows(Download, self._ids("download"))
+        users = {detail.extract_job_id or "" for detail in self.downloads.values()} - {""}
+        self.jobs |= {job.id: job for job in load_jobs(self.session, list(users - set(self.jobs)))}
+        self.extracts = self._rows(Extract, self._ids("extract"))
+        unfinished = [id_ for id_, job in self.jobs.items() if job.status is not Status.COMPLETED]
+        self._secrets = self._rows(JobSecret, unfinished)
+        self._without_secrets = set(unfinished) - set(self._secrets)
+        self._drafts: list[NewJob] = []
+        self._details: dict[type[Download | Extract | Dependency], list[dict[str, Any]]] = {}
+        self._warnings: list[tuple[str, str, str]] = []
+
+    def secrets(self, job: Job) -> dict[str, Any]:
+        return self._secrets[job.id].data if job.id in self._secrets else {}
+
+    def set_secrets(self, job: Job, secrets: dict[str, Any]) -> None:
+        if secrets == self.secrets(job):
+            return
+        if job.id not in self._secrets:
+            row = JobSecret(job_id=job.id, data=secrets)
+            if job.id in self._without_secrets:
+                self.session.add(row)
+            self._secrets[job.id] = row if row in self.session else self.session.merge(row)
+        self._secrets[job.id].data = secrets
+
+    def extraction_of(self, part: Job) -> Job | None:
+        job_id = self.session.get_one(Download, part.id).extract_job_id or ""
+        return self.jobs.get(job_id) or next(
+            iter(load_jobs(self.session, [job_id] * bool(job_id))), None
+        )
+
+    def renew(
+        self, job: Job, work: Work, source: Source, kept: dict[str, Any] | None = None
+    ) -> dict[str, Any]:
+        """Bring a known download under this request. Return the secrets that it is to have.
+
+        `kept` are those that its extraction holds for it.
+        """
+        detail = self.downloads[job.id]
+        detail.submission = self.batch.trace_id
+        detail.place = detail.place or work.place
+        if job.status is Status.COMPLETED and kept is None:
+            return {}
+        # A login that was just refused is not one to keep.
+        before = {} if job.error_code == "ACCESS_DENIED" else self.secrets(job) or kept or {}
+        secrets = renewed(before, secrets_of(work, source))
+        detail.options = work.stored_options
+        if job.status is Status.COMPLETED:
+            return secrets
+        is_stricter = not is_as_strict(detail, source)
+        if is_stricter:
+            detail.checksums, detail.sums = source.checksums, dict(source.sums or {}) or None
+        if not job.status.is_live or (is_stricter and job.status is Status.IN_PROGRESS):
+            # It is its key's live or newest job, so no other can be doing its work.
+            transitions.requeue(self.batch.store, self.session, job, "Retried on request")
+            self.batch.queued.append(job)
+        self.set_secrets(job, secrets)
+        return secrets
+
+    def add_download(
+        self, work: Work, source: Source, earlier: Job | None, history: History | None = None
+    ) -> dict[str, Any]:
+        """Return its row, which can be changed until `flush`. `earlier` fetched the same URL."""
+        order, draft = work.order, _draft(work, source)
+        known = history.model_dump(exclude_defaults=True) if history else {}
+        if donor := self._donors.get((str(order.folder), order.trusted, source.name)):
+            known["donor"] = donor
+        claimed = (
+            earlier
+            and work.role is not Role.PART
+            and self.session.get_one(Download, earlier.id).place
+        )
+        row = {
+            "job_id": draft.job_id,
+            "role": work.role.value,
+            "checksums": source.checksums,
+            "sums": None if source.sums is None else dict(source.sums),
+            "size": source.size,
+            "options": work.stored_options,
+            "extract_job_id": None,
+            "history": known,
+            "is_named": source.is_named,
+            "submission": self.batch.trace_id,
+            "place": claimed or work.place,
+            "has_claim": bool(claimed) or work.role is Role.PART,
+        }
+        self._drafts.append(draft)
+        self._details.setdefault(Download, []).append(row)
+        self.warn(draft.job_id, source)
+        return row
+
+    def add_extraction(self, draft: NewJob, part_ids: list[str], **detail: Any) -> None:
+        self._drafts.append(draft)
+        row = {"job_id": draft.job_id, "by_path": False, "part_ids": part_ids, **detail}
+        self._details.setdefault(Extract, []).append(row)
+        joins = ({"extract_job_id": draft.job_id, "download_job_id": id_} for id_ in part_ids)
+        self._details.setdefault(Dependency, []).extend(joins)
+
+    def warn(self, job_id: str, source: Source) -> None:
+        self._warnings += [(job_id, *warning) for warning in source.warnings]
+
+    def flush(self) -> None:
+        self.jobs |= {job.id: job for job in self.batch.add_all(self._drafts)}
+        for model, rows in self._details.items():
+            self.session.connection().execute(insert(model), rows)
+        for job_id, code, message in self._warnings:
+            self.batch.warn(self.jobs[job_id], code, message)
+        self._drafts, self._details, self._warnings = [], {}, []
+
+    def earlier(self, work: Work, source: Source, key: str) -> Job | None:
+        """The finished job that a refresh follows on, though checksums have changed the key."""
+        if job := self.by_key.get(key):
+            return job if job.status is Status.COMPLETED else None
+        if not work.order.refreshes:
+            return None
+        job = self._by_url.get((str(work.order.folder), work.order.trusted, source.url))
+        if job is None or self.session.get_one(Download, job.id).is_named != source.is_named:
+            return None
+        return job if job.name == source.name or not source.is_named else None
+
+    @cached_property
+    def _by_url(self) -> dict[tuple[str, bool, str], Job]:
+        sources = [source for work in self._planned for source in work.sources]
+        done = select(Job).where(Job.status == Status.COMPLETED, Job.kind == "download")
+        done = done.where(Job.release_id.is_(None)).order_by(Job.seq)
+        return {
+            (job.target_directory or "", job.trusted, job.url or ""): job
+            for urls in chunks(
+                [source.url for source in sources if source.checksums or source.path]
+            )
+            for job in self.session.scalars(done.where(Job.url.in_(urls)))
+        }
+
+    @cached_property
+    def _donors(self) -> dict[tuple[str, bool, str], str]:
+        """Downloads that failed, and the volumes that came in before their set failed."""
+        failed = select(Job.id).where(Job.status == Status.FAILED, Job.kind == "download")
+        broken = select(Job.id).where(Job.status == Status.FAILED, Job.error_code == "PART_FAILED")
+        volumes = select(Dependency.download_job_id).where(Dependency.extract_job_id.in_(broken))
+        found = (
+            select(Job.target_directory, Job.trusted, Job.name, Job.id)
+            .where(or_(Job.id.in_(failed), Job.id.in_(volumes)))
+            .order_by((Job.bytes_done > 0).desc(), Job.seq.desc())
+        )
+        rows = self.session.execute(found.limit(_MOST_DONORS)).all()
+        return {(folder or "", trusted, name): id_ for folder, trusted, name, id_ in reversed(rows)}
+
+    def _newest(self, keys: Sequence[str]) -> dict[str, Job]:
+        """As `Batch.find`, for many keys."""
+        found: dict[str, Job] = {}
+        for some in chunks(keys):
+            having = select(Job).where(Job.dedupe_key.in_(some)).with_for_update(key_share=True)
+            jobs = sorted(self.session.scalars(having), key=lambda j: (j.status.is_live, j.seq))
+            found |= {job.dedupe_key: job for job in jobs}
+        return found
+
+    def _ids(self, kind: str) -> list[str]:
+        return [job.id for job in self.jobs.values() if job.kind == kind]
+
+    def _rows(self, model: type[Row], ids: Iterable[str]) -> dict[str, Row]:
+        queries = (select(model).where(model.job_id.in_(some)) for some in chunks(list(ids)))
+        return {row.job_id: row for query in queries for row in self.session.scalars(query)}
+
+
+def is_as_strict(detail: Download, source: Source) -> bool:
+    """Whether the job tests its file against all that the request knows of it."""
+    has_checksums = source.checksums.items() <= (detail.checksums or {}).items()
+    return has_checksums and source.sums in (None, detail.sums)
+
+
+def secrets_of(work: Work, source: Source) -> dict[str, Any]:
+    order = work.order
+    access = order.stored_access
+    if source.credentials:
+        own = order.access.for_url(source.url, source.credentials)
+        access = own.model_dump(exclude_defaults=True)
+    if source.headers:
+        access = access | {"headers": {**order.access.headers, **source.headers}}
+    secrets = {"access": access, "mirrors": list(source.mirrors)}
+    passwords = order.password_secrets if work.role is Role.UNDECIDED else {}
+    return {name: value for name, value in secrets.items() if value} | passwords
+
+
+def _draft(work: Work, source: Source) -> NewJob:
+    order = work.order
+    return NewJob(
+        "download",
+        work.keys[work.sources.index(source)],
+        name=source.name,
+        url=source.url,
+        trusted=order.trusted,
+        target_directory=order.folder,
+        release_id=order.release_id,
+        asset_id=order.asset_id,
+        secrets=secrets_of(work, source),
+    )

@@ -1,0 +1,45 @@
+"""Declares the lane."""
+
+from app.follows.lane import CHECK
+from app.jobs.lane import FollowEntry, KindEntry, Lane, QueueEntry
+
+FILES = Lane(
+    "files",
+    queues=(QueueEntry("downloads", "Downloads"), QueueEntry("extracts", "Extracts")),
+    kinds=(
+        KindEntry(
+            "download", "downloads", "app.files.download:run", "app.files.kinds:DownloadKind"
+        ),
+        KindEntry("extract", "extracts", "app.files.assemble:run", "app.files.kinds:ExtractKind"),
+        KindEntry(
+            "install",
+            "extracts",
+            "app.files.releases.job:run",
+            "app.files.releases.kind:InstallKind",
+        ),
+    ),
+    requests={
+        "downloads": "app.files.request:DownloadRequest",
+        "releases": "app.files.releases.request:ReleaseRequest",
+        "repair": "app.files.releases.request:RepairRequest",
+        "extraction": "app.files.request:LocalArchiveRequest",
+    },
+    matcher="app.files.matching:match",
+    follows=(
+        FollowEntry(
+            "file",
+            CHECK,
+            "app.files.following:read",
+            "app.files.following:recognise",
+            "app.files.following:FileSource",
+            requests=("downloads",),
+        ),
+        FollowEntry(
+            "manifest",
+            CHECK,
+            "app.files.releases.following:read",
+            "app.files.releases.following:recognise",
+            requests=("downloads",),
+        ),
+    ),
+)

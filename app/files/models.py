@@ -1,0 +1,103 @@
+"""What a download and an extraction know beyond their row in `jobs`."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from sqlalchemy import BigInteger, Index, false
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.core.db import Base
+from app.core.errors import InputError
+from app.core.units import parse_size
+from app.jobs.models import job_reference
+from app.jobs.request import OPERATOR_ONLY, Overwrite, Whole
+
+
+def _rate(value: object) -> int | None:
+    try:
+        return parse_size("0" if value in (None, "") else str(value)) or None
+    except ValueError as error:
+        raise InputError(f"The rate limit {error}") from None
+
+
+Rate = Annotated[int | None, BeforeValidator(_rate, json_schema_input_type=int | str | None)]
+
+
+class Choices(BaseModel):
+    """The options that a request hands on to its jobs. Stored as JSON, so each needs a default."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    overwrite: Overwrite = False
+    limit_rate: Rate = Field(None, description="Bytes a second for all the files, such as 2M.")
+    encoding: str | None = Field(None, description="Of the names in an archive, such as cp932.")
+    refresh: bool = Field(False, description="Fetch again what has changed on the server.")
+    keep_both: bool = Field(False, description="Save beside a different file of the same name.")
+    keep_links: Annotated[bool, OPERATOR_ONLY] = False
+    nested: bool = Field(False, description="Also extract the archives inside an archive.")
+    strip_components: Annotated[int, Field(ge=0, le=100), Whole] = Field(
+        0, description="How many leading folders to drop from an archive's paths."
+    )
+
+
+class Options(Choices):
+    """What a job's body reads: the submitter's choices, and what planning made of them."""
+
+    keep_in: str | None = None  # Where the parts go after extraction; None deletes them.
+    own_folder: bool = True  # Unpack into a folder named after the archive, not the target itself.
+    position: int = 0  # In its submission. Of archives that share a folder, the highest wins.
+
+
+class Role(StrEnum):
+    FILE = "file"  # Saved in the target folder.
+    PART = "part"  # Held for an extraction.
+    UNDECIDED = "undecided"  # Becomes a part if the response turns out to be an archive.
+
+
+class Download(Base):
+    __tablename__ = "downloads"
+    __table_args__ = (Index(None, "place", "submission"),)
+
+    job_id: Mapped[str] = mapped_column(job_reference(), primary_key=True)
+    role: Mapped[str]
+    checksums: Mapped[dict[str, Any] | None]  # Hex by algorithm.
+    sums: Mapped[dict[str, Any] | None]  # Checksums by name, for a file that its server names.
+    size: Mapped[int | None] = mapped_column(BigInteger)
+    options: Mapped[dict[str, Any]]
+    extract_job_id: Mapped[str | None]  # The latest extraction that uses it.
+    history: Mapped[dict[str, Any] | None]  # A `History`.
+
+    is_named: Mapped[bool] = mapped_column(default=False, server_default=false())  # By the user.
+    submission: Mapped[str | None]  # The latest that asked for it.
+    place: Mapped[str | None]  # Stands for its folder, and the name that it means to take there.
+    has_claim: Mapped[bool] = mapped_column(default=False, server_default=false())  # On that name.
+
+
+class History(BaseModel):
+    """What earlier jobs left that a download can use, or has to respect."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    # Of the job that fetched the same URL before.
+    name: str | None = None
+    output: str | None = None
+    result: dict[str, Any] = {}
+    extraction: str | None = None
+    may_stand: bool = False  # What it left will do, unless the server has something newer.
+
+    donor: str | None = None  # A job whose link failed, and whose bytes may be of the same file.
+    refetches: int = 0
+
+
+class Extract(Base):
+    __tablename__ = "extracts"
+
+    job_id: Mapped[str] = mapped_column(job_reference(), primary_key=True)
+    archive_path: Mapped[str]
+    by_path: Mapped[bool]  # The caller named the archive; otherwise it is the parts' outputs.
+    part_ids: Mapped[list[str]]  # Outlives the join rows, which a cancel removes.
+    options: Mapped[dict[str, Any]]
+    # Fingerprints by path: relative to the target for its entries, absolute for kept parts.
+    # Until the job completes, they are those of the extraction that it does again.
+    published: Mapped[dict[str, Any]] = mapped_column(default=dict)

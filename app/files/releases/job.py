@@ -1,0 +1,177 @@
+"""The `install` job: brings a release's folder to the wanted version, or goes back for more.
+
+It reads everything from the record and the folder, so it can be stopped anywhere and run again.
+"""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from app.core.db import chunks
+from app.core.errors import TuglineError
+from app.files.releases import links, records
+from app.files.releases.changes import Changes, Comparison, Policy
+from app.files.releases.folder_lock import end_turn, take_turn
+from app.files.releases.inventory import Entry, Survey
+from app.files.releases.models import Piece, Release, Wanted
+from app.files.releases.pieces import (
+    Layer,
+    Top,
+    installed,
+    inventory_columns,
+    load_layers,
+    ours,
+    overlay,
+)
+from app.files.releases.recipe import Update
+from app.files.releases.refetch import changed_on_server, fetch_again
+from app.files.releases.switch import switch
+from app.jobs.outcome import Outcome
+from app.jobs.running.context import JobContext
+from app.results.publish import fingerprint, refuse_links
+
+_MOST_NAMED = 5
+
+
+def run(context: JobContext) -> Outcome:
+    with context.db.read() as session:
+        release = records.release_of(session, context.job)
+    take_turn(context, release.root)
+    with context.db.read() as session:
+        release = records.release_of(session, context.job)
+        layers = load_layers(session, release.seq)
+        rows = select(Wanted.piece_id, Wanted.position).filter_by(release_seq=release.seq)
+        positions = dict(session.execute(rows.order_by(Wanted.position.desc())).all())
+    if release.update is None:
+        return Outcome(release.root, _summary(Changes(), {}), publish=partial(_stand, release))
+    wanted = Update(**release.update)
+    if None in positions:
+        return fetch_again(context, release, wanted, [])
+    if not release.trusted:
+        refuse_links(release.root.parent, release.root)
+
+    kept = sorted((x for x in layers if x.id in positions), key=lambda layer: positions[layer.id])
+    survey = Survey(release.root, context.alive, thorough=wanted.is_repair)
+    before, after = installed(layers), overlay(kept)
+    stale = changed_on_server(context, release, wanted, kept)
+    comparison = Comparison(survey, before, ours(layers, release.is_switching), _policy(wanted))
+    changes = comparison.changes_to(after)
+    if stale or changes.lacking:
+        return fetch_again(context, release, wanted, {*stale, *changes.lacking})
+
+    if changes.count:
+        with context.db.write(durable=True) as session:
+            records.lock_unchanged(session, release).is_switching = True
+        switch(context, survey, changes)
+    _warn(context, wanted, changes, before, after)
+    _follow_with_links(context, release, wanted)
+    pieces = list(_as_installed(kept, positions, after, survey, changes))
+    records.discard_held(layer.held_in for layer in layers)
+    dropped = [layer.id for layer in layers if layer.id not in positions]
+    record = partial(_record, context, release, wanted, pieces, dropped)
+    return Outcome(release.root, _summary(changes, survey.stamps), publish=record)
+
+
+def _stand(seen: Release, session: Session) -> None:
+    """A version that was asked for since the job looked counts on this very job."""
+    records.lock_unchanged(session, seen)
+
+
+def _policy(wanted: Update) -> Policy:
+    if wanted.is_repair:
+        return Policy(replace_edited=True, keep_both=True)
+    options = wanted.recipe.options
+    return Policy(options.overwrite, options.overwrite, options.keep_both)
+
+
+def _as_installed(
+    layers: Iterable[Layer],
+    positions: Mapping[str | None, int],
+    after: Mapping[str, Top],
+    survey: Survey,
+    changes: Changes,
+) -> Iterator[dict[str, object]]:
+    """The columns of the pieces that are no longer as they were recorded."""
+    edited = set(changes.edited)
+    for layer in layers:
+        inventory = {}
+        for path, entry in layer.inventory.items():
+            if path in after and after[path].layer is layer and path not in edited:
+                path = changes.beside.get(path, path)
+                if path in changes.put:
+                    entry = Entry(fingerprint(os.path.join(survey.root, path)), entry.digest)
+                elif not entry.is_folder:
+                    entry = Entry(survey.stamps[path], entry.digest)
+            inventory[path] = entry
+        now = {"id": layer.id, "position": positions[layer.id], "held_in": None}
+        if (layer.held_in, layer.position, layer.inventory) != (None, now["position"], inventory):
+            yield now | inventory_columns(inventory)
+
+
+def _record(
+    context: JobContext,
+    seen: Release,
+    wanted: Update,
+    pieces: list[dict[str, object]],
+    dropped: list[str],
+    session: Session,
+) -> None:
+    release = records.lock_unchanged(session, seen)
+    session.execute(update(Piece), pieces)
+    for ids in chunks(dropped):
+        session.execute(delete(Piece).where(Piece.id.in_(ids)))
+    release.recipe = wanted.recipe.for_the_record()
+    release.update, release.is_switching = None, False
+    release.installed_at = release.updated_at = context.db.now()
+    end_turn(session, context.job)
+
+
+def _follow_with_links(context: JobContext, release: Release, wanted: Update) -> None:
+    """A stranger's manifest never decides what is made outside its folder."""
+    if not release.is_enabled:
+        return
+    recipe = wanted.recipe
+    try:
+        if release.trusted:
+            links.make_links(context.store, release, recipe, release.roots)
+        elif recipe.for_the_record()["links"] != release.recipe["links"]:
+            context.warn("LINKS_OUTDATED", "The release's links have changed; enable it again")
+    except TuglineError as error:
+        context.warn("LINKS_OUTDATED", f"The release's links were left as they were: {error}")
+
+
+def _warn(
+    context: JobContext,
+    wanted: Update,
+    changes: Changes,
+    before: Mapping[str, Top],
+    after: Mapping[str, Top],
+) -> None:
+    def warn(code: str, what: str, paths: Collection[str]) -> None:
+        if paths:
+            more = f" and {len(paths) - _MOST_NAMED} more" * (len(paths) > _MOST_NAMED)
+            context.warn(code, f"{what}: {', '.join(sorted(paths)[:_MOST_NAMED])}{more}")
+
+    warn("EDITED_FILE_KEPT", "Changed since it was installed, and left so", changes.edited)
+    warn("EDITED_FILE_KEPT", "No longer in the release, but edited, so kept", changes.abandoned)
+    warn("SAVED_BESIDE", "Saved beside a different file", changes.beside.values())
+    if wanted.is_repair:
+        differing = {
+            top.layer.asset_id
+            for path, top in after.items()
+            if path in before and before[path].entry.digest not in (None, top.entry.digest)
+        }
+        warn("SOURCE_CHANGED", "The server now has other content for the asset", differing)
+
+
+def _summary(changes: Changes, found: Mapping[str, str]) -> dict[str, int]:
+    replaced = sum(path in found for path in changes.put)
+    return {
+        "added": len(changes.put) - replaced,
+        "replaced": replaced,
+        "removed": len(changes.delete),
+        "changed": bool(changes.put or changes.delete),
+    }

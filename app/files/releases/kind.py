@@ -1,0 +1,41 @@
+"""What the engine knows of `install` jobs."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from app.core.errors import InputError
+from app.files.releases import records
+from app.jobs.batch import Batch
+from app.jobs.kind import Kind, Report
+from app.jobs.models import Job
+from app.jobs.views.documents import JobView
+
+
+class InstallKind(Kind):
+    amendable = frozenset({"overwrite", "keep_both"})
+
+    def files(self, session: Session, job: Job) -> Sequence[str]:
+        """They are the release's, and stay when the job is forgotten."""
+        return []
+
+    def report(self, job: JobView) -> Report:
+        if job.output is None:
+            return Report()  # It went back for more, and a later one reports.
+        counts = [f"{job.result[name]} {name}" for name in ("added", "replaced", "removed")]
+        what = f"Files: {', '.join(counts)}" if job.result["changed"] else "Nothing has changed"
+        return Report([job.output], remarks=[f"{job.name} is up to date. {what}."])
+
+    def amend(self, batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
+        if others := changes.keys() - self.amendable:
+            raise InputError(f"An install job's {', '.join(sorted(others))} cannot be changed")
+        found = records.release_of(batch.session, job)
+        release = records.lock(batch.session, found.seq)
+        if release.update:
+            wanted = deepcopy(release.update)
+            wanted["recipe"]["options"] |= {
+                name: bool(changes.get(name)) for name in self.amendable
+            }
+            release.update = wanted

@@ -1,0 +1,70 @@
+"""Lays a release's pieces over each other, the later listed on top."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.files.releases.inventory import Entry, Inventory, decode, encode, parents_of
+from app.files.releases.models import Piece
+
+
+@dataclass(eq=False)
+class Layer:
+    """A piece, with its inventory read."""
+
+    id: str
+    asset_id: str
+    position: int
+    sources: dict[str, Any]
+    held_in: str | None
+    inventory: Inventory
+
+
+class Top(NamedTuple):
+    entry: Entry
+    layer: Layer
+
+
+def load_layers(session: Session, release_seq: int) -> list[Layer]:
+    columns = (Piece.id, Piece.asset_id, Piece.position, Piece.sources, Piece.held_in)
+    rows = select(*columns, Piece.inventory).filter_by(release_seq=release_seq)
+    return [
+        Layer(id_, asset_id, position, sources, held_in, decode(inventory))
+        for id_, asset_id, position, sources, held_in, inventory in session.execute(
+            rows.order_by(Piece.position)
+        )
+    ]
+
+
+def installed(layers: Iterable[Layer]) -> dict[str, Top]:
+    return overlay(layer for layer in layers if layer.held_in is None)
+
+
+def overlay(layers: Iterable[Layer]) -> dict[str, Top]:
+    """What is seen from above, parents before their content. The layers come lowest first."""
+    tops: dict[str, Top] = {}
+    buried = set()  # Folders that a later file or link replaced.
+    for layer in layers:
+        for path, entry in layer.inventory.items():
+            if path in tops and tops[path].entry.is_folder and not entry.is_folder:
+                buried.add(path)
+            tops[path] = Top(entry, layer)
+        if buried:
+            tops = {path: top for path, top in tops.items() if buried.isdisjoint(parents_of(path))}
+            buried.clear()
+    return tops
+
+
+def ours(layers: Iterable[Layer], is_switching: bool) -> Iterator[tuple[str, Entry]]:
+    """All that we may have put in the folder."""
+    for layer in layers:
+        if layer.held_in is None or is_switching:
+            yield from layer.inventory.items()
+
+
+def inventory_columns(inventory: Inventory) -> dict[str, Any]:
+    sizes = [entry.size for entry in inventory.values() if not entry.is_folder]
+    return {"inventory": encode(inventory), "file_count": len(sizes), "size": sum(sizes)}

@@ -1,0 +1,198 @@
+"""Takes in what a release's job has fetched, and records it as a piece."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import insert, select, update
+from sqlalchemy.orm import Session
+
+from app.core.errors import PermanentError, Snooze
+from app.files.models import Options
+from app.files.placement import Placement
+from app.files.releases import records
+from app.files.releases.folder_lock import take_turn
+from app.files.releases.inventory import Entry, Inventory, decode, digest_of, parents_of
+from app.files.releases.models import Piece, Release, Wanted
+from app.files.releases.pieces import Top, installed, inventory_columns, load_layers
+from app.files.releases.recipe import shape_of
+from app.files.sources import local_path
+from app.jobs.batch import Batch, new_id
+from app.jobs.models import Job
+from app.jobs.outcome import Outcome
+from app.jobs.running import workspace
+from app.jobs.running.context import JobContext
+from app.results.publish import FOLDER, Publication, fingerprint, numbered_names, refuse_links
+
+
+def save_file(
+    context: JobContext, path: Path, output: Path, options: Options, result: dict[str, Any]
+) -> Outcome:
+    """Complete a release's download that is not an archive."""
+    placement = ReleasePlacement(context, options, {context.job: result})
+    # A file of the user's that is its own source never becomes ours to replace or remove.
+    if local_path(context.job.url or "") != output:
+        output = placement.add_single_file(path, output, result.get("wanted_name", output.name))
+    placement.prepare()
+    stamp = placement.stamps.get(str(output)) or fingerprint(output)
+    result = result | placement.result | {"fingerprint": stamp}
+    return Outcome(output, result, output.name, placement.commit, placement.children)
+
+
+class ReleasePlacement(Placement):
+    """Straight into the release's folder or, during an update, into the job's own for later."""
+
+    def __init__(
+        self, context: JobContext, options: Options, downloads: Mapping[Job, dict[str, Any]]
+    ) -> None:
+        """`downloads` are those that the files came from, with their results."""
+        super().__init__(context, options)
+        self._shape = shape_of(options) if context.job.kind == "extract" else {}
+        self._sources = {
+            job.dedupe_key: {"job": job.id, "validators": result.get("validators")}
+            for job, result in downloads.items()
+        }
+        with context.db.read() as session:
+            self._release, self._position = self._wanted_by(session)
+        self._root = self._release.root
+        self._held_in = workspace.kept_dir(context.job) if self._release.update else None
+        self._inventory: Inventory = {}
+        self._columns: dict[str, Any] = {}
+        if self._held_in:
+            self.result["staged"] = True
+            self._publication = Publication(overwrite=True, check=context.alive)
+        else:
+            self._refuse_links(self.target)
+
+    @property
+    def staging(self) -> Path:
+        return self.context.workdir if self._held_in else self.context.staging
+
+    def add_tree(self, tree: Path, stamps: Mapping[str, str]) -> None:
+        self._list(self.target, Entry(FOLDER))
+        prefix = os.path.join(self._relative(self.target), "")
+        for path, stamp in stamps.items():
+            digest = digest_of(os.path.join(tree, path), self.context.alive)
+            self._inventory[prefix + path] = Entry(stamp, digest)
+        self._take_turn(self.target)
+        super().add_tree(tree, stamps)
+
+    def add_file(self, source: Path, path: Path) -> Path:
+        self._list(path, Entry(fingerprint(source), digest_of(str(source), self.context.alive)))
+        # A name that is free needs no turn: if another job takes it first, saving fails safely.
+        if os.path.lexists(path):
+            self._take_turn(path.parent)
+        elif not self._held_in:
+            self._refuse_links(path.parent)
+        return super().add_file(source, path)
+
+    def add_single_file(self, source: Path, path: Path, asked_as: str) -> Path:
+        """An asset's namesakes are fetched at different times, yet each keeps its own name."""
+        self._columns["asked_as"], others = asked_as, set()
+        namesakes = select(Piece.sources, Piece.inventory).filter_by(
+            release_seq=self._release.seq,
+            asked_as=asked_as,
+            asset_id=self.context.job.release_asset_id,
+        )
+        with self.context.db.read() as session:
+            for sources, inventory in session.execute(namesakes).all():
+                theirs = self._root / max(decode(inventory), key=len)
+                if sources.keys() == self._sources.keys():
+                    return self.add_file(source, theirs)
+                if session.get(Wanted, (next(iter(sources)), self._release.seq)):
+                    others.add(theirs)
+        places = chain([path], map(path.with_name, numbered_names(asked_as)))
+        return self.add_file(source, next(place for place in places if place not in others))
+
+    def prepare(self) -> None:
+        super().prepare()
+        for path, other in self._publication.renamed.items():
+            self._inventory[self._relative(other)] = self._inventory.pop(self._relative(path))
+        base = os.path.join(self._root, "")
+        held = os.path.join(self._held_in or self._root, "")
+        inventory = {
+            path: Entry(self.stamps.get(held + path) or self.stamps.get(base + path, stamp), digest)
+            for path, (stamp, digest) in self._inventory.items()
+        }
+        self._columns |= inventory_columns(inventory)
+
+    def commit(self, session: Session) -> None:
+        job, release = self.context.job, records.lock(session, self._release.seq)
+        if release.revision != self._release.revision:
+            position = self._wanted_by(session)[1]
+            if bool(release.update) != bool(self._held_in) or (
+                position != self._position and not self._held_in
+            ):
+                raise Snooze("CONFLICT", "The release's manifest changed while it was saved", 0)
+        super().commit(session)
+        piece = {
+            "id": new_id(),
+            "release_seq": release.seq,
+            "asset_id": job.release_asset_id,
+            "position": self._position,
+            "sources": self._sources,
+            "shape": self._shape,
+            "job_id": None if self._held_in else job.id,
+            "held_in": self._held_in and str(self._held_in),
+        }
+        connection = session.connection()
+        connection.execute(insert(Piece), piece | self._columns)
+        arrived = update(Wanted).filter_by(release_seq=release.seq).values(piece_id=piece["id"])
+        connection.execute(arrived.where(Wanted.key.in_(self._sources)))
+        release.updated_at = self.context.db.now()
+        if not self._held_in and records.has_arrived(session, release):
+            release.installed_at = release.updated_at
+
+    def children(self, batch: Batch) -> list[Job]:
+        release = batch.session.get_one(Release, self._release.seq)
+        is_last = self._held_in and records.has_arrived(batch.session, release)
+        return [records.queue_install(batch, release)] if is_last else []
+
+    def _wanted_by(self, session: Session) -> tuple[Release, int]:
+        wanting = select(Release, Wanted.position).join(Wanted, Wanted.release_seq == Release.seq)
+        rows = session.execute(wanting.where(Wanted.key.in_(self._sources))).all()
+        if len(rows) < len(self._sources):
+            job = self.context.job
+            message = f"{job.name} is no longer part of the release {job.release_id!r}"
+            raise PermanentError("SUPERSEDED", message)
+        return rows[0][0], min(position for _, position in rows)
+
+    def _take_turn(self, folder: Path) -> None:
+        if not self._held_in:
+            take_turn(self.context, self._root)
+            self._refuse_links(folder)
+
+    def _refuse_links(self, folder: Path) -> None:
+        """The operator may keep the release's own folder elsewhere."""
+        refuse_links(self._root if self.context.job.trusted else self._root.parent, folder)
+
+    def _list(self, path: Path, entry: Entry) -> None:
+        if relative := self._relative(path):
+            self._inventory |= dict.fromkeys(reversed([*parents_of(relative)]), Entry(FOLDER))
+            self._inventory[relative] = entry
+
+    def _relative(self, path: Path) -> str:
+        return "/".join(path.relative_to(self._root).parts)
+
+    def _for_now(self, path: Path) -> Path:
+        return self._held_in / self._relative(path) if self._held_in else path
+
+    def _outranks(self, path: Path) -> bool | None:
+        top = self._installed.get(self._relative(path))
+        if top is None:
+            return None
+        if top.layer.position > self._position:
+            return False
+        is_unedited = fingerprint(path) == top.entry.stamp
+        return is_unedited or digest_of(str(path), self.context.alive) == top.entry.digest or None
+
+    @cached_property
+    def _installed(self) -> dict[str, Top]:
+        with self.context.db.write() as session:
+            # A job's file is visible just before its commit, which this waits for.
+            records.lock(session, self._release.seq)
+        with self.context.db.read() as session:
+            return installed(load_layers(session, self._release.seq))

@@ -1,0 +1,146 @@
+"""Finds and locks a release's record, and queues the job that brings its folder in line."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import ColumnElement, and_, exists, func, or_, select
+from sqlalchemy.orm import Session
+
+from app.core.errors import ConflictError, InputError, NotFoundError, Snooze
+from app.core.file_names import storable
+from app.files.releases.models import Release, Wanted
+from app.jobs.batch import Batch, dedupe_key
+from app.jobs.models import LIVE, Job, Status
+from app.jobs.running.workspace import remove_tree
+
+Folder = Path | str | None
+
+
+def find_release(session: Session, release_id: str, output_dir: Folder = None) -> Release:
+    """`output_dir` is the folder that holds the release's own, or that folder itself."""
+    found = with_id(session, release_id.strip())
+    where = ""
+    if output_dir is not None:
+        folder = storable(output_dir)
+        where = f" in {folder}"
+        found = _at(found, folder / release_id.strip()) or _at(found, folder)
+    if not found:
+        raise NotFoundError(f"There is no release {release_id[:100]!r}{where}")
+    if len(found) > 1:
+        folders = " and in ".join(str(release.root.parent) for release in found)
+        message = f"There is a release {release_id!r} in {folders}; say which folder"
+        raise InputError(message, "AMBIGUOUS_RELEASE")
+    return found[0]
+
+
+def release_at(session: Session, root: Path) -> Release | None:
+    return next(iter(_at(with_id(session, root.name), root)), None)
+
+
+def unused_origin(session: Session, root: Path) -> str:
+    """A release that has moved away may have begun in the same folder."""
+    origin = str(root)
+    while session.scalar(select(exists().where(Release.origin == origin))):
+        origin += "+"
+    return origin
+
+
+def release_of(session: Session, install: Job) -> Release:
+    for release in with_id(session, install.release_id or ""):
+        if install_key(release) == install.dedupe_key:
+            return release
+    raise NotFoundError(f"The release {install.release_id!r} has been removed")
+
+
+def with_id(session: Session, release_id: str) -> list[Release]:
+    named = select(Release).filter_by(release_id=release_id)
+    return list(session.scalars(named.order_by(Release.folder)))
+
+
+def _at(releases: list[Release], root: Path) -> list[Release]:
+    """One folder can be reached by several paths."""
+    same = [release for release in releases if release.root == root]
+    real = os.path.realpath(root)
+    return same or [release for release in releases if os.path.realpath(release.root) == real][:1]
+
+
+def lock(session: Session, release_seq: int) -> Release:
+    """Its present state, which nobody else can change until this transaction ends."""
+    session.flush()
+    row = select(Release).filter_by(seq=release_seq).with_for_update(key_share=True)
+    release = session.scalar(row.execution_options(populate_existing=True))
+    if release is None:
+        raise NotFoundError("The release has been removed")
+    return release
+
+
+def lock_unchanged(session: Session, seen: Release, *, with_pieces: bool = True) -> Release:
+    """For a job that has decided by what it saw, and must else look again."""
+    release = lock(session, seen.seq)
+    if release.revision != seen.revision or (with_pieces and release.updated_at != seen.updated_at):
+        raise Snooze("CONFLICT", "The release changed while it was being installed", 0)
+    return release
+
+
+def is_within(column: ColumnElement[str], folder: Path) -> ColumnElement[bool]:
+    """Not LIKE, which ignores case on SQLite."""
+    prefix = os.path.join(folder, "")
+    return or_(column == str(folder), func.substr(column, 1, len(prefix)) == prefix)
+
+
+def refuse_stranger(release: Release, trusted: bool) -> None:
+    if release.trusted and not trusted:
+        raise ConflictError(
+            f"The release {release.release_id!r} in that folder is the operator's. "
+            "Only the command line and Python can change it"
+        )
+
+
+def refuse_busy(session: Session, release: Release) -> None:
+    is_its = or_(
+        Job.dedupe_key == install_key(release),
+        is_within(func.coalesce(Job.target_directory, ""), release.root),
+    )
+    live = and_(Job.release_id == release.release_id, Job.status.in_(LIVE), is_its)
+    if session.scalar(select(exists().where(live))):
+        raise ConflictError(
+            f"The release {release.release_id!r} has unfinished jobs; wait for them, or cancel them"
+        )
+
+
+def has_arrived(session: Session, release: Release) -> bool:
+    """Whether every download of the wanted version has."""
+    is_awaited = exists().where(Wanted.release_seq == release.seq, Wanted.piece_id.is_(None))
+    return not session.scalar(select(is_awaited))
+
+
+def install_key(release: Release) -> str:
+    return dedupe_key("install", release.origin)
+
+
+def queue_install(batch: Batch, release: Release) -> Job:
+    job = batch.find(key := install_key(release))
+    if job is None or job.status is Status.COMPLETED:
+        real = release.root.resolve()
+        return batch.add(
+            "install",
+            key,
+            name=release.release_id,
+            trusted=release.trusted,
+            # Its staging folder goes beside the release's, if that is the same file system.
+            target_directory=real if os.path.ismount(real) else real.parent,
+            release_id=release.release_id,
+        )
+    if not job.status.is_live:
+        batch.requeue(job)
+    job.trusted = release.trusted
+    return job
+
+
+def discard_held(folders: Iterable[str | None]) -> None:
+    for folder in filter(None, folders):
+        remove_tree(Path(folder))
+        with suppress(OSError):
+            os.rmdir(os.path.dirname(folder))  # Its job's work folder.

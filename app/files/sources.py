@@ -1,0 +1,113 @@
+"""Where a file comes from: a URL or, for the operator, a path on this machine."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from app.core.errors import InputError
+from app.core.file_names import name_from_url, safe_name, storable, visible_name
+from app.core.urls import parse_http_url
+from app.net.download.checksums import Checksums, combined, in_fragment, parse_checksum
+
+MAX_MIRRORS = 20
+
+_SCRIPT_SUFFIXES = ("", ".php", ".asp", ".aspx", ".ashx", ".cgi", ".jsp", ".do", ".action")
+_LACKS_A_SCHEME = re.compile(r"(//)?((\w[\w-]*\.)+\w+|localhost)(:\d+)?/\S*|www\.\S+")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    url: str
+    name: str
+    checksums: Checksums = field(default_factory=dict)
+    size: int | None = None
+    credentials: str | None = field(default=None, repr=False)
+    mirrors: Sequence[str] = field(default=(), repr=False)
+    is_named: bool = False  # By the user, so that the server's name for it does not count.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    sums: Mapping[str, Checksums] | None = None  # One may be for the name that its server gives.
+    warnings: Sequence[tuple[str, str]] = ()  # Codes and messages.
+
+    @cached_property
+    def path(self) -> Path | None:
+        return local_path(self.url)
+
+    @cached_property
+    def identity(self) -> list[object]:
+        """A local file that has changed is different work. Stored keys fix the first four items."""
+        found = self.path and self.path.stat()
+        stated = dict(self.checksums.items() - in_fragment(self.url).items())
+        sha256 = stated.pop("sha256", None)
+        others = [*sorted(stated.items()), *[self.name] * self.is_named]
+        return [self.url, sha256, self.size, found and (found.st_size, found.st_mtime_ns), *others]
+
+
+def parse_source(
+    text: str,
+    trusted: bool,
+    checksums: Mapping[str, str] | None = None,
+    size: int | None = None,
+    mirrors: Sequence[str] = (),
+    name: str | None = None,
+) -> Source:
+    stated = [parse_checksum(digest, kind) for kind, digest in (checksums or {}).items()]
+    text, credentials = text.strip(), None
+    if trusted and text and (path := local_path(text)) and os.path.isfile(path):
+        url, own_name = (
+            text if text.lower().startswith("file:") else str(path),
+            safe_name(path.name),
+        )
+        if mirrors:
+            raise InputError(f"{text[:200]!r} is a file on this machine, which has no mirrors")
+    else:
+        url, credentials = _parse_url(text, trusted)
+        own_name = name_from_url(url) or "download"
+    if len(mirrors) > MAX_MIRRORS:
+        raise InputError(f"A file may have at most {MAX_MIRRORS} mirrors, not {len(mirrors)}")
+    links = [url, *(_parse_url(mirror.strip(), trusted=False)[0] for mirror in mirrors)]
+    return Source(
+        url,
+        own_name if name is None else _given_name(name, trusted),
+        combined(url, *stated, *map(in_fragment, links)),
+        size,
+        credentials,
+        [mirror.strip() for mirror in mirrors],
+        is_named=name is not None,
+    )
+
+
+def _parse_url(text: str, trusted: bool) -> tuple[str, str | None]:
+    if _LACKS_A_SCHEME.fullmatch(text[:2000]) and "@" not in text:
+        meant = f"https://{text.removeprefix('//')[:200]}"
+        raise InputError(f"{text[:200]!r} is not an http(s) URL. Did you mean {meant}?")
+    # What may hold a password is left to a refusal that hides it.
+    if trusted and text and local_path(text) and not ("@" in text and ":" in text):
+        raise InputError(f"{text[:200]!r} is not an http(s) URL, and there is no such file")
+    return parse_http_url(text)
+
+
+def _given_name(text: str, trusted: bool) -> str:
+    name = (safe_name if trusted else visible_name)(text, fallback="")
+    if not name or re.search(r"[/\\]", text):
+        raise InputError(f"{text[:200]!r} is not a file's name: it is empty, or names a folder")
+    return name
+
+
+def local_path(url: str) -> Path | None:
+    if url.lower().startswith("file:"):
+        match = re.fullmatch(r"file:(?://(?:localhost)?(?=/)|(?!//))([^?#]*).*", url, re.I | re.S)
+        if not match:
+            raise InputError("A file: URL must name this machine, as in file:///folder/name")
+        return storable(unquote(match[1]))
+    return None if re.match(r"<?[A-Za-z][A-Za-z0-9+.-]*://", url) else storable(url)
+
+
+@lru_cache(maxsize=64)
+def is_file_name(name: str) -> bool:
+    """False for `download`, `get.php` or `v1.2`, which do not say what the response will be."""
+    suffix = Path(name).suffix.lower()
+    return suffix not in _SCRIPT_SUFFIXES and not re.fullmatch(r"\.\d\d?", suffix)

@@ -1,0 +1,111 @@
+"""Turns planned work into download and extraction jobs, reusing those that exist."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import select
+
+from app.core.errors import ConflictError, InputError
+from app.files.asset_parts import add_extraction, attach, is_unusable
+from app.files.job_reuse import Ledger, is_as_strict
+from app.files.models import Extract, Role
+from app.files.plan import Order, Work
+from app.files.submit_archives import Archives, history_of, still_stands
+from app.jobs.batch import Batch
+from app.jobs.models import Job, Status
+from app.jobs.request import Step
+from app.jobs.views.queries import find_job
+
+_JOBS_IN_A_STEP = 500
+
+
+def in_steps(planned: Sequence[Work]) -> Iterator[Step]:
+    """So that a long list never keeps workers from SQLite's write lock."""
+    some: list[Work] = []
+    jobs = 0
+    for work in planned:
+        some.append(work)
+        jobs += len(work.sources) + 2 * (work.role is Role.PART)
+        if jobs >= _JOBS_IN_A_STEP:
+            yield partial(submit_work, planned=some)
+            some, jobs = [], 0
+    if some:
+        yield partial(submit_work, planned=some)
+
+
+def submit_work(batch: Batch, planned: Sequence[Work]) -> list[Job]:
+    ledger = Ledger(batch, planned)
+    archives = Archives(ledger, planned)
+    ids: list[str] = []
+    for work in planned:
+        ids += archives.submit(work) if work.role is Role.PART else _single(ledger, archives, work)
+    ledger.flush()
+    return [ledger.jobs[job_id] for job_id in ids]
+
+
+def _single(ledger: Ledger, archives: Archives, work: Work) -> list[str]:
+    """One URL, whose response may have turned out to be an archive."""
+    [source], [key], order = work.sources, work.keys, work.order
+    job = ledger.by_key.get(key)
+    earlier = job or ledger.earlier(work, source, key)
+    if earlier is None:
+        return [ledger.add_download(work, source, None)["job_id"]]
+    is_archive = earlier.result.get("held") or (job and ledger.downloads[job.id].role == Role.PART)
+    extraction = ledger.extraction_of(earlier) if is_archive else None
+    if job and extraction and extraction.status is not Status.COMPLETED:
+        return archives.resume(work, extraction)
+    stands = False
+    if job and job.status is Status.COMPLETED and not order.afresh:
+        if extraction:
+            stands = archives.stands(extraction, order)
+        else:
+            stands = not (is_archive or is_unusable(ledger.session, job, None))
+        stands &= is_as_strict(ledger.downloads[job.id], source)
+    is_asked_again = order.refreshes and not source.path
+    if job and (job.status is not Status.COMPLETED or (stands and not is_asked_again)):
+        ledger.renew(job, work, source)
+        ledger.warn(job.id, source)
+        return [job.id, *([extraction.id] if extraction else [])]
+    history = history_of(earlier, extraction, order, may_stand=stands)
+    return [ledger.add_download(work, source, earlier, history)["job_id"]]
+
+
+def submit_extract(
+    batch: Batch, job_id: str, archive: Path, part_ids: Sequence[str], order: Order
+) -> Job:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._:-]{0,99}", job_id):
+        raise InputError(
+            "A job id is 1 to 100 letters, digits, dots, colons, dashes or underscores"
+        )
+    parts = [find_job(batch.session, part_id) for part_id in dict.fromkeys(part_ids)]
+    if other := next((part for part in parts if part.kind != "download"), None):
+        raise InputError(f"Job {other.id} is not a download")
+    key = order.key("extract", job_id, archive)
+    secrets = order.password_secrets
+    if job := batch.session.scalar(select(Job).where(Job.id == job_id)):
+        if job.dedupe_key != key:
+            raise ConflictError(f"The job id {job_id!r} is already used for other work")
+        if job.status is Status.COMPLETED and not still_stands(batch, job, order):
+            batch.requeue(job, "Its results are gone")
+        if job.status is not Status.COMPLETED:
+            if not job.status.is_live:
+                batch.requeue(job)
+            batch.session.get_one(Extract, job.id).options = order.stored_options
+            attach(batch, job, parts)
+            batch.set_secrets(job, batch.secrets(job) | secrets)
+        return job
+    return add_extraction(
+        batch,
+        key,
+        parts,
+        archive=archive,
+        by_path=True,
+        options=order.options,
+        secrets=secrets,
+        target_directory=order.folder,
+        release_id=order.release_id,
+        asset_id=order.asset_id,
+        job_id=job_id,
+    )

@@ -1,0 +1,154 @@
+"""Lists of checksums, as sha256sum, BSD's tools, OpenSSL, PowerShell and people write them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from unicodedata import normalize
+from urllib.parse import unquote, urlsplit
+
+from app.core.errors import InputError, JobError
+from app.core.file_names import safe_name
+from app.core.settings import Settings
+from app.core.textfiles import MAX_TEXT_BYTES, decode, read_text
+from app.core.urls import parse_http_url, without_query
+from app.files.plan import Order
+from app.files.sources import Source, is_file_name, local_path
+from app.net.download.checksums import LENGTHS, Checksums, combined, parse_checksum
+from app.net.http.address import rule_for
+
+Sums = dict[str, Checksums]  # By path. A sum that stands alone has the path "".
+
+_MOST_CARRIED = 250_000  # Entries, counted once for each download that is to look itself up.
+_HEX = r"(?P<hex>[0-9A-Fa-f]{32,128})"
+_LABEL = r"(?P<label>(?i:MD|SHA|BLAKE|RMD|SM)[\w/-]*?\d\w*)"
+_LINES = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_LABEL} ?\((?P<name>.*)\) ?= ?{_HEX}",
+        rf"(?:{_LABEL}[\s:=,;]+)?\\?{_HEX}(?:[\s,;]+\*?(?P<name>.*))?",
+        rf"(?P<name>.*?)[\s:=,;]+(?:{_LABEL}[\s:=,;]+)?{_HEX}",
+    )
+]
+_LOOKS_LIKE_A_SUM = re.compile(r"(?<![\w+/])[0-9A-Fa-f]{20}")
+_SIGNATURE = re.compile(r"-----BEGIN PGP SIGNATURE-----.*", re.DOTALL)
+
+
+def read_sums(source: str, order: Order, settings: Settings) -> tuple[Sums, str]:
+    """From a file or a URL. Also return what to call the list in a message."""
+    if order.trusted and (path := local_path(source)):
+        path = Path(source) if source == "-" else path
+        return parse_sums(read_text(path, "list of checksums"), source), source
+    url, credentials = parse_http_url(source)
+    # Only this needs the HTTP client, which would slow every command's start.
+    from app.net.http.client import Http
+
+    access, where = order.access.for_url(url, credentials), without_query(url)
+    try:
+        rule = rule_for(order.trusted, settings)
+        with Http(access, rule, settings.http_timeout_s) as http, http.open(url) as response:
+            response.raise_for_status()
+            text = decode(response.read_all(MAX_TEXT_BYTES), errors="replace")
+    except JobError as error:
+        raise InputError(f"Cannot read the list of checksums: {error.message}") from None
+    if text.lstrip().startswith("<"):
+        raise InputError(f"{where} sent a web page instead of a list of checksums")
+    return parse_sums(text, where), where
+
+
+def parse_sums(text: str, where: str) -> Sums:
+    sums: Sums = {}
+    for number, raw in enumerate(_SIGNATURE.sub("", text).splitlines(), 1):
+        line = raw.replace('"', "").replace("`", "").replace("|", " ").strip("\ufeff").strip()
+        if line.startswith(("#", ";")) or not _LOOKS_LIKE_A_SUM.search(line):
+            continue
+        try:
+            name, checksums = _entry(line)
+            sums[name] = combined(name or "The file", sums.get(name, {}), checksums)
+        except InputError as error:
+            raise InputError(f"Line {number} of {where}: {error.message}") from None
+    if not sums:
+        raise InputError(f"{where} holds no checksum")
+    return sums
+
+
+def _entry(line: str) -> tuple[str, Checksums]:
+    match = next(filter(None, (form.fullmatch(line[:2000]) for form in _LINES)), None)
+    if match is None:
+        raise InputError(f"it is not a checksum ({', '.join(LENGTHS)}) and a file's name")
+    name = re.sub(r"\\+", "/", (match["name"] or "").strip()).removeprefix("./")
+    stated = f"{match['label']}:{match['hex']}" if match["label"] else match["hex"]
+    return normalize("NFC", "" if name == "-" else name), parse_checksum(stated)
+
+
+def with_sums(sources: Sequence[Source], sums: Sums, where: str) -> list[Source]:
+    """Give each source the checksums that the list has for it."""
+    by_name: dict[str, list[str]] = defaultdict(list)
+    for path in sums:
+        by_name[_last(path)].append(path)
+    found = [_listed_as(source, by_name, sums, where) for source in sources]
+    if len(sums) == len(sources) == 1 and ("" in sums or not _is_named(sources[0])):
+        found = list(sums)  # One sum for one file.
+    if all(path is None and _is_named(s) for path, s in zip(found, sources, strict=True)):
+        what = sources[0].name if len(sources) == 1 else "any of these files"
+        raise InputError(f"{where} has no checksum for {what}")
+    spare = {name: sums[paths[0]] for name, paths in by_name.items() if len(paths) == 1}
+    unnamed = sum(path is None and not _is_named(s) for path, s in zip(found, sources, strict=True))
+    if unnamed * len(spare) > _MOST_CARRIED:
+        raise InputError(f"{unnamed} URLs do not name their files, too many to look up in {where}")
+    return [
+        _checked(source, path, sums, spare) for source, path in zip(sources, found, strict=True)
+    ]
+
+
+def not_listed(name: str) -> tuple[str, str]:
+    return "NOT_VERIFIED", f"{name} is not in the list of checksums, so it was not verified"
+
+
+def _checked(source: Source, path: str | None, sums: Sums, spare: Sums) -> Source:
+    if path is not None:
+        return replace(source, checksums=combined(source.name, source.checksums, sums[path]))
+    if not _is_named(source):
+        return replace(source, sums=spare)
+    warnings = [] if source.checksums else [not_listed(source.name)]
+    return replace(source, warnings=[*source.warnings, *warnings])
+
+
+def _is_named(source: Source) -> bool:
+    """Whether the server has no say in what it is called."""
+    return bool(source.path) or is_file_name(_last(_own_path(source)))
+
+
+def _listed_as(source: Source, by_name: dict[str, list[str]], sums: Sums, where: str) -> str | None:
+    """Of the entries with its name, the one that shares most of its path."""
+    own = _own_path(source)
+    paths = by_name.get(_last(own) or source.name) or by_name.get(source.name, [])
+    if len(paths) < 2:
+        return next(iter(paths), None)
+    folders = own.split("/")
+    if whole := next(
+        filter(sums.__contains__, ("/".join(folders[at:]) for at in range(len(folders)))), None
+    ):
+        return whole
+    scores = {path: sum(_agreements(path, own)) for path in paths}
+    most = max(scores.values())
+    best = [path for path in paths if scores[path] == most]
+    if any(sums[path] != sums[best[0]] for path in best):
+        raise InputError(f"{where} lists both {best[0]} and {best[1]}: which is {source.url}?")
+    return best[0]
+
+
+def _agreements(path: str, other: str) -> Iterator[bool]:
+    for mine, theirs in zip(reversed(path.split("/")), reversed(other.split("/")), strict=False):
+        if mine != theirs:
+            return
+        yield True
+
+
+def _own_path(source: Source) -> str:
+    return normalize("NFC", str(source.path or unquote(urlsplit(source.url).path)))
+
+
+def _last(path: str) -> str:
+    return safe_name(Path(path).name, fallback="")

@@ -1,0 +1,72 @@
+"""Tells a sign-in page, a warning or an error page from the file that it stands in for."""
+
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from app.core.errors import PermanentError
+from app.core.urls import without_query
+from app.files.sources import is_file_name
+from app.net.download.whole_file import Downloaded
+
+_HEAD = 4096
+_PAGE_NAME = re.compile(r"\.([sx]?html?|xht|mht(ml)?)$", re.IGNORECASE)
+# Text that may well begin as a page does. It is one only if its server says so too.
+_MAY_HOLD_MARKUP = re.compile(
+    r"\.(txt|md|markdown|mdx|rst|xml|xsl|xslt|svg|rss|atom|vue|svelte|astro|php|phtml|jsp|aspx?"
+    r"|cshtml|erb|ejs|hbs|mustache|twig|njk|liquid|j2|jinja2?|tmpl|tpl|template|in|inc|hta)$",
+    re.IGNORECASE,
+)
+_PAGE_TYPES = ("text/html", "application/xhtml+xml")
+_VAGUE_TYPES = ("", "text/plain", "application/octet-stream", *_PAGE_TYPES)
+_BEGINS_AS_A_PAGE = re.compile(
+    rb"(<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(!doctype\s+html|html|head|body|script|meta|title)[\s>]",
+    re.IGNORECASE | re.DOTALL,
+)
+_HOLDS_A_PAGE = re.compile(rb"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
+
+
+def refuse_web_page(url: str, asked_as: str, name: str, fetched: Downloaded, is_part: bool) -> None:
+    """`asked_as` is the name in the user's URL, or their own for it; `name` is the one it got."""
+    if not is_part and _is_meant_as_a_page(url, asked_as, fetched):
+        return
+    is_labelled = fetched.remote.content_type in _PAGE_TYPES
+    start = _start(fetched.path, unzip=is_labelled and not name.lower().endswith("html.gz"))
+    is_page = bool(_BEGINS_AS_A_PAGE.match(start))
+    if not is_labelled:
+        is_page &= is_part or not _MAY_HOLD_MARKUP.search(name)
+    elif not start.startswith((b"{", b"[")):
+        is_other_markup = not is_part and start.startswith((b"<?", b"<svg", b"<rss", b"<feed"))
+        is_page |= (start.startswith(b"<") and not is_other_markup) or bool(
+            _HOLDS_A_PAGE.search(start, 0, 512)
+        )
+    if is_page and b"\0" not in start:
+        what = name if is_file_name(asked_as) or fetched.remote.name else "a file"
+        raise PermanentError(
+            "WEB_PAGE",
+            f"{without_query(url)} sent a web page instead of {what}. It may want a login or a "
+            "confirmation: open it in a browser. To save the page itself, name it with .html",
+        )
+
+
+def _is_meant_as_a_page(url: str, asked_as: str, fetched: Downloaded) -> bool:
+    parts, remote = urlsplit(url), fetched.remote
+    is_front_page = parts.path in ("", "/") and not parts.query and not is_file_name(asked_as)
+    if _PAGE_NAME.search(asked_as) or is_front_page:
+        return True
+    if remote.name is None:
+        return False
+    # An attachment: a page that somebody shared, or a table that is exported as .xls.
+    is_shared_page = _PAGE_NAME.search(remote.name) and not is_file_name(asked_as)
+    return bool(is_shared_page) or remote.content_type not in _VAGUE_TYPES
+
+
+def _start(path: Path, unzip: bool) -> bytes:
+    with path.open("rb") as file:
+        start = file.read(_HEAD)
+    if unzip and start.startswith(b"\x1f\x8b"):  # Some compress their pages unasked.
+        with suppress(zlib.error):
+            start = zlib.decompressobj(wbits=31).decompress(start, _HEAD)
+    return start.removeprefix(b"\xef\xbb\xbf").lstrip()

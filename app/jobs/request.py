@@ -1,0 +1,156 @@
+"""What every lane's request has in common.
+
+A request model is the one list of a lane's options: Python passes its keywords in, the command
+line its flags, and the API exposes every field that is not marked `OPERATOR_ONLY`. Forms that
+only Python needs are accepted by `field_validator`s, which the API's copy of a model leaves out.
+"""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    field_validator,
+)
+
+from app.core.errors import InputError
+from app.core.file_names import safe_name, storable
+from app.core.settings import Settings
+from app.jobs import submission
+from app.jobs.models import MOST_PRIORITY
+from app.net.http.access import Access, build_access, parse_cookies, parse_headers
+from app.results.publish import check_writable
+
+Step = submission.Step
+
+OPERATOR_ONLY = "operator only"
+
+
+@dataclass(frozen=True)
+class ApiName:
+    """The key under which the API takes a field, where that is not the field's name."""
+
+    key: str
+
+
+def _whole(value: object) -> object:
+    """To JSON Schema, 720.0 is an integer."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Whole = BeforeValidator(_whole)
+Url = Annotated[str, Field(json_schema_extra={"format": "uri"})]
+Priority = Annotated[
+    int, Field(ge=-MOST_PRIORITY, le=MOST_PRIORITY, description="Higher goes first."), Whole
+]
+Overwrite = Annotated[bool, Field(description="Replace a different file of the same name.")]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    # False marks URLs as a stranger's: http(s) only, and public addresses only.
+    trusted: Annotated[bool, OPERATOR_ONLY] = True
+    priority: Priority = 0
+
+    @classmethod
+    def of(cls, **fields: Any) -> Self:
+        """Raises `InputError`, with only the field and the rule: a value may be a password."""
+        try:
+            return cls(**fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = next(iter(first["loc"]), "request")
+            if first["type"] == "extra_forbidden":
+                raise InputError(f"There is no option {name!r}") from None
+            reason = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"The {name} is not valid: {reason}") from None
+
+    @abstractmethod
+    def steps(self, settings: Settings) -> Iterable[Step]:
+        """Bad input ends here, before any step runs."""
+
+
+class LinksRequest(Request):
+    most_urls: ClassVar[int] = 2000
+
+    urls: list[Url] = Field(
+        min_length=1,
+        description="http(s) URLs, on public addresses or the operator's allowed networks.",
+        repr=False,
+    )
+
+    @field_validator("urls", mode="before")
+    @classmethod
+    def _one_or_many(cls, urls: Any) -> list[str]:
+        texts = [str(url) for url in ([urls] if isinstance(urls, str | Path) else urls)]
+        check_url_count(len(texts), cls.most_urls)
+        return texts
+
+
+class SavingRequest(Request):
+    """For work that fetches with the submitter's credentials and leaves files."""
+
+    output_dir: Annotated[Path | None, OPERATOR_ONLY] = None
+    folder: str | None = Field(None, max_length=1000, description="Below the output folder.")
+    headers: dict[str, str] | None = Field(None, description="Extra request headers.", repr=False)
+    cookies: Annotated[Path | None, OPERATOR_ONLY] = None
+    cookies_text: Annotated[str | None, ApiName("cookies")] = Field(
+        None, description="The text of a Netscape cookies file.", repr=False
+    )
+
+    _access: Access | None = PrivateAttr(None)
+
+    @field_validator("headers", mode="before")
+    @classmethod
+    def _mapping_or_lines(cls, headers: Any) -> dict[str, str]:
+        return parse_headers(headers or {})
+
+    @field_validator("cookies", mode="before")
+    @classmethod
+    def _blank_as_none(cls, path: Any) -> Any:
+        return path or None
+
+    def target(self) -> Path:
+        """The absolute folder for the results, known to be writable."""
+        folder = storable(Path(self.output_dir or ".", *_folder_names(self.folder or "")))
+        check_writable(folder)
+        return folder
+
+    def with_access(self, access: Access) -> Self:
+        """On behalf of a submitter whose login and proxies were gathered earlier."""
+        request = self.model_copy()
+        request._access = access
+        return request
+
+    def access(self) -> Access:
+        if self._access:
+            return self._access
+        access = build_access(self.headers, self.cookies)
+        access.cookies += parse_cookies(self.cookies_text or "", "the cookies")
+        return access
+
+
+def check_url_count(count: int, most: int) -> None:
+    if not count:
+        raise InputError("No URL was given")
+    if count > most:
+        raise InputError(f"At most {most} URLs can be submitted at once, not {count}")
+
+
+def _folder_names(text: str) -> list[str]:
+    path = PurePosixPath(text.strip().replace("\\", "/"))
+    if path.is_absolute() or re.match(r"[A-Za-z]:/", str(path)) or ".." in path.parts:
+        raise InputError(f"The folder {text[:80]!r} must be a path below the output folder")
+    if any(name.startswith(".") for name in path.parts):
+        raise InputError(f"The folder {text[:80]!r} would be hidden: leave out its leading dot")
+    return [safe_name(name, "folder") for name in path.parts]

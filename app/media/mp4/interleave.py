@@ -1,0 +1,85 @@
+"""Plays a video's tracks side by side, stage after stage, into some outlets."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from operator import itemgetter
+
+from app.media.errors import BrokenMedia
+from app.media.mp4.parts import Part
+from app.media.mp4.reader import Outlets, Reader
+from app.media.mp4.verdict import Reading, Stage
+from app.results.publish import Check
+
+_SAME_START_S = 1.0
+_TS_CLOCK_S = 2**33 / 90_000  # After this long, a transport stream's clock starts over.
+
+Track = Sequence[Part]
+
+
+def play(tracks: Sequence[Track], outlets: Outlets, language: str | None, check: Check) -> Reading:
+    """A second track is the sound, and replaces any in the first."""
+    reading = Reading([], [[] for _ in tracks])
+    cursor = 0.0
+    for number, (main, *sound) in _stages(tracks):
+        apart = sound[0] if sound else ()
+        routes = [
+            (main, {k: outlet for k, outlet in outlets.items() if k == "video" or not apart}),
+            (apart, {k: outlet for k, outlet in outlets.items() if k == "audio"}),
+        ]
+        with ExitStack() as stack:
+            readers = {
+                place: stack.enter_context(Reader(parts, ways, language))
+                for place, (parts, ways) in enumerate(routes)
+                if parts
+            }
+            lead, last = readers[min(readers)], readers[max(readers)]
+            lag_s = _lag_s(lead, last)
+            lead.shift_s = cursor + max(-lag_s, 0) - lead.start_s
+            last.shift_s = cursor + max(lag_s, 0) - last.start_s
+            series = [stack.enter_context(closing(r.packets())) for r in readers.values()]
+            for count, (_, feed, packet) in enumerate(heapq.merge(*series, key=itemgetter(0))):
+                feed(packet)
+                if not count & 63:
+                    check()
+        stage = Stage(number, cursor, lead.shift_s, 0, lead.lines["video"], last.lines["audio"])
+        if not all(reader.end_s > float("-inf") for reader in readers.values()):
+            raise BrokenMedia("a part of it holds no media")
+        if apart and not stage.sound.packets:
+            raise BrokenMedia("its audio track has no sound")
+        cursor = stage.end_s = max(stage.picture.shown_until, stage.sound.shown_until)
+        reading.stages.append(stage)
+        for place, reader in readers.items():
+            reading.tracks[place] += reader.arrivals
+    return reading
+
+
+def _stages(tracks: Sequence[Track]) -> Iterator[tuple[int, list[Track]]]:
+    """If the tracks do not agree on their stages, each runs through by itself."""
+    split: list[dict[int, list[Part]]] = [{} for _ in tracks]
+    for stages, track in zip(split, tracks, strict=True):
+        for part in track:
+            stages.setdefault(part.stage, []).append(part)
+    first, last = split[0], split[-1]
+
+    def agree_on(number: int) -> bool:
+        one, other = (sum(part.length_s or 0 for part in s[number]) for s in (first, last))
+        return abs(one - other) <= 2
+
+    shared = first.keys() & last.keys()
+    if first.keys() == last.keys() or (shared and all(map(agree_on, shared))):
+        for number in sorted(first.keys() | last.keys()):
+            yield number, [stages.get(number, []) for stages in split]
+    else:
+        yield 0, list(tracks)
+
+
+def _lag_s(picture: Reader, sound: Reader) -> float:
+    """How long after the picture the sound starts. Tracks on unrelated clocks start together."""
+    if not (picture.has_clock and sound.has_clock):
+        return 0
+    half = _TS_CLOCK_S / 2
+    lag_s = (sound.start_s - picture.start_s + half) % _TS_CLOCK_S - half
+    longer_by_s = sound.length_s - picture.length_s
+    ends_closer = abs(lag_s + longer_by_s) < abs(longer_by_s)
+    return lag_s if abs(lag_s) < _SAME_START_S or ends_closer else 0

@@ -1,0 +1,159 @@
+"""A file that is being downloaded, and the record of which of its bytes are in."""
+
+import json
+import os
+import secrets
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.core.errors import Interrupted
+from app.core.machine import machine_id
+
+Span = tuple[int, int]  # Half open.
+
+_STATE = "download.json"
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    result: list[Span] = []
+    for start, end in sorted(spans):
+        if result and start <= result[-1][1]:
+            result[-1] = (result[-1][0], max(result[-1][1], end))
+        elif end > start:
+            result.append((start, end))
+    return result
+
+
+def gaps(spans: Iterable[Span], size: int) -> list[Span]:
+    covered = merged(spans)
+    starts = [0, *(end for _, end in covered)]
+    ends = [*(start for start, _ in covered), size]
+    return [(start, end) for start, end in zip(starts, ends, strict=True) if end > start]
+
+
+@dataclass
+class Remote:
+    """What the server said of the version that is being fetched."""
+
+    size: int | None
+    etag: str | None
+    modified: str | None
+    name: str | None
+    url_name: str | None
+    content_type: str
+    splits: bool  # Whether several ranges may be fetched at once.
+    digests: dict[str, str] = field(default_factory=dict)
+    link: str = ""  # Which link it came by, where the caller tells them apart.
+    is_mixed: bool = False  # Some of the bytes came by another.
+
+    @property
+    def has_validator(self) -> bool:
+        return bool(self.etag or self.modified)
+
+
+class PartialFile:
+    """Holds one version of the remote file. A new version gets a new file, so whatever a stale
+    worker still writes through its open descriptor is the right byte in the right place.
+    """
+
+    def __init__(self, path: Path, remote: Remote, written: list[Span], synced: list[Span]) -> None:
+        self.path = path
+        self.remote = remote
+        self.written = written
+        self._synced = synced
+        self._lock = threading.Lock()
+        self._descriptor: int | None = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+
+    @classmethod
+    def create(cls, folder: Path, remote: Remote) -> "PartialFile":
+        _clear(folder)
+        return cls(folder / f"{secrets.token_hex(4)}.partial", remote, [], [])
+
+    @classmethod
+    def resume(cls, folder: Path) -> "PartialFile | None":
+        try:
+            state = json.loads((folder / _STATE).read_text())
+            # Unflushed bytes survive a kill, but not a power cut or a move to another machine.
+            trusted = state["written" if state["machine"] == machine_id() else "synced"]
+            written = merged(map(tuple, trusted))
+            path = folder / state["file"]
+            if not written or path.stat().st_size < written[-1][1]:
+                return None
+            return cls(path, Remote(**state["remote"]), written, state["synced"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    @property
+    def done(self) -> int:
+        return sum(end - start for start, end in self.written)
+
+    @property
+    def is_complete(self) -> bool:
+        return self.done == self.remote.size
+
+    def write(self, offset: int, data: bytes) -> None:
+        with self._lock:
+            if self._descriptor is None:
+                raise Interrupted
+            view, position = memoryview(data), offset
+            while view:
+                count = os.pwrite(self._descriptor, view, position)
+                view, position = view[count:], position + count
+            self.written = merged([*self.written, (offset, position)])
+
+    def continue_as(self, remote: Remote, folder: Path) -> None:
+        """Another link, perhaps another job's, takes the bytes over."""
+        if self.path.parent != folder:
+            _clear(folder)
+            self.path = self.path.rename(folder / self.path.name)
+        self.remote, remote.is_mixed = remote, True
+
+    def read(self, offset: int, size: int) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(offset)
+            return file.read(size)
+
+    def sync(self) -> None:
+        with self._lock:
+            if self._descriptor is None:
+                return
+            written, descriptor = self.written, os.dup(self._descriptor)
+        try:
+            os.fsync(descriptor)
+            self._synced = written
+        finally:
+            os.close(descriptor)
+
+    def save(self) -> None:
+        state = {
+            "file": self.path.name,
+            "remote": vars(self.remote),
+            "machine": machine_id(),
+            "written": self.written,
+            "synced": self._synced,
+        }
+        draft = self.path.with_name(f"{_STATE}.new")
+        # On a full disk the last record still holds: it only knows of fewer bytes.
+        with suppress(OSError):
+            draft.write_text(json.dumps(state))
+            draft.replace(self.path.with_name(_STATE))
+
+    def close(self) -> None:
+        with self._lock:
+            if self._descriptor is not None:
+                os.close(self._descriptor)
+                self._descriptor = None
+
+    def discard(self) -> None:
+        self.close()
+        self.path.with_name(_STATE).unlink(missing_ok=True)
+        self.path.unlink(missing_ok=True)
+
+
+def _clear(folder: Path) -> None:
+    for name in os.listdir(folder):
+        if name == _STATE or name.endswith(".partial"):
+            os.unlink(folder / name)

@@ -1,0 +1,146 @@
+"""Downloads one URL into a folder: resumable, in ranges, and verified."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from app.core.errors import JobError, RetryableError
+from app.core.settings import Settings
+from app.core.urls import without_query
+from app.net.download import checksums
+from app.net.download.connections import Transfer, compare, size_mismatch
+from app.net.download.partial import PartialFile, Remote
+from app.net.download.remote_file import OVERLAP, RemoteChanged, RemoteFile
+from app.net.download.terms import Limits, Watcher
+from app.net.download.versions import is_current, validators_of
+from app.net.http.client import Http
+from app.net.http.responses import http_date
+from app.net.limits import HostSlots, RateLimit
+
+__all__ = ["DownloadOptions", "Downloaded", "Watcher", "download", "verify"]
+
+_MAX_RESTARTS = 2
+
+
+@dataclass(frozen=True)
+class Downloaded:
+    path: Path
+    remote: Remote
+
+
+@dataclass(frozen=True)
+class DownloadOptions:
+    settings: Settings
+    checksums: Mapping[str, str] = field(default_factory=dict)
+    size: int | None = None
+    rate: RateLimit | None = None
+    # Tells this link's bytes in the folder from those of a mirror, or of a link that expired.
+    link: str = ""
+    inherit_from: Path | None = None  # Another job's folder, whose bytes may be of this file.
+    revalidate: bool = False  # Ask again about a whole file that an earlier attempt left.
+    # Sees a file that no checksum vouches for, and may raise a more telling error than the tests.
+    inspect: Callable[[Downloaded], None] | None = None
+    on_answer: Callable[[Remote], None] | None = None
+    while_waiting: Callable[[], None] | None = None
+
+
+def download(
+    http: Http, url: str, folder: Path, options: DownloadOptions, watcher: Watcher
+) -> Downloaded:
+    """Continue whatever an earlier call left in `folder`. A file that fails a test is deleted."""
+    if options.revalidate:
+        _discard_if_outdated(http, url, folder)
+    file = _fetch(RemoteFile(http, url, options.link), url, folder, options, watcher)
+    result = Downloaded(file.path, file.remote)
+    try:
+        _test(result, options, watcher)
+    except JobError:
+        file.discard()
+        if not file.remote.is_mixed:
+            raise
+        # The fault may lie in the other link's bytes.
+        return download(http, url, folder, replace(options, inherit_from=None), watcher)
+    if modified := http_date(file.remote.modified or ""):
+        os.utime(result.path, (modified, modified))
+    watcher.progress(file.done, file.done)
+    return result
+
+
+def verify(path: Path, expected: Mapping[str, str], size: int | None, watcher: Watcher) -> None:
+    found = path.stat().st_size
+    if size not in (None, found):
+        raise size_mismatch(found, size)
+    if expected:
+        watcher.progress(found, found, note="Checking the checksum")
+        checksums.check(path, expected, watcher.alive)
+
+
+def _test(fetched: Downloaded, options: DownloadOptions, watcher: Watcher) -> None:
+    is_vouched_for = False
+    try:
+        verify(fetched.path, options.checksums or fetched.remote.digests, options.size, watcher)
+        is_vouched_for = bool(options.checksums)
+    finally:
+        if options.inspect and not is_vouched_for:
+            options.inspect(fetched)
+
+
+def _fetch(
+    source: RemoteFile, url: str, folder: Path, options: DownloadOptions, watcher: Watcher
+) -> PartialFile:
+    settings = options.settings
+    limits = Limits(
+        HostSlots(settings.home / "locks", url, settings.host_connections, settings.lease_s),
+        options.rate,
+        options.size,
+        will_verify=bool(options.checksums),
+        on_answer=options.on_answer,
+        while_waiting=options.while_waiting,
+    )
+    earlier = _bytes_so_far(folder, options)
+    for _ in range(_MAX_RESTARTS + 1):
+        transfer = Transfer(source, folder, earlier, limits, watcher)
+        try:
+            file = transfer.run()
+            if file.remote.is_mixed and not options.checksums:
+                _compare_the_start(source, file)
+            return file
+        except RemoteChanged:
+            earlier = None
+            if transfer.file and transfer.file.path.parent == folder:
+                transfer.file.discard()
+            # Mirrors behind one name can differ in their validators; one stream is safe there too.
+            limits = replace(limits, single=not transfer.is_taking_over)
+    raise RetryableError("FILE_CHANGED", f"{without_query(url)} keeps changing on the server")
+
+
+def _discard_if_outdated(http: Http, url: str, folder: Path) -> None:
+    if file := PartialFile.resume(folder):
+        file.close()
+        with suppress(JobError):  # The link may have expired since it served the file.
+            if file.is_complete and not is_current(http, url, validators_of(file.remote)):
+                file.discard()
+
+
+def _bytes_so_far(folder: Path, options: DownloadOptions) -> PartialFile | None:
+    file = PartialFile.resume(folder)
+    if file and (file.is_complete or file.remote.link in ("", options.link)):
+        return file
+    file = file or (PartialFile.resume(options.inherit_from) if options.inherit_from else None)
+    if file is None:
+        return None
+    can_be_matched = file.remote.size and (options.checksums or file.remote.has_validator)
+    if can_be_matched and not file.is_complete:
+        return file
+    file.close()
+    return None
+
+
+def _compare_the_start(source: RemoteFile, file: PartialFile) -> None:
+    """Asked last, and a refusal is no objection, since a fresh link may work only once."""
+    size = min(file.done, OVERLAP)
+    with suppress(JobError), source.open(0, size, file.remote) as head:
+        if head.is_range:
+            compare(head, size, file)

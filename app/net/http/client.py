@@ -1,0 +1,219 @@
+"""GET with redirects, cookies, credentials, proxies and the address rule."""
+
+import base64
+import hashlib
+import re
+import string
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Literal, Self
+from urllib.parse import quote, urljoin, urlsplit
+
+import urllib3
+
+from app.core.errors import InputError, PermanentError
+from app.core.urls import origin, parse_http_url, without_query
+from app.net.http.access import Access
+from app.net.http.address import AddressRule
+from app.net.http.cookies import Cookies, jar_cookie
+from app.net.http.kept import KEPT, Route
+from app.net.http.logins import netrc_login
+from app.net.http.pools import StaleConnection, new_pool, proxy_for
+from app.net.http.responses import (
+    HttpError,
+    NetworkError,
+    Response,
+    network_errors,
+    retry_after_s,
+)
+from app.net.http.tls import tls_context
+
+__all__ = ["USER_AGENT", "Http", "HttpError", "Response", "jar_cookie", "retry_after_s"]
+
+USER_AGENT = "Tugline/0.1"
+MAX_REDIRECTS = 20
+
+_MOST_ORIGINS = 10
+_SENT_AS_GIVEN = "".join(set(string.punctuation) - set('"<>'))
+_REDIRECTS = (301, 302, 303, 307, 308)
+# Any other header may be a credential, and so never follows a redirect to another origin.
+_HARMLESS = re.compile(
+    r"accept(-encoding|-language)?|(if-)?range|if-(none-match|modified-since)"
+    r"|origin|referer|user-agent"
+)
+
+
+class Http:
+    """One job's client, safe to share between its threads."""
+
+    def __init__(
+        self,
+        access: Access,
+        rule: AddressRule | None,
+        timeout_s: float,
+        connections: int = 64,
+        *,
+        netrc: bool = True,
+    ) -> None:
+        """`connections` is how many are kept open for reuse; it limits nothing.
+
+        `.netrc` never serves a stranger's URL, which is one that comes with a `rule`.
+        """
+        self._connections = connections
+        self._access = access
+        self._origin = access.origin
+        self._rule = rule
+        self._timeout_s = timeout_s
+        self._uses_netrc = netrc and rule is None
+        self._lock = threading.Lock()
+        self._pools: dict[Route, urllib3.PoolManager] = {}
+        self._is_closed = False
+        self._cookies = Cookies(access.cookies)
+        self._identity = _identity(access)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            while self._pools:
+                KEPT.keep(*self._pools.popitem())
+
+    @contextmanager
+    def open(
+        self,
+        url: str,
+        headers: Mapping[str, str] | None = None,
+        *,
+        method: Literal["GET", "HEAD"] = "GET",
+        follow_redirects: bool = True,
+        before_request: Callable[[str], None] | None = None,
+    ) -> Iterator[Response]:
+        """Any status is returned. Without an origin in `Access`, the first URL's becomes it."""
+        url = _checked(url)
+        asked = origin(url)
+        self._origin = self._origin or asked
+        for _ in range(MAX_REDIRECTS + 1):
+            if before_request:
+                before_request(url)
+            response = self._send(method, url, self._headers(url, asked, headers or {}))
+            try:
+                location = response.headers.get("Location")
+                if not (follow_redirects and location and response.status in _REDIRECTS):
+                    yield response
+                    return
+                if response.length is not None and response.length < 65536:
+                    with suppress(NetworkError):
+                        response.read(65536, fill=True)  # Lets the connection be used again.
+                url = _checked(quote(location, string.punctuation, "latin-1"), base=url)
+            finally:
+                response.close()
+        raise PermanentError("TOO_MANY_REDIRECTS", f"{without_query(url)} redirects in a loop")
+
+    def _headers(self, url: str, asked: str, extra: Mapping[str, str]) -> dict[str, str]:
+        headers = urllib3.HTTPHeaderDict(
+            {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "identity"}
+        )
+        parts = urlsplit(url)
+        is_downgraded = asked.startswith("https:") and parts.scheme == "http"
+        if self._uses_netrc and not is_downgraded:
+            headers.update(_authorization(netrc_login(parts.hostname or "")))
+        own = self._access.headers | _authorization(self._access.credentials)
+        headers.update(_allowed(own, self._origin, url))
+        headers.update(_allowed(extra, asked, url))
+        if cookies := [c for c in (headers.get("Cookie"), self._cookies.header_for(url)) if c]:
+            headers["Cookie"] = "; ".join(cookies)
+        return {name: _on_the_wire(value) for name, value in headers.items()}
+
+    def _send(self, method: str, url: str, headers: dict[str, str]) -> Response:
+        while True:  # A stale connection is closed, and the next try makes a new one.
+            with network_errors(url), suppress(StaleConnection):
+                raw = self._pool(url).urlopen(
+                    method,
+                    url,
+                    target=_target(url),
+                    headers=headers,
+                    redirect=False,
+                    retries=False,
+                    timeout=self._timeout_s,
+                    preload_content=False,
+                    decode_content=False,
+                )
+                self._cookies.keep(url, raw.headers.getlist("Set-Cookie"))
+                return Response(raw, url)
+
+    def _pool(self, url: str) -> urllib3.PoolManager:
+        proxy = proxy_for(url, self._access.proxies)
+        parts = urlsplit(url)
+        if proxy and self._rule:
+            # The proxy makes the connection, so the name is all that we can judge.
+            self._rule.resolve(parts.hostname or "", parts.port or 0)
+        trust = tls_context() if parts.scheme == "https" else None
+        route = Route(origin(url), proxy, self._rule, self._identity, trust, self._connections)
+        with self._lock:
+            if self._is_closed:
+                raise NetworkError("NETWORK", "The job's connections have been closed")
+            if route not in self._pools:
+                if len(self._pools) == _MOST_ORIGINS:
+                    del self._pools[
+                        next(iter(self._pools))
+                    ]  # It closes once nothing reads from it.
+                self._pools[route] = KEPT.take(route) or new_pool(
+                    proxy, bool(trust), self._rule, self._connections
+                )
+            return self._pools[route]
+
+
+def access_toward(access: Access, url: str) -> Access:
+    """For a link that a document named: a login goes only to the origin that it was given for."""
+    headers = _allowed(access.headers | _authorization(access.credentials), access.origin, url)
+    return access.for_url(url, None).model_copy(update={"headers": headers})
+
+
+def _identity(access: Access) -> str:
+    """Equal for jobs that have the same secrets."""
+    headers = [item for item in access.headers.items() if not _HARMLESS.fullmatch(item[0].lower())]
+    cookies = [(cookie.domain, cookie.name, cookie.value) for cookie in access.cookies]
+    return hashlib.sha256(ascii((access.credentials, headers, cookies)).encode()).hexdigest()
+
+
+def _authorization(login: str | None) -> dict[str, str]:
+    return {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"} if login else {}
+
+
+def _target(url: str) -> str:
+    """The path and query as they were spelt, which a signature may cover.
+
+    Only what no server accepts is escaped: spaces, letters beyond ASCII, and a path's stray `%`.
+    """
+    path, mark, query = re.sub(r"^[^/]*//[^/?#]*|#.*", "", url).partition("?")
+    path = re.sub(r"%(?![0-9A-Fa-f]{2})", "%25", path)
+    return quote((path or "/") + mark + query, _SENT_AS_GIVEN)
+
+
+def _checked(url: str, base: str = "") -> str:
+    try:
+        is_relative = base and not urlsplit(url).scheme  # Joining respells a whole URL too.
+        return parse_http_url(urljoin(base, url) if is_relative else url)[0]
+    except (InputError, ValueError):
+        shown = without_query(url)[:200]
+        raise PermanentError("BAD_URL", f"{shown!r} is not a valid http(s) URL") from None
+
+
+def _allowed(headers: Mapping[str, str], meant_for: str | None, url: str) -> dict[str, str]:
+    upgraded = f"http://{urlsplit(url).hostname}:80" if origin(url).endswith(":443") else None
+    if meant_for in (origin(url), upgraded):
+        return dict(headers)
+    return {name: value for name, value in headers.items() if _HARMLESS.fullmatch(name.lower())}
+
+
+def _on_the_wire(value: str) -> str:
+    """http.client writes Latin-1; anything beyond it goes as UTF-8 bytes, as browsers send it."""
+    if max(value, default="") <= "\xff":
+        return value
+    return value.encode(errors="replace").decode("latin-1")

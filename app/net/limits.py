@@ -1,0 +1,169 @@
+"""Limits that all the workers on a machine share, kept in lock files that die with their holder."""
+
+import fcntl
+import hashlib
+import os
+import struct
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from app.core.settings import Settings
+from app.core.urls import origin
+
+_LOWERED_FOR_S = 60
+_WANTED_FOR_S = 0.1
+_LOOK_AGAIN_S = 0.25
+
+
+class Slot:
+    """The right to one connection."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self.keep_alive()
+
+    def keep_alive(self) -> None:
+        os.utime(self._descriptor)
+
+    def release(self) -> None:
+        os.close(self._descriptor)
+
+
+class HostSlots:
+    """At most `limit` connections to one host."""
+
+    def __init__(self, folder: Path, url: str, limit: int, stale_after_s: float) -> None:
+        self._folder = folder / hashlib.sha256(origin(url).encode()).hexdigest()[:16]
+        self._stale_after_s = stale_after_s
+        self._began = time.time()
+        self.limit = limit
+
+    def acquire(self) -> Slot | None:
+        lowered = self._lowered_limit()
+        if lowered is not None and self.in_use() >= lowered:
+            return None
+        for index in range(self.limit):
+            if (descriptor := self._lock(index)) is not None:
+                return Slot(descriptor)
+        return None
+
+    def in_use(self) -> int:
+        busy = 0
+        for index in range(self.limit):
+            if (descriptor := self._lock(index)) is None:
+                busy += 1
+            else:
+                os.close(descriptor)
+        return busy
+
+    def lower(self, limit: int) -> None:
+        """The host refused one more connection than this, so stay there for a while."""
+        with suppress(OSError):
+            (self._folder / "limit").write_text(str(limit))
+
+    def ask(self, *, for_first: bool) -> None:
+        """Have other downloads give up their extra connections: all of them for our first one,
+        and those that began after us for our extras, so that files finish in order.
+        """
+        rank = 0.0 if for_first else self._began
+        if rank <= self._best_claim():
+            with suppress(OSError):
+                descriptor = _open(self._folder / "wanted")
+                os.pwrite(descriptor, struct.pack("d", rank), 0)
+                os.close(descriptor)
+
+    def is_wanted(self) -> bool:
+        return self._best_claim() < self._began
+
+    def _best_claim(self) -> float:
+        path = self._folder / "wanted"
+        if _age(path) < _WANTED_FOR_S:
+            with suppress(OSError, struct.error):
+                return float(struct.unpack("d", path.read_bytes())[0])
+        return float("inf")
+
+    def _lowered_limit(self) -> int | None:
+        path = self._folder / "limit"
+        if _age(path) < _LOWERED_FOR_S:
+            with suppress(OSError, ValueError):
+                return int(path.read_text())
+        return None
+
+    def _lock(self, index: int) -> int | None:
+        path = self._folder / str(index)
+        descriptor = _open(path)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            if _age(path) > self._stale_after_s:
+                path.unlink(missing_ok=True)  # A frozen worker must not starve its successor.
+            return None
+        os.utime(descriptor)
+        return descriptor
+
+
+class RateLimit:
+    """Bytes per second, shared by every download that names the same file."""
+
+    def __init__(self, path: Path, bytes_per_second: int) -> None:
+        self._path = path
+        self.bytes_per_second = bytes_per_second
+
+    def spend(self, size: int) -> float:
+        """Book `size` bytes, and return how long to wait before reading more."""
+        descriptor = _open(self._path)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            now = time.time()
+            (booked,) = struct.unpack("d", os.pread(descriptor, 8, 0).ljust(8, b"\0"))
+            booked = max(booked, now - 0.1) + size / self.bytes_per_second
+            os.pwrite(descriptor, struct.pack("d", booked), 0)
+            return max(float(booked) - now, 0.0)
+        finally:
+            os.close(descriptor)
+
+
+class Throttled(Protocol):
+    """A job's context."""
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def speed_limit(self) -> int | None: ...
+
+    def sleep(self, seconds: float) -> None: ...
+
+
+def machine_rate(context: Throttled) -> RateLimit | None:
+    """The limit that all of this machine's transfers share, as it stands now."""
+    limit = context.speed_limit
+    # A booking made under a lower limit must not outlast it, so each limit has its own file.
+    path = f"rate-machine-{limit}"
+    return RateLimit(context.settings.home / "locks" / path, limit) if limit else None
+
+
+def throttle(context: Throttled, size: int) -> None:
+    """Book `size` bytes that were just read, and sleep as long as the machine's limit asks."""
+    if rate := machine_rate(context):
+        until = time.monotonic() + rate.spend(size)
+        while context.speed_limit == rate.bytes_per_second and time.monotonic() < until:
+            context.sleep(min(max(until - time.monotonic(), 0), _LOOK_AGAIN_S))
+
+
+def _open(path: Path) -> int:
+    try:
+        return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+
+
+def _age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except OSError:
+        return float("inf")

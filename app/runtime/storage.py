@@ -1,0 +1,47 @@
+"""Opens the job store, with the lanes and the notices plugged in."""
+
+from collections.abc import Collection
+from functools import partial
+
+from sqlalchemy.orm import Session, configure_mappers
+
+from app.core.db import Database, open_database
+from app.core.settings import Settings
+from app.follows.seen import settle_debts
+from app.jobs.kind import kind_of
+from app.jobs.lane import load
+from app.jobs.models import Job
+from app.jobs.store import JobStore, Listener
+from app.lanes import REGISTRY, load_kinds
+
+_shared: dict[tuple[object, ...], Database] = {}
+
+
+def share_store(settings: Settings) -> JobStore:
+    """For a supervisor: the parts that it forks open this engine, with all that it has compiled."""
+    _shared[_where(settings)] = open_database(settings)
+    return open_store(settings)
+
+
+def _where(settings: Settings) -> tuple[object, ...]:
+    return settings.home, settings.database_url, settings.lease_s
+
+
+def open_store(settings: Settings) -> JobStore:
+    def tell_its_lane(session: Session, job: Job) -> None:
+        kind_of(store, job.kind).on_finished(session, job)
+
+    listeners: list[Listener] = [tell_its_lane, partial(settle_debts, REGISTRY)]
+    if settings.webhook_url:
+        listeners.append(load("app.notices.outbox:record_finished"))
+    if settings.notify_urls:
+        listeners.append(load("app.notices.groups:record_finished"))
+    db = _shared.get(_where(settings)) or open_database(settings)
+    store = JobStore(db, settings, REGISTRY, listeners)
+    return store
+
+
+def preload_kinds(queues: Collection[str]) -> None:
+    """Import now what a worker's children will need, so that they share it and start at once."""
+    load_kinds(queues)
+    configure_mappers()
