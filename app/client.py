@@ -27,8 +27,7 @@ from app.jobs.submission import Submission
 from app.jobs.upkeep.prune import Pruned, prune
 from app.jobs.views import queries
 from app.jobs.views.documents import EventView, JobView, StatusView
-from app.jobs.views.health import why_unwritable
-from app.jobs.views.status import read_status
+from app.jobs.views.status import read_status, why_unwritable
 from app.lanes import REGISTRY, request_model
 from app.runtime.backups import back_up
 from app.runtime.connection import BrokerLink

@@ -7,19 +7,48 @@
 A task ends as its job did, and counts toward its chord either way, so a callback always fires.
 """
 
+import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
-from celery import shared_task
+from celery import shared_task, states
+from celery.exceptions import Ignore, Retry
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
 from app.jobs.models import Job, Status
 from app.lanes import REGISTRY
-from tasks.endings import JobFailed, end_unsuccessfully
+from tasks.dispatch import STAMP_HEADER
 from tasks.worker import run, worker_store
 
-STAMP_HEADER = "tugline_stamp"
+_QUERY = re.compile(r"(https?://[^\s?#]*)[?#]\S*")
+
+
+class JobFailed(Exception):
+    pass
+
+
+class JobWaits(Exception):
+    pass
+
+
+def _end_unsuccessfully(task: Any, job: Job | None) -> NoReturn:
+    if job and job.status is Status.FAILED:
+        raise JobFailed(_message(job, f"{job.error_message} [{job.error_code}]"))
+    # Celery counts a chord's part only when it succeeds or fails.
+    if task.request.chord:
+        task.backend.on_chord_part_return(task.request, states.SUCCESS, None)
+    if job and job.status.is_live:
+        # Raised by hand, this only reports: the reconciler sends the job again.
+        raise Retry(exc=JobWaits(_message(job, job.note or "It is not this message's turn")))
+    if task.app.conf.worker_send_task_events:
+        task.send_event("task-revoked", retry=False)
+    raise Ignore
+
+
+def _message(job: Job, reason: str) -> str:
+    """Without URLs' queries, which may hold signatures."""
+    return _QUERY.sub(r"\1", f"{job.name}: {reason}")
 
 
 def _run(task: Any, *arguments: Any) -> str | None:
@@ -30,7 +59,7 @@ def _run(task: Any, *arguments: Any) -> str | None:
     if status != Status.COMPLETED:
         with suppress(DBAPIError):
             if not (job := _look_up(job_id)) or job.status is not Status.COMPLETED:
-                end_unsuccessfully(task, job)
+                _end_unsuccessfully(task, job)
     return status
 
 

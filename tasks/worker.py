@@ -25,7 +25,7 @@ from app.jobs.running.runner import run_job
 from app.jobs.sending.admission import Admission
 from app.jobs.sending.deliveries import BrokerUnavailable
 from app.jobs.store import JobStore
-from app.jobs.upkeep.heartbeats import WORKER, Pulse, sign_off
+from app.jobs.upkeep.heartbeats import WORKER, HeartbeatThread, sign_off
 from app.lanes import REGISTRY
 from app.runtime.private import PRIVATE_VARIABLE
 from app.runtime.storage import open_store, preload_kinds
@@ -106,7 +106,7 @@ def _prepare(instance: Any, **_: Any) -> None:
 @signals.worker_process_init.connect
 def _start_heartbeat(**_: Any) -> None:
     if not getattr(current_process(), "index", 0):
-        Pulse(
+        HeartbeatThread(
             worker_store().db,
             _worker.process,
             WORKER,

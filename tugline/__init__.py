@@ -79,9 +79,9 @@ def restore(file: str | os.PathLike[str], **settings: Any) -> Path | None:
 def main() -> None:
     gc.disable()  # Importing makes much to traverse and nothing to collect.
     _own("app")
-    from app.cli.daemon.client import hand_off
+    from app.cli.daemon.client import run_in_service
 
-    queued = hand_off()
+    queued = run_in_service()
     from app.cli.main import run
 
     run(_wiring(), queued)

@@ -55,5 +55,5 @@ COMMANDS = {
         "demo:demo", "Fetch an archive, a video and a fic from loopback. Needs no internet."
     ),
     "doctor": Entry("doctor:doctor", "Say what is missing on this machine, and how to get it."),
-    "private-runtime": Entry("private:private_runtime", None),
+    "private-runtime": Entry("waiting:private_runtime", None),
 }

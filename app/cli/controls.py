@@ -25,9 +25,9 @@ JobQueueOrHost = Annotated[
     Argument(metavar="ID|QUEUE|HOST", help="A job, a queue, or a host that `status` lists."),
 ]
 Group = Annotated[
-    str | None, Option(metavar="ID", help="The whole submission that this job belongs to.")
+    str | None, Option(metavar="ID", help="Every job that was submitted with this one.")
 ]
-Release = Annotated[str | None, Option(metavar="ID", help="A whole release.")]
+Release = Annotated[str | None, Option(metavar="ID", help="Every job of this release.")]
 
 
 def cancel(

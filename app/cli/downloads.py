@@ -27,7 +27,7 @@ def archives(
     ] = None,
     encoding: Annotated[
         str | None,
-        Option(metavar="NAME", help="Of legacy file names, such as cp932. Else a guess."),
+        Option(metavar="NAME", help="Encoding of names in old archives, such as cp932."),
     ] = None,
     no_extract: Annotated[bool, Option("--no-extract", help="Save archives as they are.")] = False,
     keep: Annotated[
@@ -71,11 +71,11 @@ def get(
         str | None, Option(metavar="FILE_OR_URL", help="A list of sums, such as SHA256SUMS.")
     ] = None,
     name: Annotated[
-        str | None, Option("--name", metavar="NAME", help="What to call one URL's file.")
+        str | None, Option("--name", metavar="NAME", help="Save a single URL under this name.")
     ] = None,
     mirrors: Annotated[
         list[str] | None,
-        Option("--mirror", metavar="URL", help="Another URL of one URL's file; may be repeated."),
+        Option("--mirror", metavar="URL", help="Another URL of the same file; may be repeated."),
     ] = None,
     **options: Any,
 ) -> None:

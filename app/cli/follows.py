@@ -28,17 +28,21 @@ def follow(
     context: Context,
     url: Annotated[str, Argument(metavar="URL", show_default=False)],
     every: Annotated[
-        str | None, Option(metavar="TIME", help="Between checks, such as 30m.  [default: 6h]")
+        str | None, Option(metavar="TIME", help="Time between checks, such as 30m.  [default: 6h]")
     ] = None,
     from_now: Annotated[bool, Option("--from-now", help="Skip what is already there.")] = False,
     type_: Annotated[
         str | None,
-        Option("--type", metavar="TYPE", help="playlist, feed, file or manifest. Else a guess."),
+        Option(
+            "--type", metavar="TYPE", help="playlist, feed, file or manifest.  [default: detected]"
+        ),
     ] = None,
     release: Annotated[
         str | None, Option(metavar="R", help="The release that a manifest may update.")
     ] = None,
-    priority: Annotated[int, Option(metavar="N", help="Of what it finds.")] = 0,
+    priority: Annotated[
+        int, Option(metavar="N", help="Priority of the downloads that this follow queues.")
+    ] = 0,
     as_json: flags.AsJson = False,
     **options: Any,
 ) -> None:
@@ -85,8 +89,10 @@ def unfollow(
 @flags.with_flags(flags.without(flags.waiting, "priority"))
 def check(
     context: Context,
-    follow_id: Annotated[str | None, Argument(metavar="ID", help=f"{_HELP} Else all.")] = None,
-    due: Annotated[bool, Option("--due", help="Only those whose time has come.")] = False,
+    follow_id: Annotated[
+        str | None, Argument(metavar="ID", help=f"{_HELP}  [default: all]")
+    ] = None,
+    due: Annotated[bool, Option("--due", help="Check only the follows that are due.")] = False,
     **options: Any,
 ) -> None:
     def queue(client: "Client") -> "list[JobView]":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pkgutil import resolve_name
@@ -12,7 +13,6 @@ import typer
 from typer.core import TyperGroup
 
 from app.cli.flags import WAITING
-from app.cli.help import with_plain_help
 from app.lanes import request_model
 
 if TYPE_CHECKING:
@@ -72,7 +72,8 @@ def lazy_group(entries: Mapping[str, Entry]) -> type[TyperGroup]:
 
 
 def open_client(
-    wiring: Wiring, settings: Settings | None = None, *, short_lived: bool = True
+    wiring: Wiring,
+    settings: Settings | None = None,
 ) -> Client:
     from app.client import Client
     from app.core.settings import load_settings
@@ -107,3 +108,29 @@ def take_over(wiring: Wiring, queued: dict[str, Any]) -> int:
 
     run = resolve_name("app.cli.waiting:run_to_the_end")
     return int(run(wiring, load_settings(), lambda c: c.views(queued["jobs"]), **queued["how"]))
+
+
+_TYPE = re.compile(r" <[^|\s]+>$")
+_RANGE = re.compile(r"(; |  \[|^\[)[-\d.<=]*x[<>=]+[-\d.]+\]$")
+
+
+def with_plain_help(command: Any) -> Any:
+    """Keep Python's types and ranges, such as `<list[str]>` and `[x>=0]`, out of `--help`."""
+    for parameter in command.params:
+        parameter.get_help_record = _plain(parameter)
+    for subcommand in getattr(command, "commands", {}).values():
+        with_plain_help(subcommand)
+    return command
+
+
+def _plain(parameter: Any) -> Any:
+    original = parameter.get_help_record
+    value = "" if parameter.param_type_name == "argument" else f" {parameter.name.upper()}"
+
+    def record(context: Any) -> tuple[str, str] | None:
+        if (found := original(context)) is None:
+            return None
+        name, meaning = found
+        return _TYPE.sub(value, name), _RANGE.sub(lambda hit: "]" * (hit[1] == "; "), meaning)
+
+    return record

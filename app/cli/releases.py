@@ -21,7 +21,7 @@ from app.files.releases.views import InstalledView
 ReleaseId = Annotated[str, Argument(metavar="RELEASE", help="The manifest's releaseId.")]
 Holder = Annotated[
     Path | None,
-    Option("-o", "--output", metavar="DIR", help="Which one, if the id is in several folders."),
+    Option("-o", "--output", metavar="DIR", help="Its folder, if it is installed in several."),
 ]
 
 _HINTS = {"AMBIGUOUS_RELEASE": "with -o DIR", "MISSING_ROOT": "with --root NAME=DIR"}

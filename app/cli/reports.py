@@ -1,4 +1,4 @@
-"""The commands that only look."""
+"""The commands that report on jobs and queues."""
 
 import socket
 from typing import Annotated
@@ -29,7 +29,7 @@ def jobs(
     kind: Annotated[str | None, Option(help=f"{', '.join(REGISTRY.kinds)}.")] = None,
     status: Annotated[str | None, Option(help="Such as pending or failed.")] = None,
     release: Annotated[str | None, Option(metavar="ID", help="One release's jobs.")] = None,
-    group: Annotated[str | None, Option(metavar="ID", help="The submission of this job.")] = None,
+    group: Annotated[str | None, Option(metavar="ID", help="Jobs submitted with this one.")] = None,
     search: Annotated[
         str | None, Option(metavar="TEXT", help="Words of a name, title or URL.")
     ] = None,

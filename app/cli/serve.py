@@ -21,7 +21,9 @@ from app.core.settings import load_settings
 from app.lanes import REGISTRY
 from app.runtime.backups import leaving_one_file
 
-Host = Annotated[str | None, Option(metavar="ADDRESS", help="To listen on.  [default: 127.0.0.1]")]
+Host = Annotated[
+    str | None, Option(metavar="ADDRESS", help="The address to listen on.  [default: 127.0.0.1]")
+]
 Port = Annotated[
     int | None, Option(min=0, max=65535, metavar="N", help="0 picks a free one.  [default: 8470]")
 ]
@@ -38,7 +40,9 @@ def worker(
     ],
     concurrency: Annotated[
         int | None,
-        Option("-c", "--concurrency", min=1, max=1000, metavar="N", help="Jobs at once, a queue."),
+        Option(
+            "-c", "--concurrency", min=1, max=1000, metavar="N", help="Jobs at once in each queue."
+        ),
     ] = None,
 ) -> None:
     names = list(dict.fromkeys(name for given in queues for name in given.split(",")))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from urllib.parse import quote
 
-from app.cli.daemon.runner import Clerk
+from app.cli.daemon.runner import CommandRunner
 from app.cli.daemon.server import serve_commands
 from app.cli.group import open_client
 from app.core.errors import InputError, TuglineError
@@ -23,7 +23,7 @@ from app.runtime.broker import free_port
 from app.runtime.storage import open_store, preload_kinds, share_store
 from app.runtime.supervisor import Supervisor
 from app.runtime.upkeep import run_reconciler
-from app.runtime.warm_up import rehearse
+from app.runtime.warm_up import warm_up
 from app.runtime.wiring import Wiring
 
 log = logging.getLogger(__name__)
@@ -47,8 +47,8 @@ def run_service(settings: Settings, wiring: Wiring) -> None:
         startup.export(settings, broker_url)
         wiring.preload_worker()
         preload_kinds(REGISTRY.queues)
-        rehearse(store)
-        clerk = Clerk(settings, wiring)
+        warm_up(store)
+        runner = CommandRunner(settings, wiring)
         if broker:
             broker.wait_until_listening()
         service = discovery.Service(
@@ -67,7 +67,7 @@ def run_service(settings: Settings, wiring: Wiring) -> None:
             start(
                 f"{queue} worker", partial(wiring.run_worker, [queue], settings.concurrency(queue))
             )
-        start("commands", partial(serve_commands, settings, clerk))
+        start("commands", partial(serve_commands, settings, runner))
         start("reconciler", partial(reconcile_forever, settings, wiring, broker_url))
         supervisor.start("web", partial(serve_web, settings, wiring, listener))
         start("flower", partial(wiring.run_flower, flower_port, token))
@@ -87,7 +87,7 @@ def run_workers(settings: Settings, wiring: Wiring, queues: Sequence[str]) -> No
         startup.export(settings, broker_url)
         wiring.preload_worker()
         preload_kinds(queues)
-        rehearse(store)
+        warm_up(store)
         for queue in queues:
             startup.start_worker(supervisor, wiring, queue, settings.concurrency(queue))
         log.info("Serving %s from %s", ", ".join(queues), broker_url)
@@ -131,14 +131,14 @@ def login_url(base_url: str, settings: Settings) -> str:
 def serve_web(settings: Settings, wiring: Wiring, listener: socket.socket) -> None:
     from app.web.server import serve
 
-    with open_client(wiring, settings, short_lived=False) as client:
+    with open_client(wiring, settings) as client:
         serve(client, listener)
 
 
 def _supervise(supervisor: Supervisor) -> None:
     gc.enable()
     while not supervisor.stop_requested:
-        supervisor.tend(0.5)
+        supervisor.poll(0.5)
     log.info("Stopping; running jobs go back to their queues")
 
 

@@ -12,9 +12,9 @@ def choosing(
     max_height: Annotated[
         int | None, Option(min=1, max=100_000, metavar="PIXELS", help="Cap the quality.")
     ] = None,
-    audio_only: Annotated[bool, Option("--audio-only", help="Save only the sound.")] = False,
+    audio_only: Annotated[bool, Option("--audio-only", help="Save only the audio.")] = False,
     audio_language: Annotated[
-        str | None, Option(metavar="LANG", help="The language of the sound, such as de.")
+        str | None, Option(metavar="LANG", help="The audio's language, such as de.")
     ] = None,
     subtitles: Annotated[
         list[str] | None, Option(metavar="LANGS", help="Save subtitles too: en,de or all.")
@@ -30,7 +30,7 @@ def choosing(
     limit: Annotated[
         int | None, Option(min=1, metavar="N", help="Take a playlist's first N.  [default: 5000]")
     ] = None,
-    strict: Annotated[bool, Option("--strict", help="Make a warning a failure.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Fail on any warning.")] = False,
     keep_both: Annotated[
         bool, Option("--keep-both", help="Number the new file if its name is taken.")
     ] = False,

@@ -8,10 +8,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from typer import Context
+
 from app.cli.group import open_client
 from app.cli.output import say
 from app.cli.progress import showing_progress
 from app.cli.summary import print_jobs, print_results
+from app.core.settings import load_settings
 from app.runtime.discovery import broker_url
 from app.runtime.private import PrivateRuntime
 from app.runtime.private_main import serve_command
@@ -84,3 +87,8 @@ def _report_queued(client: Client, jobs: Sequence[JobView], as_json: bool) -> No
     queues = {job.queue for job in jobs if job.status.is_live}
     if queues and not client.is_served(queues):
         say("Queued, but no service is running to do the jobs. Start one with `tugline up`.")
+
+
+def private_runtime(context: Context) -> None:
+    """The hidden command that runs a Python program's own workers."""
+    serve_command(load_settings(), context.obj)

@@ -37,7 +37,7 @@ from app.jobs.views.queries import load_jobs
 T = TypeVar("T")
 
 _TRIES = 4
-_STAND_ASIDE = (
+_LEAVE_TO_CHORD = (
     update(Job)
     .where(Job.seq.in_(bindparam("seqs", expanding=True)), AWAITS_PARTS)
     .values(sent_stamp=WITH_ITS_PARTS)
@@ -99,7 +99,7 @@ class Batch:
         self.terms = terms if isinstance(terms, Terms) else Terms(terms or new_id())
         self.trace_id = self.terms.trace_id
         self.queued: list[Job] = []  # Added or requeued here, so in need of a message.
-        self.moved: list[Job] = []  # Given another place in their line.
+        self.moved: list[Job] = []  # Their order in the queue changed.
 
     def find(self, key: str) -> Job | None:
         """The live job with this key, else the newest finished one.
@@ -178,7 +178,7 @@ class Batch:
         )
 
     def set_priority(self, jobs: Job | Sequence[Job], priority: int) -> None:
-        """Of those that are live. It counts from the next free slot."""
+        """Finished jobs are skipped. The change counts from the next free slot."""
         jobs = [jobs] if isinstance(jobs, Job) else jobs
         changed = [job for job in jobs if job.status.is_live and job.priority != priority]
         for some in chunks(changed):
@@ -203,14 +203,14 @@ class Batch:
 
     @property
     def queues(self) -> set[str]:
-        """Those in which this batch may have changed what runs next."""
+        """The queues in which this batch may have changed what runs next."""
         return {job.queue for job in (*self.queued, *self.moved)}
 
     def close(self) -> None:
-        """Take the jobs that wait for parts out of line, where every look would pass over them."""
+        """Leave jobs that wait for parts to their chord, so that admission never scans them."""
         self.session.flush()
         for some in chunks([job.seq for job in self.queued if not job.host]):
-            self.session.connection().execute(_STAND_ASIDE, {"seqs": some})
+            self.session.connection().execute(_LEAVE_TO_CHORD, {"seqs": some})
 
     def secrets(self, job: Job) -> dict[str, Any]:
         row = self.session.get(JobSecret, job.id)

@@ -42,11 +42,11 @@ class FollowEntry:
     """One type of thing that can be followed. `app/follows/source.py` has the types named here."""
 
     name: str
-    kind: str  # Of its checks.
+    kind: str  # The kind of job that checks it.
     read: str  # `(Check) -> Findings`. Only workers load it.
     recognise: str | None = None  # `(Sample) -> Match`, unless its address alone tells.
     rules: str = "app.follows.source:Source"  # Front ends load this too, so it must be light.
-    requests: tuple[str, ...] = ()  # Those whose options it takes.
+    requests: tuple[str, ...] = ()  # The request models whose options it accepts.
 
 
 @dataclass(frozen=True)

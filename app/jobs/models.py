@@ -39,7 +39,7 @@ Serial = BigInteger().with_variant(Integer, "sqlite")
 
 _IS_LIVE = text("status IN ('PENDING', 'IN_PROGRESS')")
 # As text, because a database only uses a partial index for a query that spells out its condition.
-IN_LINE = text(
+IS_QUEUED = text(
     "status = 'PENDING' AND sent_stamp IS NULL AND next_attempt_after IS NULL AND NOT paused"
 )
 _IS_DELAYED = text("next_attempt_after IS NOT NULL")
@@ -76,8 +76,8 @@ class Job(Base):
         Index(
             "ix_jobs_line",
             *("queue", "priority", "host", "turn", "seq"),
-            sqlite_where=IN_LINE,
-            postgresql_where=IN_LINE,
+            sqlite_where=IS_QUEUED,
+            postgresql_where=IS_QUEUED,
         ),
         Index(
             "ix_jobs_delayed",
@@ -98,13 +98,13 @@ class Job(Base):
 
     priority: Mapped[int] = mapped_column(server_default="0")
     host: Mapped[str] = mapped_column(server_default="")  # Empty for work that asks no server.
-    turn: Mapped[int] = mapped_column(BigInteger, server_default="0")  # When it joined the line.
+    turn: Mapped[int] = mapped_column(BigInteger, server_default="0")  # Its order in the queue.
     paused: Mapped[bool] = mapped_column(server_default=false())
     runtime: Mapped[str | None]  # The private runtime that it was last given to.
 
     name: Mapped[str]
     url: Mapped[str | None]
-    trusted: Mapped[bool]  # False for a stranger's URL, to which the address rule applies.
+    trusted: Mapped[bool]  # An untrusted job may reach only public addresses.
     release_id: Mapped[str | None] = mapped_column(index=True)
     release_asset_id: Mapped[str | None]
     target_directory: Mapped[str | None]
@@ -185,7 +185,7 @@ class Dependency(Base):
 
 
 class Child(Base):
-    """A job that another stands for. Two playlists can share a video, which only one has found."""
+    """Links a parent to a child job. A child can have several, as a video in two playlists does."""
 
     __tablename__ = "job_children"
 
@@ -214,7 +214,7 @@ class BusyHost(Base):
 
 
 class DiskClaim(Base):
-    """The room that a job last asked for. It speaks only for the attempt with this fence."""
+    """The disk space that a job last asked for. It is valid only while the fence matches."""
 
     __tablename__ = "disk_claims"
 
@@ -250,7 +250,7 @@ class Heartbeat(Base):
     queues: Mapped[list[str]]
     concurrency: Mapped[int]
     private: Mapped[bool]  # Serves one command's jobs only.
-    troubles: Mapped[list[str]] = mapped_column(server_default="[]")  # Chores that keep failing.
+    failing_chores: Mapped[list[str]] = mapped_column("troubles", server_default="[]")
     started_at: Mapped[datetime]
     seen_at: Mapped[datetime]
 

@@ -48,7 +48,7 @@ def _serve(supervisor: Supervisor, settings: Settings, wiring: Wiring, broker_ur
     unread, rest_s = b"", PASS_EVERY_S
     while not supervisor.stop_requested:
         new: dict[str, str] = {}
-        if supervisor.tend(rest_s, [_STDIN]):
+        if supervisor.poll(rest_s, [_STDIN]):
             received = os.read(_STDIN, 1 << 20)
             *lines, unread = (unread + received).split(b"\n")
             if FINISHED.encode() in lines:

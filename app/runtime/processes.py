@@ -60,7 +60,7 @@ def kill_group(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
-class Roster:
+class PidFile:
     """A supervisor's processes on disk, so that after a kill -9 the next one can clear them."""
 
     def __init__(self, home: Path, scratch: Path) -> None:

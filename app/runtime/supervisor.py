@@ -51,9 +51,9 @@ class Supervisor:
     def __enter__(self) -> Self:
         # Children keep their temporary files here, so that even a killed one leaves none.
         self._scratch = Path(tempfile.mkdtemp(prefix="tugline-"))
-        self._roster = processes.Roster(self._settings.ensure_home(), self._scratch)
-        self._roster.clear_leftovers()
-        self._roster.save([])
+        self._pid_file = processes.PidFile(self._settings.ensure_home(), self._scratch)
+        self._pid_file.clear_leftovers()
+        self._pid_file.save([])
         processes.adopt_orphans()
         self._wakeup, waker = os.pipe()
         os.set_blocking(waker, False)
@@ -75,7 +75,7 @@ class Supervisor:
         self._parts.append(_Part(name, run, stops_last))
         self._fork(self._parts[-1])
 
-    def tend(self, timeout_s: float, watch: Sequence[int] = ()) -> list[int]:
+    def poll(self, timeout_s: float, watch: Sequence[int] = ()) -> list[int]:
         """Wait for a signal, the timeout or input on `watch`; then restart what has died."""
         readable = self._wait(timeout_s, watch)
         for part, status in self._reap():
@@ -106,7 +106,7 @@ class Supervisor:
             self._reap()
             if time.monotonic() > deadline:
                 break
-        self._roster.remove()
+        self._pid_file.remove()
 
     @contextmanager
     def stopping_at_once(self) -> Iterator[None]:
@@ -162,7 +162,7 @@ class Supervisor:
             self._run_child(part, supervisor)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
         part.started, part.restart_at = time.monotonic(), None
-        self._roster.save(self.pids)
+        self._pid_file.save(self.pids)
 
     def _run_child(self, part: _Part, supervisor: int) -> NoReturn:
         status = 1

@@ -13,8 +13,8 @@ from app.jobs.kind import kind_of
 from app.jobs.lane import load
 from app.jobs.sending.deliveries import Dispatcher
 from app.jobs.store import JobStore
-from app.jobs.upkeep.chore_errors import Troubles
-from app.jobs.upkeep.heartbeats import RECONCILER, Pulse
+from app.jobs.upkeep.chore_errors import ChoreErrors
+from app.jobs.upkeep.heartbeats import RECONCILER, HeartbeatThread
 from app.jobs.upkeep.prune import prune
 from app.jobs.upkeep.reconciler import PASS_EVERY_S, Reconciler
 
@@ -30,10 +30,12 @@ _PRUNE_EVERY_S = 3600.0
 def run_reconciler(store: JobStore, dispatcher: Dispatcher) -> None:
     """Blocks until SIGTERM or Ctrl-C."""
     stop = threading.Event()
-    troubles = Troubles()
-    pulse = Pulse(store.db, process_id(), RECONCILER, troubles=troubles.current)
-    pulse.start()
-    reconciler = Reconciler(store, dispatcher, troubles=troubles)
+    chore_errors = ChoreErrors()
+    heartbeat = HeartbeatThread(
+        store.db, process_id(), RECONCILER, failing_chores=chore_errors.current
+    )
+    heartbeat.start()
+    reconciler = Reconciler(store, dispatcher, chore_errors=chore_errors)
 
     def reconcile() -> None:
         while not stop.is_set():
@@ -42,7 +44,7 @@ def run_reconciler(store: JobStore, dispatcher: Dispatcher) -> None:
     def repeat(chores: Chores, every_s: float) -> None:
         while not stop.is_set():
             for name, chore in chores.items():
-                with troubles.contained(name):
+                with chore_errors.contained(name):
                     chore()
             stop.wait(every_s)
 
@@ -58,14 +60,16 @@ def run_reconciler(store: JobStore, dispatcher: Dispatcher) -> None:
             time.sleep(3600)
     except KeyboardInterrupt:
         stop.set()
-        pulse.stop()
+        heartbeat.stop()
 
 
 def _chores(store: JobStore) -> list[tuple[Chores, float]]:
-    def tend(kind: str) -> None:
+    def run_upkeep(kind: str) -> None:
         kind_of(store, kind).upkeep(store)
 
-    lanes: Chores = {f"tend {kind} jobs": partial(tend, kind) for kind in store.registry.kinds}
+    lanes: Chores = {
+        f"maintain {kind} jobs": partial(run_upkeep, kind) for kind in store.registry.kinds
+    }
     chores = [(lanes, _LANE_CHORES_EVERY_S)]
     if days := store.settings.retention_days:
         every_s = min(_PRUNE_EVERY_S, max(days * 86400 / 10, 1))

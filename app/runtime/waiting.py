@@ -24,7 +24,7 @@ OnChange = Callable[[list[JobView]], None]
 
 _FIRST_POLL_S = 0.004  # A small file is there within a few of these.
 _POLL_S = 0.02
-_TEND_EVERY_S = 0.5
+_CHECK_WORKERS_EVERY_S = 0.5
 _DATABASE_OUTAGE_S = 60
 _MANY = 500
 _COMMIT_DELAY = timedelta(seconds=0.2)
@@ -59,7 +59,7 @@ class Waiter:
         self, jobs: Sequence[JobView], timeout_s: float | None, on_change: OnChange | None
     ) -> list[JobView]:
         deadline = None if timeout_s is None else time.monotonic() + timeout_s
-        tended, tended_for, answered = 0.0, 0, time.monotonic()
+        checked, checked_count, answered = 0.0, 0, time.monotonic()
         poll_s = _FIRST_POLL_S
         changed = self._load([job.id for job in jobs], {job.id: job for job in jobs})
         try:
@@ -72,10 +72,13 @@ class Waiter:
                 if deadline is not None and started >= deadline:
                     raise TimeoutError(f"{len(self._live)} job(s) did not finish in time")
                 try:
-                    is_due = started - tended > _TEND_EVERY_S or len(self._views) > tended_for
+                    is_due = (
+                        started - checked > _CHECK_WORKERS_EVERY_S
+                        or len(self._views) > checked_count
+                    )
                     if is_due:
-                        self._tend()
-                        tended, tended_for = started, len(self._views)
+                        self._ensure_workers()
+                        checked, checked_count = started, len(self._views)
                     changed = self._load(self._changed_ids(with_waiting=is_due), self._views)
                     answered = time.monotonic()
                 except OperationalError:
@@ -139,7 +142,7 @@ class Waiter:
         wanted += [id_ for view in again for id_ in view.parts if id_ not in self._live]
         return changed + self._load(list(dict.fromkeys(wanted)), {})
 
-    def _tend(self) -> None:
+    def _ensure_workers(self) -> None:
         if self._runtime.is_started or not is_served(self._store, set(self._live.values())):
             self._runtime.run(self._live)
         elif not running_service(self._store.settings):

@@ -14,38 +14,38 @@ from app.core.machine import process_id
 from app.jobs import transitions
 from app.jobs.batch import Batch
 from app.jobs.models import stamp_at
+from app.jobs.sending.backlog import Backlog
 from app.jobs.sending.deliveries import plan_deliveries
-from app.jobs.sending.lines import Lines
 from app.jobs.store import JobStore
-from app.jobs.upkeep.heartbeats import WORKER, Pulse
+from app.jobs.upkeep.heartbeats import WORKER, HeartbeatThread
 from app.jobs.views.queries import describe
 from app.lanes import request_model
 
 
-class _Undo(Exception):
+class _RollBack(Exception):
     pass
 
 
-def rehearse(store: JobStore) -> None:
-    with suppress(_Undo, DBAPIError, TuglineError), store.db.write() as session:
-        _play(store, session)
-        raise _Undo
+def warm_up(store: JobStore) -> None:
+    with suppress(_RollBack, DBAPIError, TuglineError), store.db.write() as session:
+        _run_sample_job(store, session)
+        raise _RollBack
     store.db.close()  # A connection cannot cross a fork.
 
 
-def _play(store: JobStore, session: Session) -> None:
+def _run_sample_job(store: JobStore, session: Session) -> None:
     batch, connection = Batch(store, session), session.connection()
-    Pulse(store.db, process_id(), WORKER).beat(connection)
-    url = f"http://rehearsal.invalid/{batch.trace_id}.bin"
+    HeartbeatThread(store.db, process_id(), WORKER).beat(connection)
+    url = f"http://warm-up.invalid/{batch.trace_id}.bin"
     request = request_model("downloads").of(urls=url, output_dir=store.settings.home)
     [job] = [job for step in request.steps(store.settings) for job in step(batch)]
     describe(session, [job], batch.now)
 
-    lines, stamp = Lines(job.queue, None), stamp_at(batch.now)
-    lines.flying(connection)
-    lines.has_sent_more_than(connection, 0)
-    next(lines.by_priority(connection, batch.now), None)
-    lines.heads(connection, job.priority, job.host, 1)
+    backlog, stamp = Backlog(job.queue, None), stamp_at(batch.now)
+    backlog.in_flight(connection)
+    backlog.has_sent_more_than(connection, 0)
+    next(backlog.by_priority(connection, batch.now), None)
+    backlog.heads(connection, job.priority, job.host, 1)
     plan_deliveries(session, [job.id], stamp, None)
 
     if held := transitions.claim(store, session, job.id, process_id(), stamp=stamp):

@@ -141,7 +141,7 @@ def test_with_a_backlog_an_urgent_job_takes_the_next_slot_and_no_reconciler_is_n
 def test_a_pool_grows_to_its_slots_and_at_rest_keeps_the_child_that_beats(home, server):
     worker = home.start_workers("downloads")
     [first] = [child for child in worker.descendants() if "ForkPool" in " ".join(child.cmdline())]
-    assert home.sql("SELECT id FROM jobs") == [], "the rehearsal left its job"
+    assert home.sql("SELECT id FROM jobs") == [], "the warm-up left its job"
     for name in "ab":
         server.released.clear()
         server.requests.clear()

@@ -1,7 +1,7 @@
 """Has the running service carry out a command, which spares loading the libraries.
 
 The command passes on its arguments, its environment, its folder and its three streams, so the
-result is the same as if it had run here. Whenever the service does not play along, it does run
+result is the same as if it had run here. If the service is absent or declines, the command runs
 here. This module is part of every command's start-up time: it imports next to nothing.
 """
 
@@ -24,8 +24,8 @@ SOCKET = "commands.sock"
 ALIVE_EVERY_S = 1.0
 
 # Each is safe to run again, in case the service stops half way.
-HANDED_OFF = {"get", "release", "media", "fic", "retry", "jobs", "show"}
-HANDED_OFF |= {"cancel", "pause", "resume", "priority"}
+FORWARDED = {"get", "release", "media", "fic", "retry", "jobs", "show"}
+FORWARDED |= {"cancel", "pause", "resume", "priority"}
 
 _ANSWER_WITHIN_S = 1.0
 _SILENT_FOR_S = 10.0
@@ -56,7 +56,7 @@ def identity() -> list[object]:
     found: list[object] = [os.getuid(), os.getgid(), sorted(os.getgroups()), sys.prefix]
     found += [
         __file__,
-        _edition(os.path.dirname(app.__file__)),
+        _source_version(os.path.dirname(app.__file__)),
         os.environ.get("PYTHONPATH"),
     ]
     found += [sys.getfilesystemencoding(), os.stat("/").st_dev, os.stat("/").st_ino]
@@ -66,49 +66,49 @@ def identity() -> list[object]:
     return found
 
 
-def _edition(folder: str) -> int:
+def _source_version(folder: str) -> int:
     """Changes with any upgrade, also one that rewrites only a few of a checkout's files."""
     with os.scandir(folder) as entries:
         return sum(
-            entry.stat().st_mtime_ns if entry.name.endswith(".py") else _edition(entry.path)
+            entry.stat().st_mtime_ns if entry.name.endswith(".py") else _source_version(entry.path)
             for entry in entries
             if entry.name.endswith(".py") or (entry.name[0].isalpha() and entry.is_dir())
         )
 
 
 @contextmanager
-def beside_the_socket(home: str | os.PathLike[str]) -> Iterator[None]:
+def in_socket_folder(home: str | os.PathLike[str]) -> Iterator[None]:
     """A socket's address holds about 100 bytes, and a home folder's path may be longer."""
     with chdir(os.path.join(home, "run")):
         yield
 
 
-def hand_off() -> dict[str, Any] | None:
+def run_in_service() -> dict[str, Any] | None:
     """Exits if the service finishes the command. Returns what is left to do here.
 
     That is None for the whole command, or else the jobs that it queued and how to wait for them.
     """
     arguments = sys.argv[1:]
     names_own_descriptor = re.search("/dev/fd/|/dev/tty|/proc/self", " ".join(arguments))
-    if not arguments or arguments[0] not in HANDED_OFF or names_own_descriptor:
+    if not arguments or arguments[0] not in FORWARDED or names_own_descriptor:
         return None
     if _reads_stdin(arguments) and os.isatty(0):
         return None  # Job control keeps only this process from reading what is typed at the shell.
     with socket.socket(socket.AF_UNIX) as connection:
         channel = Channel(connection)
         try:
-            pid = _offer(channel, arguments)
+            pid = _send_command(channel, arguments)
         except (OSError, ValueError, KeyError):
             return None
         except KeyboardInterrupt:
             sys.exit(130)
-        return None if pid is None else _follow(channel, pid, arguments)
+        return None if pid is None else _await_exit(channel, pid, arguments)
 
 
-def _offer(channel: Channel, arguments: list[str]) -> int | None:
+def _send_command(channel: Channel, arguments: list[str]) -> int | None:
     """Return the process that has the command now."""
     channel.connection.settimeout(_ANSWER_WITHIN_S)
-    with beside_the_socket(_likely_home()):
+    with in_socket_folder(_likely_home()):
         if os.stat(SOCKET).st_uid != os.getuid():
             return None  # The environment is full of secrets.
         channel.connection.connect(SOCKET)
@@ -129,7 +129,7 @@ def _offer(channel: Channel, arguments: list[str]) -> int | None:
     return int(greeting["pid"])
 
 
-def _follow(channel: Channel, pid: int, arguments: list[str]) -> dict[str, Any] | None:
+def _await_exit(channel: Channel, pid: int, arguments: list[str]) -> dict[str, Any] | None:
     stopped = []
 
     def pass_on(number: int, _frame: object) -> None:

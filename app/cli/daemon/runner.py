@@ -1,4 +1,4 @@
-"""Carries out handed-off commands, each in the folder and environment that it came with."""
+"""Runs forwarded commands, each in the folder and environment that it came with."""
 
 import logging
 import os
@@ -16,7 +16,7 @@ from importlib import import_module
 from typing import Any
 
 from app.cli.commands import COMMANDS
-from app.cli.daemon.client import ALIVE_EVERY_S, HANDED_OFF, Channel, identity
+from app.cli.daemon.client import ALIVE_EVERY_S, FORWARDED, Channel, identity
 from app.cli.group import built
 from app.cli.main import run
 from app.client import Client
@@ -26,8 +26,8 @@ from app.lanes import REGISTRY, request_model
 from app.runtime.storage import open_store
 from app.runtime.wiring import Wiring
 
-# After this much work a clerk leaves, and gives back the memory that it has gathered.
-_RETIRE_AFTER_CPU_S = 3.0
+# After this much work a runner exits, which frees the memory that it has accumulated.
+_EXIT_AFTER_CPU_S = 3.0
 
 
 class _KeptClient(Client):
@@ -36,14 +36,14 @@ class _KeptClient(Client):
 
 
 def _preload() -> None:
-    for name in HANDED_OFF:
+    for name in FORWARDED:
         built(name, COMMANDS[name])
     for name in REGISTRY.requests:
         request_model(name)
     import_module("app.cli.waiting")
 
 
-class Clerk:
+class CommandRunner:
     """Made as the service starts, so that it knows which version of the code was loaded."""
 
     def __init__(self, settings: Settings, wiring: Wiring) -> None:
@@ -54,20 +54,20 @@ class Clerk:
         self._client: Client | None = None
         self._sending = threading.Lock()
 
-    def work(self, desk: socket.socket) -> None:
+    def work(self, server: socket.socket) -> None:
         logging.basicConfig(
             handlers=[logging.lastResort or logging.NullHandler()], level="WARNING", force=True
         )
-        while time.process_time() < _RETIRE_AFTER_CPU_S:
-            _, descriptors, _, _ = socket.recv_fds(desk, 1, 1)
+        while time.process_time() < _EXIT_AFTER_CPU_S:
+            _, descriptors, _, _ = socket.recv_fds(server, 1, 1)
             if not descriptors:
                 return
             with socket.socket(fileno=descriptors[0]) as connection:
                 channel = Channel(connection)
                 status, is_clean = self._serve(channel)
-                if is_clean and time.process_time() < _RETIRE_AFTER_CPU_S:
-                    with suppress(OSError):  # The desk may be gone, and the command still waits.
-                        desk.send(b".")  # First, so that a script's next command finds us free.
+                if is_clean and time.process_time() < _EXIT_AFTER_CPU_S:
+                    with suppress(OSError):  # The server may be gone, and the command still waits.
+                        server.send(b".")  # First, so that a script's next command finds us free.
                 channel.send(status=status)
                 if not is_clean:
                     return

@@ -1,6 +1,6 @@
-"""The part of the service that takes commands from the socket, and gives each to a clerk.
+"""The part of the service that takes commands from the socket, and gives each to a runner.
 
-A clerk is a forked process that carries out one command at a time. One stays on for a while after
+A runner is a forked process that carries out one command at a time. One stays on for a while after
 its command, since the second is much quicker than the first.
 """
 
@@ -13,16 +13,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from app.cli.daemon.client import SOCKET, beside_the_socket
-from app.cli.daemon.runner import Clerk
+from app.cli.daemon.client import SOCKET, in_socket_folder
+from app.cli.daemon.runner import CommandRunner
 from app.core.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_KEEP_CLERK_S = 10  # It holds 25 MB, or 60 once it has read a text file.
+_KEEP_RUNNER_S = 10  # It holds 25 MB, or 60 once it has read a text file.
 
 
-def serve_commands(settings: Settings, clerk: Clerk) -> None:
+def serve_commands(settings: Settings, runner: CommandRunner) -> None:
     """Blocks. It must be called with no threads and no open database, since it forks."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -30,19 +30,21 @@ def serve_commands(settings: Settings, clerk: Clerk) -> None:
     idle: list[socket.socket] = []
     with _listen(settings) as listener:
         while True:
-            patience_s = _KEEP_CLERK_S if idle else None
+            patience_s = _KEEP_RUNNER_S if idle else None
             readable, _, _ = select.select([listener, *busy, *idle], [], [], patience_s)
-            for line in set(readable or idle) - {listener}:
-                is_free = line in busy and _has_finished(line)
-                (busy if line in busy else idle).remove(line)
+            for link in set(readable or idle) - {listener}:
+                is_free = link in busy and _has_finished(link)
+                (busy if link in busy else idle).remove(link)
                 if is_free and not idle:
-                    idle.append(line)
+                    idle.append(link)
                 else:
-                    line.close()
+                    link.close()
             if listener in readable:
                 # Whatever fails here, the command sees its connection close and runs by itself.
                 with suppress(OSError), listener.accept()[0] as command:
-                    busy.append(idle.pop() if idle else _hire(clerk, [listener, command, *busy]))
+                    busy.append(
+                        idle.pop() if idle else _fork_runner(runner, [listener, command, *busy])
+                    )
                     socket.send_fds(busy[-1], [b"."], [command.fileno()])
 
 
@@ -51,7 +53,7 @@ def _listen(settings: Settings) -> Iterator[socket.socket]:
     listener, path = socket.socket(socket.AF_UNIX), settings.ensure_home() / "run" / SOCKET
     path.parent.mkdir(exist_ok=True)
     path.unlink(missing_ok=True)
-    with beside_the_socket(settings.home):
+    with in_socket_folder(settings.home):
         try:
             listener.bind(SOCKET)
             os.chmod(SOCKET, 0o600)  # Before anyone can connect: a command runs as this user.
@@ -65,21 +67,21 @@ def _listen(settings: Settings) -> Iterator[socket.socket]:
         path.unlink(missing_ok=True)  # Tools that copy a folder trip over a socket.
 
 
-def _has_finished(line: socket.socket) -> bool:
+def _has_finished(link: socket.socket) -> bool:
     with suppress(OSError):
-        return bool(line.recv(1))
+        return bool(link.recv(1))
     return False
 
 
-def _hire(clerk: Clerk, not_its_own: list[socket.socket]) -> socket.socket:
+def _fork_runner(runner: CommandRunner, to_close: list[socket.socket]) -> socket.socket:
     ours, theirs = socket.socketpair()
     if os.fork() == 0:
         try:
-            for other in (ours, *not_its_own):
+            for other in (ours, *to_close):
                 other.close()
             for number in (signal.SIGCHLD, signal.SIGTERM):
                 signal.signal(number, signal.SIG_DFL)
-            clerk.work(theirs)
+            runner.work(theirs)
         finally:
             os._exit(0)
     theirs.close()

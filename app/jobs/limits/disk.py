@@ -26,7 +26,7 @@ TOO_SMALL = "DISK_TOO_SMALL"
 _DEFAULT_RESERVE = 1024**3
 _DEFAULT_SHARE = 0.05
 # A write of at most this share of the room is not worth a transaction.
-_TRIFLE = 1 / 256
+_NEGLIGIBLE_SHARE = 1 / 256
 _MOST_WOKEN = 100
 
 
@@ -74,7 +74,7 @@ class Reservations:
     def reserve(self, path: Path, size: int, bytes_done: int) -> None:
         disk = Disk.at(path, self._store.settings)
         # Some network and FUSE file systems report no size at all.
-        if size <= 0 or not disk.total or size <= disk.room * _TRIFLE:
+        if size <= 0 or not disk.total or size <= disk.room * _NEGLIGIBLE_SHARE:
             self._granted_on.add(disk.device)
             return
         with self._store.db.write() as session:

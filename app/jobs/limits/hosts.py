@@ -1,4 +1,4 @@
-"""Hosts that asked us to wait or to slow down. What one job learns binds all, on every machine.
+"""Hosts that asked us to wait or to slow down. One refusal affects all of the host's jobs.
 
 A refusal doubles the gap between two starts on the host, and each start shortens it a little, so
 the pace settles just under what the host allows and recovers when the host does.
@@ -23,7 +23,7 @@ _RECOVERY = 0.9
 _SERVED_LATELY_S = 5
 _DOUBT_S = 1.0
 # A URL that is refused this often in a row says more about itself than about its host.
-_TELLING_REFUSALS = 2
+_MOST_REFUSALS_THAT_SLOW = 2
 
 _IS_BUSY = select(BusyHost.__table__.c.gap_s).where(BusyHost.__table__.c.host == bindparam("host"))
 
@@ -55,7 +55,7 @@ def note_refusal(session: Session, job: Job, refusal: HostBusy, now: datetime) -
         return Snooze(code, message, refusal.delay_s or None, to_back=True)
     busy = session.get(BusyHost, job.host)
     if _serves_others(session, job, now, busy.gap_s if busy else 0):
-        if job.snoozes < _TELLING_REFUSALS:
+        if job.snoozes < _MOST_REFUSALS_THAT_SLOW:
             _slow(session, job, message, now, 0)
         return Snooze(code, message, _DOUBT_S, to_back=True)
     if (
@@ -63,7 +63,7 @@ def note_refusal(session: Session, job: Job, refusal: HostBusy, now: datetime) -
         and not job.snoozes
         and _has_other(session, job, Job.status == Status.IN_PROGRESS)
     ):
-        return Snooze(code, message, _DOUBT_S, to_back=True)  # Their answers will tell.
+        return Snooze(code, message, _DOUBT_S, to_back=True)  # Wait to see how the others fare.
     if busy:
         busy.gap_s = 0  # It is down rather than busy, and going slowly would only delay the news.
     return RetryableError(code, message)

@@ -32,7 +32,7 @@ AWAITS_PARTS = (
     .correlate(JOBS)
 )
 # Its submission is sealed, and none of its parts is unfinished.
-IS_WHOLE = and_(
+IS_UNBLOCKED = and_(
     JOBS.c.attempt < JOBS.c.max_attempts,
     ~exists().where(_open.c.trace_id == JOBS.c.trace_id).correlate(JOBS),
     ~AWAITS_PARTS,
@@ -41,6 +41,6 @@ IS_READY = and_(
     JOBS.c.status == Status.PENDING,
     ~JOBS.c.paused,
     or_(JOBS.c.next_attempt_after.is_(None), JOBS.c.next_attempt_after <= _now),
-    IS_WHOLE,
+    IS_UNBLOCKED,
     is_open_to(JOBS.c.queue, JOBS.c.host),
 )

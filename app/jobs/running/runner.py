@@ -25,7 +25,7 @@ from app.jobs import transitions
 from app.jobs.batch import Batch, Terms
 from app.jobs.config import VALUE, config_from
 from app.jobs.lane import LIMIT_RATE, load
-from app.jobs.limits.readiness import IS_WHOLE
+from app.jobs.limits.readiness import IS_UNBLOCKED
 from app.jobs.models import WITH_ITS_PARTS, Job, JobSecret, Status
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
@@ -41,7 +41,9 @@ _SECRETS_AND_LIMIT = select(_SECRETS.scalar_subquery(), VALUE.scalar_subquery())
 _SPEND = (
     update(Job)
     .where(Job.id == bindparam("job"), Job.sent_stamp == bindparam("stamp"))
-    .where((Job.sent_stamp != WITH_ITS_PARTS) | IS_WHOLE)  # A later part brings another callback.
+    .where(
+        (Job.sent_stamp != WITH_ITS_PARTS) | IS_UNBLOCKED
+    )  # A later part brings another callback.
     .values(sent_stamp=None)
 )
 

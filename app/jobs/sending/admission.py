@@ -18,16 +18,16 @@ from app.core.db import chunks
 from app.jobs import transitions
 from app.jobs.models import Job, stamp_at
 from app.jobs.sending import choice
-from app.jobs.sending.choice import Flying, Line
+from app.jobs.sending.backlog import Backlog
+from app.jobs.sending.choice import HostQueue, InFlightJob
 from app.jobs.sending.deliveries import Delivery, plan_deliveries
-from app.jobs.sending.lines import Lines
 from app.jobs.store import JobStore
 from app.jobs.upkeep import heartbeats
 
 log = logging.getLogger(__name__)
 
 AHEAD = 32
-MAKE_WAY_AFTER = timedelta(seconds=5)
+PREEMPT_AFTER = timedelta(seconds=5)
 _RECOUNT_SLOTS_EVERY_S = 2
 
 
@@ -42,7 +42,7 @@ class Admission:
         """`runtime` limits it to the jobs of one command's private workers."""
         self._store = store
         self.runtime = runtime
-        self._lines: dict[str, Lines] = {}
+        self._backlogs: dict[str, Backlog] = {}
         self._capacities: dict[str, _Capacity] = {}
 
     def admit(self, queues: Iterable[str], *, only_if_low: bool = False) -> list[Delivery]:
@@ -55,17 +55,19 @@ class Admission:
                     deliveries += self._fill(session, queue, capacity)
         return deliveries
 
-    def make_way(self, queue: str) -> None:
+    def preempt(self, queue: str) -> None:
         """Take a slot back from a host that has several, for one that has waited long for any."""
-        db, lines, slots = self._store.db, self._lines_of(queue), self.slots(queue)
+        db, backlog, slots = self._store.db, self._backlog_of(queue), self.slots(queue)
         now = db.now()
         with db.read() as session:
-            flying = lines.flying(session.connection())
-            if sum(job.is_running for job in flying) < max(slots, 2):
+            in_flight = backlog.in_flight(session.connection())
+            if sum(job.is_running for job in in_flight) < max(slots, 2):
                 return
-            priority, waiting = next(lines.by_priority(session.connection(), now), (0, []))
-            hog = choice.hog(flying, slots, priority, waiting, stamp_at(now - MAKE_WAY_AFTER))
-            held = hog and session.scalar(select(Job).where(Job.id == hog.id))
+            priority, waiting = next(backlog.by_priority(session.connection(), now), (0, []))
+            victim = choice.job_to_preempt(
+                in_flight, slots, priority, waiting, stamp_at(now - PREEMPT_AFTER)
+            )
+            held = victim and session.scalar(select(Job).where(Job.id == victim.id))
         if held and held.lease_expires_at:
             with db.write() as session:
                 if transitions.lock_if_free(session, held.id):
@@ -90,58 +92,63 @@ class Admission:
             known = self._capacities[queue] = _Capacity(slots, for_a_host, time.monotonic())
         return known
 
-    def _lines_of(self, queue: str) -> Lines:
-        if queue not in self._lines:
-            self._lines[queue] = Lines(queue, self.runtime)
-        return self._lines[queue]
+    def _backlog_of(self, queue: str) -> Backlog:
+        if queue not in self._backlogs:
+            self._backlogs[queue] = Backlog(queue, self.runtime)
+        return self._backlogs[queue]
 
     def _is_worth_a_look(self, queue: str, only_if_low: bool) -> bool:
-        lines, slots = self._lines_of(queue), self.slots(queue)
+        backlog, slots = self._backlog_of(queue), self.slots(queue)
         with self._store.db.engine.connect() as connection:
-            if only_if_low and lines.has_sent_more_than(connection, slots):
+            if only_if_low and backlog.has_sent_more_than(connection, slots):
                 return False
-            return lines.next_priority(connection) is not None
+            return backlog.next_priority(connection) is not None
 
     def _fill(self, session: Session, queue: str, capacity: _Capacity) -> list[Delivery]:
-        store, connection, lines = self._store, session.connection(), self._lines_of(queue)
+        store, connection, backlog = self._store, session.connection(), self._backlog_of(queue)
         now, slots = store.db.now(), capacity.slots
-        # There, even a message that claims nothing uses up one of the worker's turns.
+        # On such a queue, even a message that claims nothing costs the worker an interval.
         is_rate_limited = store.registry.queues[queue].interval_s(store.settings) > 0
-        flying = lines.flying(connection)
+        in_flight = backlog.in_flight(connection)
 
-        def allowance(line: Line) -> int:
-            return choice.allowance(line, flying, slots, capacity.for_a_host)
+        def allowance(host: HostQueue) -> int:
+            return choice.allowance(host, in_flight, slots, capacity.for_a_host)
 
-        def wanting() -> Iterator[tuple[int, list[Line]]]:
-            for priority, waiting in lines.by_priority(connection, now):
-                if allowed := [line for line in waiting if allowance(line) > 0]:
+        def wanting() -> Iterator[tuple[int, list[HostQueue]]]:
+            for priority, waiting in backlog.by_priority(connection, now):
+                if allowed := [host for host in waiting if allowance(host) > 0]:
                     yield priority, allowed
 
         level = next(levels := wanting(), None)
-        if level and not is_rate_limited and (behind := choice.overtaken(flying, slots, *level)):
+        if level and not is_rate_limited and (behind := choice.overtaken(in_flight, slots, *level)):
             withdraw(session, [job.id for job in behind])
-            flying = [job for job in flying if job not in behind]
+            in_flight = [job for job in in_flight if job not in behind]
             level = next(levels := wanting(), None)
         chosen: list[str] = []
         while level:
             priority, waiting = level
-            is_alone = not (is_rate_limited or choice.is_contested(flying, priority, waiting))
-            if (room := slots + AHEAD * is_alone - len(flying)) <= 0:
+            is_alone = not (is_rate_limited or choice.is_contested(in_flight, priority, waiting))
+            most_in_flight = slots + AHEAD if is_alone else slots
+            if (room := most_in_flight - len(in_flight)) <= 0:
                 break
             heads = {
-                line.host: lines.heads(connection, priority, line.host, min(room, allowance(line)))
-                for line in choice.in_turn(waiting, flying)[:room]
+                host.name: backlog.heads(
+                    connection, priority, host.name, min(room, allowance(host))
+                )
+                for host in choice.in_turn(waiting, in_flight)[:room]
             }
             hosts = {job_id: host for host, job_ids in heads.items() for job_id in job_ids}
-            dealt = choice.deal(heads, flying, room)
-            flying += [Flying(id_, hosts[id_], priority, False, stamp_at(now)) for id_ in dealt]
-            chosen += dealt
-            level = next(levels, None) if len(dealt) < room else None
+            assigned = choice.assign_slots(heads, in_flight, room)
+            in_flight += [
+                InFlightJob(id_, hosts[id_], priority, False, stamp_at(now)) for id_ in assigned
+            ]
+            chosen += assigned
+            level = next(levels, None) if len(assigned) < room else None
         return plan_deliveries(session, chosen, stamp_at(now), self.runtime) if chosen else []
 
 
 def withdraw(session: Session, job_ids: Sequence[str]) -> None:
-    """Put sent jobs back in line. One that a worker is claiming right now is left to it."""
+    """Make sent jobs wait again. One that a worker is claiming right now is left to it."""
     for ids in chunks(job_ids):
         free = select(Job.seq).where(Job.id.in_(ids)).with_for_update(skip_locked=True)
         session.connection().execute(update(Job).where(Job.seq.in_(free)).values(sent_stamp=None))

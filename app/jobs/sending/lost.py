@@ -11,8 +11,8 @@ from sqlalchemy import Row, bindparam, select
 from app.jobs.limits.readiness import IS_READY
 from app.jobs.models import WITH_ITS_PARTS, Job
 from app.jobs.sending.admission import AHEAD, Admission, withdraw
+from app.jobs.sending.backlog import Backlog
 from app.jobs.sending.deliveries import Dispatcher, deliveries_of
-from app.jobs.sending.lines import Lines
 from app.jobs.store import JobStore
 
 GRACE_S = 1.0
@@ -29,7 +29,7 @@ _SENT = (
 
 
 @dataclass
-class _Suspect:
+class _Missing:
     """A ready job whose message is not in its queue."""
 
     since: float
@@ -37,7 +37,7 @@ class _Suspect:
 
 
 class LostMessages:
-    """One queue's."""
+    """Watches one queue."""
 
     def __init__(
         self, store: JobStore, dispatcher: Dispatcher, admission: Admission, queue: str
@@ -46,31 +46,31 @@ class LostMessages:
         self._dispatcher = dispatcher
         self._admission = admission
         self._queue = queue
-        self._lines = Lines(queue, admission.runtime)
-        self._suspects: dict[tuple[str, int], _Suspect] = {}
+        self._backlog = Backlog(queue, admission.runtime)
+        self._missing: dict[tuple[str, int], _Missing] = {}
         self._rests_until = 0.0
 
-    def mend(self) -> None:
+    def repair(self) -> None:
         if time.monotonic() < self._rests_until:
             return
         db, runtime, started = self._store.db, self._admission.runtime, time.monotonic()
         with db.engine.connect() as connection:
             sent = connection.execute(_SENT, {"queue": self._queue, "now": db.now()}).all()
             sent = [row for row in sent if runtime in (None, row.runtime)]
-            top = next(self._lines.by_priority(connection, db.now()), None) if sent else None
+            top = next(self._backlog.by_priority(connection, db.now()), None) if sent else None
         # The look passes over every extraction that waits for its parts, and there may be 100,000.
         if (took := time.monotonic() - started) > _SLOW_LOOK_S:
             self._rests_until = started + min(10 * took, 5)
         overdue = self._overdue(sent)
         # Another runtime's lost message was on another broker, and has no place in our count.
-        to_line = self._out_of_place(sent, top and top[0])
-        to_line |= {row.id for row in overdue if row.runtime != runtime}
-        if to_line:
+        to_withdraw = self._out_of_place(sent, top and top[0])
+        to_withdraw |= {row.id for row in overdue if row.runtime != runtime}
+        if to_withdraw:
             with db.write() as session:
-                withdraw(session, sorted(to_line))
+                withdraw(session, sorted(to_withdraw))
         by_stamp = defaultdict(list)
         for row in overdue:
-            if row.id not in to_line:
+            if row.id not in to_withdraw:
                 by_stamp[row.sent_stamp].append(row.id)
         for stamp, job_ids in by_stamp.items():
             # With the same stamp, so that the first message still counts if it was only slow.
@@ -79,7 +79,7 @@ class LostMessages:
             self._dispatcher.send(deliveries)
 
     def _out_of_place(self, sent: Sequence[Row[Any, Any, Any, Any]], top: int | None) -> set[str]:
-        """Chords' callbacks enter their queue unasked, so they can crowd it or jump it."""
+        """Chord callbacks bypass admission, so they can overfill a queue or jump it."""
         most = 2 * (self._admission.slots(self._queue) + AHEAD)
         best = max([row.priority for row in sent] + [top] * (top is not None), default=0)
         jumped = [row for row in sent if row.sent_stamp == WITH_ITS_PARTS and row.priority < best]
@@ -88,15 +88,15 @@ class LostMessages:
     def _overdue(self, sent: Sequence[Row[Any, Any, Any, Any]]) -> list[Row[Any, Any, Any, Any]]:
         """A message that just left is with a worker. One that stays unclaimed was lost."""
         queued = self._dispatcher.queued_job_ids(self._queue) if sent else set()
-        now, known, overdue = time.monotonic(), self._suspects, []
-        self._suspects = {}
+        now, known, overdue = time.monotonic(), self._missing, []
+        self._missing = {}
         for row in sent:
             key = row.id, row.sent_stamp
             if row.id in queued:
                 continue
-            suspect = self._suspects[key] = known.get(key) or _Suspect(now)
-            if now > suspect.since + self._grace_s(suspect.resends):
-                self._suspects[key] = _Suspect(now, suspect.resends + 1)
+            missing = self._missing[key] = known.get(key) or _Missing(now)
+            if now > missing.since + self._grace_s(missing.resends):
+                self._missing[key] = _Missing(now, missing.resends + 1)
                 overdue.append(row)
         return overdue
 

@@ -12,8 +12,8 @@ from app.jobs.sending.deliveries import BrokerUnavailable
 log = logging.getLogger(__name__)
 
 
-class Troubles:
-    """What is failing now. Each trouble is logged once, and shown by `status` until it ends."""
+class ChoreErrors:
+    """Each chore's error is logged once, and `status` shows it until the chore succeeds."""
 
     def __init__(self) -> None:
         self._failing: dict[str, type[Exception]] = {}

@@ -26,7 +26,7 @@ _BEATS = Heartbeat.metadata.tables[Heartbeat.__tablename__]
 _RENEW = update(_BEATS).where(_BEATS.c.process == bindparam("who"))
 
 
-class Pulse:
+class HeartbeatThread:
     """Keeps one process's row fresh, from a thread."""
 
     def __init__(
@@ -38,11 +38,11 @@ class Pulse:
         queues: Sequence[str] = (),
         concurrency: int = 1,
         private: bool = False,
-        troubles: Callable[[], list[str]] = list,
+        failing_chores: Callable[[], list[str]] = list,
     ) -> None:
         self._db = db
         self._process = process
-        self._troubles = troubles
+        self._failing_chores = failing_chores
         self._facts = {
             "role": role,
             "queues": list(queues),
@@ -70,7 +70,7 @@ class Pulse:
 
     def beat(self, connection: Connection) -> None:
         now = self._db.now()
-        news = {"seen_at": now, "troubles": self._troubles()}
+        news = {"seen_at": now, "troubles": self._failing_chores()}
         is_known = connection.execute(_RENEW, {"who": self._process, **news}).rowcount
         if not (is_known or self._stopped.is_set()):
             first = {"process": self._process, "started_at": now}

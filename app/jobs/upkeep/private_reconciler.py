@@ -30,11 +30,13 @@ class PrivateReconciler(Reconciler):
 
     def _mark(self, queues: list[str]) -> None:
         """Another command may have taken some since, and stopped: an idle queue takes them back."""
-        is_flying = or_(Job.status == Status.IN_PROGRESS, Job.sent_stamp > WITH_ITS_PARTS)
+        is_in_flight = or_(Job.status == Status.IN_PROGRESS, Job.sent_stamp > WITH_ITS_PARTS)
         is_waiting = Job.status == Status.PENDING, Job.runtime.is_distinct_from(self._runtime)
         with self._store.db.read() as session:
             if not self._has_news:
-                busy = exists().where(Job.status.in_(LIVE), Job.runtime == self._runtime, is_flying)
+                busy = exists().where(
+                    Job.status.in_(LIVE), Job.runtime == self._runtime, is_in_flight
+                )
                 queues = [
                     q for q in queues if not session.scalar(select(busy.where(Job.queue == q)))
                 ]

@@ -4,23 +4,31 @@ Any number of reconcilers may run at once. The worst they can do is send a messa
 the second one claims nothing.
 """
 
+import logging
 from collections.abc import Callable
 from functools import partial
 
 from sqlalchemy import bindparam, exists, literal, select, true, union_all, update
 
 from app.core.db import UtcDateTime
+from app.core.machine import is_known_dead
+from app.jobs import transitions
+from app.jobs.faults import contained
 from app.jobs.limits import hosts
 from app.jobs.limits.disk import wake_those_that_fit
-from app.jobs.models import LIVE, Job, OpenSubmission
+from app.jobs.models import LIVE, Job, OpenSubmission, Status
 from app.jobs.sending.admission import Admission
 from app.jobs.sending.deliveries import Dispatcher
 from app.jobs.sending.lost import LostMessages
 from app.jobs.store import JobStore
 from app.jobs.submission import discard_abandoned
-from app.jobs.upkeep.chore_errors import Troubles
-from app.jobs.upkeep.rescue import rescue
+from app.jobs.upkeep.chore_errors import ChoreErrors
 from app.jobs.upkeep.tidy import tidy_finished
+
+log = logging.getLogger(__name__)
+
+_RUNNING = select(Job).where(Job.status == Status.IN_PROGRESS)
+
 
 PASS_EVERY_S = 0.5
 _IDLE_REST_S = 1.0  # Whoever submits also sends, so no job waits for this.
@@ -29,7 +37,7 @@ _MOST_DUE = 5000
 
 _UNTIDY, _UNSEALED = " untidy", " unsealed"  # No queue has such a name.
 _DUE = select(Job.seq).where(Job.next_attempt_after <= bindparam("now", type_=UtcDateTime))
-_BACK_IN_LINE = (
+_END_DELAYS = (
     update(Job)
     .where(Job.seq.in_(_DUE.limit(_MOST_DUE).with_for_update(skip_locked=True)))
     .values(next_attempt_after=None)
@@ -42,21 +50,21 @@ class Reconciler:
         store: JobStore,
         dispatcher: Dispatcher,
         runtime: str | None = None,
-        troubles: Troubles | None = None,
+        chore_errors: ChoreErrors | None = None,
     ) -> None:
         """With `runtime`, it sends only the jobs of one command's private workers."""
         self._store = store
         self._dispatcher = dispatcher
         self._admission = Admission(store, runtime)
-        self._troubles = troubles or Troubles()
+        self._chore_errors = chore_errors or ChoreErrors()
         queues = store.registry.queues
         self._lost = {
             name: LostMessages(store, dispatcher, self._admission, name) for name in queues
         }
-        signs = {name: exists().where(Job.status.in_(LIVE), Job.queue == name) for name in queues}
-        signs[_UNTIDY] = exists().where(Job.needs_tidy == true())
-        signs[_UNSEALED] = exists(select(OpenSubmission))
-        work = union_all(*(select(literal(name)).where(sign) for name, sign in signs.items()))
+        checks = {name: exists().where(Job.status.in_(LIVE), Job.queue == name) for name in queues}
+        checks[_UNTIDY] = exists().where(Job.needs_tidy == true())
+        checks[_UNSEALED] = exists(select(OpenSubmission))
+        work = union_all(*(select(literal(name)).where(check) for name, check in checks.items()))
         # As plain text, because this one statement is all that an idle service does.
         self._work = str(work.compile(store.db.engine, compile_kwargs={"literal_binds": True}))
         self._rest_s = PASS_EVERY_S
@@ -64,15 +72,29 @@ class Reconciler:
     def run_once(self) -> float:
         """Return how long the next pass can wait."""
         self._rest_s, work = PASS_EVERY_S, []
-        with self._troubles.contained("look for work"), self._store.db.engine.connect() as reading:
+        with (
+            self._chore_errors.contained("look for work"),
+            self._store.db.engine.connect() as reading,
+        ):
             work = list(reading.exec_driver_sql(self._work).scalars())
         for name, chore in self._chores(work).items():
-            with self._troubles.contained(name):
+            with self._chore_errors.contained(name):
                 chore()
         return self._rest_s if work else _IDLE_REST_S
 
     def rescue(self) -> None:
-        rescue(self._store)
+        """Take jobs from workers that died or froze."""
+        store = self._store
+        now = store.db.now()
+        with store.db.read() as session:
+            running = session.scalars(_RUNNING).all()
+        for job in running:
+            expired = job.lease_expires_at is None or job.lease_expires_at < now
+            if expired or is_known_dead(job.worker or ""):
+                with contained(job, "rescue"), store.db.write() as session:
+                    is_free = transitions.lock_if_free(session, job.id)
+                    if is_free and transitions.rescue(store, session, job):
+                        log.warning("Rescued %s from a dead or frozen worker", job.name)
 
     def send(self, queue: str) -> None:
         if deliveries := self._admission.admit([queue]):
@@ -94,8 +116,8 @@ class Reconciler:
     def _sending(self, queues: list[str]) -> dict[str, Callable[[], object]]:
         chores: dict[str, Callable[[], object]] = {}
         for queue in queues:
-            chores[f"resend to {queue}"] = self._lost[queue].mend
-            chores[f"share {queue} among hosts"] = partial(self._admission.make_way, queue)
+            chores[f"resend to {queue}"] = self._lost[queue].repair
+            chores[f"share {queue} among hosts"] = partial(self._admission.preempt, queue)
             chores[f"send to {queue}"] = partial(self.send, queue)
         return chores
 
@@ -110,4 +132,4 @@ class Reconciler:
                 self._rest_s = max(min(self._rest_s, ready_in_s), _SHORTEST_REST_S)
         if is_any_due:
             with db.write() as session:
-                session.connection().execute(_BACK_IN_LINE, {"now": now})
+                session.connection().execute(_END_DELAYS, {"now": now})

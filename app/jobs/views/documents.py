@@ -57,7 +57,7 @@ class JobView(View):
     note: str | None  # What a running job is doing, when bytes do not tell.
     waiting: WaitingView | None  # Set while PENDING.
     parts: list[str]  # The download jobs that feed an extraction.
-    children: list[str]  # The jobs that it stands for, once it has completed.
+    children: list[str]  # The jobs that it added or joined when it completed.
     output: str | None
     error: ErrorView | None
     warnings: list[WarningView]

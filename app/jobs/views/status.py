@@ -1,16 +1,22 @@
 """The state of the queues and the processes that serve them."""
 
+import os
+import tempfile
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import func, select
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
+from app.core.db import unavailable
 from app.jobs.config import get_config
 from app.jobs.lane import LIMIT_RATE
 from app.jobs.limits import holds, hosts
+from app.jobs.limits.pacing import lock_gate
 from app.jobs.models import LIVE, Heartbeat, Job, Status
+from app.jobs.store import JobStore
 from app.jobs.upkeep import heartbeats
 from app.jobs.views.documents import HostView, QueueView, StatusView, WorkerView
 
@@ -48,9 +54,9 @@ def read_status(
         if queue.pending and not any(queue.name in process.queues for process in processes)
     ]
     warnings += [
-        f"The {process.role} keeps failing to {trouble}; see its log."
+        f"The {process.role} keeps failing to {chore}; see its log."
         for process in processes
-        for trouble in process.troubles
+        for chore in process.failing_chores
     ]
     if broker == "down":
         warnings.append("The broker does not answer. Jobs are safe, and run when it is back.")
@@ -89,3 +95,21 @@ def _worker(row: Heartbeat) -> WorkerView:
         started_at=row.started_at,
         seen_at=row.seen_at,
     )
+
+
+def why_unwritable(store: JobStore) -> str | None:
+    """Tries it, since free room says nothing of quotas, permissions or a read-only mount."""
+    settings = store.settings
+    for path in (settings.home, settings.parts_dir, settings.output_dir):
+        folder = next(found for found in (path, *path.parents) if os.path.lexists(found))
+        try:
+            with tempfile.TemporaryFile(dir=folder, prefix=".tugline-") as trial:
+                os.write(trial.fileno(), b"\1")
+        except OSError as error:
+            return f"Cannot write to {folder}: {error.strerror}"
+    try:
+        with store.db.write() as session:
+            lock_gate(session, "health").turn += 1
+    except DBAPIError as error:
+        return unavailable(error).message
+    return None

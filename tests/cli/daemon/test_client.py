@@ -22,10 +22,10 @@ DATA = noise(100 * KIB)
 def serving(home):
     service = home.up()
     wait_for((home.path / "run" / "commands.sock").exists)
-    return service, desk_of(service)
+    return service, daemon_of(service)
 
 
-def desk_of(service):
+def daemon_of(service):
     def find():
         with suppress(psutil.Error):
             parts = psutil.Process(service.pid).children()
@@ -38,8 +38,8 @@ def desk_of(service):
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     """In a folder whose path is too long for a socket's address."""
-    home = Home(tmp_path_factory.mktemp("handoff") / ("long" * 30))
-    home.service, home.desk = serving(home)
+    home = Home(tmp_path_factory.mktemp("daemon") / ("long" * 30))
+    home.service, home.daemon = serving(home)
     yield home
     home.close()
 
@@ -96,11 +96,11 @@ def test_exit_statuses_and_messages_are_the_commands_own(served, server, tmp_pat
 def test_a_stopped_command_leaves_its_job_to_the_service(served, server, tmp_path, number):
     command = served.spawn("get", server.add("/a.bin", DATA, hold_after=KIB), "-o", tmp_path)
     wait_for(lambda: "download a.bin" in command.stderr)
-    clerks = served.desk.children()
+    runners = served.daemon.children()
     command.signal(number).wait()
     if number == signal.SIGINT:
         assert (command.returncode, "The service carries on" in command.stderr) == (130, True)
-    wait_for(lambda: not all(clerk.is_running() for clerk in clerks))
+    wait_for(lambda: not all(runner.is_running() for runner in runners))
     server.release()
     wait_for(lambda: tree(tmp_path) == {"a.bin": DATA})
     assert command.stdout == ""
@@ -121,11 +121,11 @@ def test_a_terminal_gets_progress_bars(served, server, tmp_path):
 
 
 def test_a_command_runs_by_itself_when_the_service_does_not_answer(served, server, tmp_path):
-    served.desk.suspend()
+    served.daemon.suspend()
     try:
         done = run(served, "get", server.add("/a.txt", "a"), cwd=tmp_path)
     finally:
-        served.desk.resume()
+        served.daemon.resume()
     assert (done.returncode, done.was_handed_off, tree(tmp_path)) == (0, False, {"a.txt": b"a"})
 
 
@@ -174,28 +174,28 @@ def test_output_that_cannot_be_written_fails_and_closed_output_does_not(served):
         assert (done.returncode, "Traceback" in done.stderr) == (status, False), done
 
 
-def test_a_command_that_outlives_its_desk_reports_once(served, server, tmp_path):
+def test_a_command_that_outlives_its_daemon_reports_once(served, server, tmp_path):
     command = served.spawn("get", server.add("/a.bin", DATA, hold_after=KIB), "-o", tmp_path)
     wait_for(lambda: "download a.bin" in command.stderr)
-    served.service.signal(signal.SIGSTOP)  # Or it would kill the desk's clerks too.
+    served.service.signal(signal.SIGSTOP)  # Or it would kill the daemon's runners too.
     try:
-        served.desk.kill()
+        served.daemon.kill()
         server.release()
         assert (command.wait().returncode, command.stdout) == (0, f"{tmp_path / 'a.bin'}\n")
     finally:
         served.service.signal(signal.SIGCONT)
-    served.desk = desk_of(served.service)
+    served.daemon = daemon_of(served.service)
     wait_for(lambda: run(served, "jobs", cwd=tmp_path).was_handed_off)
 
 
 def test_a_command_finishes_by_itself_when_the_service_goes(home, server):
-    service, desk = serving(home)
+    service, daemon = serving(home)
     command = home.spawn("get", server.add("/a.bin", DATA, hold_after=KIB), "--json")
     wait_for(lambda: "download a.bin" in command.stderr)
-    assert desk.children()
+    assert daemon.children()
     assert not any("sqlite" in part.path for part in psutil.Process(command.pid).memory_maps())
-    for clerk in desk.children():  # As systemd does, which signals the whole unit.
-        clerk.terminate()
+    for runner in daemon.children():  # As systemd does, which signals the whole unit.
+        runner.terminate()
     service.signal(signal.SIGTERM).wait()
     assert not (home.path / "run" / "commands.sock").exists()
     server.release()

@@ -9,7 +9,7 @@ from app.core.errors import RetryableError
 from app.jobs import transitions
 from app.jobs.limits import holds
 from app.jobs.outcome import Outcome
-from app.jobs.sending import admission, lines
+from app.jobs.sending import admission, backlog
 from app.jobs.sending.admission import AHEAD, Admission
 from tests.support.engine import claim, raising, urls
 
@@ -91,7 +91,7 @@ def test_a_host_whose_jobs_never_end_gets_no_more_than_its_share(client):
 
 
 def test_every_host_is_reached_when_there_are_more_than_one_look_takes(one_slot):
-    hosts = [f"h{number:03}" for number in range(lines.MOST_HOSTS + 6)]
+    hosts = [f"h{number:03}" for number in range(backlog.MOST_HOSTS + 6)]
     one_slot.submit_downloads([url for host in hosts for url in urls(host, 3)])
     worker = Worker(one_slot)
     worker.fill()
@@ -108,12 +108,12 @@ def test_a_host_with_every_slot_makes_way_after_a_while_and_loses_nothing(
     worker.fill()
     any_home.sql("UPDATE jobs SET bytes_done = 9 WHERE name != '1.bin'")
     client.submit_downloads(urls("good", 1))
-    worker.admission.make_way("downloads")
+    worker.admission.preempt("downloads")
     assert len(client.jobs(status="in_progress")) == 4
 
-    monkeypatch.setattr(admission, "MAKE_WAY_AFTER", timedelta())
+    monkeypatch.setattr(admission, "PREEMPT_AFTER", timedelta())
     for _ in range(3):
-        worker.admission.make_way("downloads")
+        worker.admission.preempt("downloads")
     victim = client.job(worker.running.pop(1).id)
     assert (victim.status, victim.attempt) == ("PENDING", 0)
     assert worker.fill() == {"trickle": 3, "good": 1}

@@ -10,8 +10,8 @@ from app.jobs.kind import kind_of
 from app.jobs.limits import holds
 from app.jobs.limits.pacing import lock_gate
 from app.jobs.upkeep import reconciler
-from app.jobs.upkeep.chore_errors import Troubles
-from app.jobs.upkeep.heartbeats import RECONCILER, Pulse
+from app.jobs.upkeep.chore_errors import ChoreErrors
+from app.jobs.upkeep.heartbeats import RECONCILER, HeartbeatThread
 from app.jobs.upkeep.reconciler import Reconciler
 from tests.support.engine import claim, urls
 from tests.support.wait import wait_for
@@ -61,20 +61,22 @@ def test_a_broken_chore_is_logged_once_shown_by_status_and_stops_no_other(
     client, monkeypatch, caplog
 ):
     [job] = client.submit_downloads(urls("a", 1))
-    troubles, sent = Troubles(), Outbox()
-    passes = Reconciler(client.store, sent, troubles=troubles)
+    chore_errors, sent = ChoreErrors(), Outbox()
+    passes = Reconciler(client.store, sent, chore_errors=chore_errors)
     with monkeypatch.context() as patch:
         patch.setattr(reconciler, "wake_those_that_fit", broken)
         passes.run_once()
         passes.run_once()
     assert (sent, caplog.text.count("Could not find room")) == ([job.id], 1)
-    pulse = Pulse(client.store.db, process_id(), RECONCILER, troubles=troubles.current)
-    pulse.start()
+    heartbeat = HeartbeatThread(
+        client.store.db, process_id(), RECONCILER, failing_chores=chore_errors.current
+    )
+    heartbeat.start()
     expected = "The reconciler keeps failing to find room (ZeroDivisionError); see its log."
     wait_for(lambda: expected in client.status().warnings)
-    pulse.stop()
+    heartbeat.stop()
     passes.run_once()
-    assert troubles.current() == []
+    assert chore_errors.current() == []
 
 
 def test_an_error_in_the_lease_thread_frees_the_slot(any_home, client, monkeypatch):

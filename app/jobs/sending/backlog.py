@@ -1,4 +1,4 @@
-"""Reads who is waiting and who is in flight, in a time that does not grow with the backlog."""
+"""Reads which jobs wait and which are in flight, in a time that does not grow with the backlog."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Executable, bindparam, exists, func, select
 
 from app.core.db import StorableText
-from app.jobs.limits.readiness import IS_WHOLE, JOBS, is_open_to
-from app.jobs.models import IN_LINE, WITH_ITS_PARTS, BusyHost, Status, stamp_at
-from app.jobs.sending.choice import Flying, Line
+from app.jobs.limits.readiness import IS_UNBLOCKED, JOBS, is_open_to
+from app.jobs.models import IS_QUEUED, WITH_ITS_PARTS, BusyHost, Status, stamp_at
+from app.jobs.sending.choice import HostQueue, InFlightJob
 
 # With more hosts waiting than this, each look takes the next so many.
 MOST_HOSTS = 64
@@ -20,10 +20,10 @@ _queue = bindparam("queue", type_=StorableText)
 
 
 class _Statements(NamedTuple):
-    flying: Executable
+    in_flight: Executable
     last_sent: Executable
     top: Executable
-    lines: Executable
+    host_queues: Executable
     heads: Executable
 
 
@@ -32,7 +32,7 @@ def _statements(is_private: bool) -> _Statements:
     """Built once, since building one costs more than running it."""
     is_ours = _job.runtime == bindparam("runtime") if is_private else _job.runtime.is_(None)
     # Shared workers take any job, also one that a command has left behind.
-    waits: tuple[Any, ...] = (IN_LINE, _job.queue == _queue, *[is_ours] * is_private)
+    waits: tuple[Any, ...] = (IS_QUEUED, _job.queue == _queue, *[is_ours] * is_private)
     level = (*waits, _job.priority == bindparam("priority"))
 
     facts = _job.id, _job.host, _job.priority, _job.sent_stamp, _job.started_at, _job.bytes_done
@@ -51,36 +51,36 @@ def _statements(is_private: bool) -> _Statements:
     )
     name = hosts.c.name
     in_order = _job.turn, _job.seq
-    first = select(_job.turn).where(*level, _job.host == name, IS_WHOLE).order_by(*in_order)
+    first = select(_job.turn).where(*level, _job.host == name, IS_UNBLOCKED).order_by(*in_order)
     last = select(func.max(_job.started_at)).where(_job.host == name)
-    lines = select(
+    host_queues = select(
         name,
         first.limit(1).correlate(hosts).scalar_subquery(),
         last.correlate(hosts).scalar_subquery(),
         exists().where(BusyHost.host == name, BusyHost.gap_s > 0).correlate(hosts),
     ).where(name.is_not(None), is_open_to(_queue, name))
-    heads = select(_job.id).where(*level, _job.host == bindparam("host"), IS_WHOLE)
+    heads = select(_job.id).where(*level, _job.host == bindparam("host"), IS_UNBLOCKED)
     return _Statements(
         ours.where(_job.status == Status.IN_PROGRESS).union_all(sent),
         sent.with_only_columns(_job.seq).offset(bindparam("count")).limit(1),
         top.order_by(_job.priority.desc()).limit(1),
-        lines.limit(MOST_HOSTS),
+        host_queues.limit(MOST_HOSTS),
         heads.order_by(*in_order).limit(bindparam("most")).with_for_update(skip_locked=True),
     )
 
 
-class Lines:
-    """One queue's, for shared workers or for one private runtime."""
+class Backlog:
+    """One queue's jobs, for shared workers or for one private runtime."""
 
     def __init__(self, queue: str, runtime: str | None) -> None:
         self._statements = _statements(runtime is not None)
         self._scope = {"queue": queue, "runtime": runtime}
         self._from_host = ""
 
-    def flying(self, connection: Connection) -> list[Flying]:
-        rows = connection.execute(self._statements.flying, self._scope)
+    def in_flight(self, connection: Connection) -> list[InFlightJob]:
+        rows = connection.execute(self._statements.in_flight, self._scope)
         return [
-            Flying(id_, host, priority, sent is None, sent or stamp_at(started), done)
+            InFlightJob(id_, host, priority, sent is None, sent or stamp_at(started), done)
             for id_, host, priority, sent, started, done in rows
         ]
 
@@ -94,28 +94,28 @@ class Lines:
 
     def by_priority(
         self, connection: Connection, now: datetime
-    ) -> Iterator[tuple[int, list[Line]]]:
+    ) -> Iterator[tuple[int, list[HostQueue]]]:
         """Highest first, and only where some job is ready."""
         priority = self.next_priority(connection)
         while priority is not None:
-            if lines := self._at(connection, priority, now):
-                yield priority, lines
+            if host_queues := self._at(connection, priority, now):
+                yield priority, host_queues
             priority = self.next_priority(connection, priority)
 
     def heads(self, connection: Connection, priority: int, host: str, most: int) -> list[str]:
-        line = {"priority": priority, "host": host, "most": most}
-        return list(connection.scalars(self._statements.heads, self._scope | line))
+        parameters = {"priority": priority, "host": host, "most": most}
+        return list(connection.scalars(self._statements.heads, self._scope | parameters))
 
-    def _at(self, connection: Connection, priority: int, now: datetime) -> list[Line]:
-        lines: dict[str, Line] = {}
+    def _at(self, connection: Connection, priority: int, now: datetime) -> list[HostQueue]:
+        host_queues: dict[str, HostQueue] = {}
         for start in dict.fromkeys([self._from_host, ""]):
             level = {"priority": priority, "host": start, "now": now}
-            rows = connection.execute(self._statements.lines, self._scope | level).all()
+            rows = connection.execute(self._statements.host_queues, self._scope | level).all()
             for host, turn, started, is_slowed in rows:
                 if turn is not None:
                     since = max(turn, stamp_at(started) if started else 0)
-                    lines[host] = Line(host, since, is_slowed)
+                    host_queues[host] = HostQueue(host, since, is_slowed)
             self._from_host = rows[-1][0] if len(rows) == MOST_HOSTS else ""
             if self._from_host:
                 break
-        return list(lines.values())
+        return list(host_queues.values())
