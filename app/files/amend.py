@@ -17,6 +17,7 @@ from app.jobs.models import Job
 from app.jobs.request import SavingRequest
 from app.jobs.views.queries import load_jobs
 from app.net.download.checksums import combined
+from app.net.http.access import Access
 
 _OPTIONS = {"overwrite", "keep_both", "encoding"}
 AMENDABLE = {*_OPTIONS, "url", "password", "headers", "cookies", "cookies_text"}
@@ -62,11 +63,12 @@ def amend(batch: Batch, job: Job, given: Mapping[str, Any]) -> None:
             each.trusted &= job.trusted
     passwords = {"password": changes.password, "passwords": [changes.password]}
     passwords = passwords if changes.password else {}
-    access = changes.access().model_dump(include={"headers", "cookies"}, exclude_defaults=True)
+    given_access = changes.access()
     of_parts = {}
     for part in waiting:
         before = batch.secrets(part)
-        of_parts[part.id] = before | passwords | {"access": before.get("access", {}) | access}
+        access = Access.from_secrets(before, part.url).amended_by(given_access)
+        of_parts[part.id] = before | passwords | {"access": access.stored()}
         batch.set_secrets(part, of_parts[part.id])
     for extraction in extractions:
         before = batch.secrets(extraction)
@@ -84,10 +86,10 @@ def _relink(batch: Batch, jobs: Sequence[Job], changes: Changes) -> None:
         raise InputError(f"{job.name} is a file on this machine, which has no link to replace")
     detail, secrets = batch.session.get_one(Download, job.id), batch.secrets(job)
     detail.checksums = combined(job.name, detail.checksums or {}, source.checksums)
-    access = dict(secrets.get("access", {}))
+    access = Access.from_secrets(secrets, job.url)
     if origin(source.url) != origin(job.url or ""):
-        access = {key: value for key, value in access.items() if key in ("cookies", "proxies")}
-    if source.credentials:
-        access |= {"origin": origin(source.url), "credentials": source.credentials}
-    batch.set_secrets(job, secrets | {"access": access})
+        access = access.model_copy(update={"origin": None, "credentials": None, "headers": {}})
+    access = access.for_url(source.url, source.credentials)
+    access.named_by = None  # The new link came from whoever retries, not from a feed.
+    batch.set_secrets(job, secrets | {"access": access.stored()})
     job.url, job.host = source.url, host_of(source.url)

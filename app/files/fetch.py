@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import exists, select
 
 from app.core.errors import HostBusy, JobError, PermanentError, RetryableError, Snooze
-from app.core.urls import origin, parse_http_url
+from app.core.urls import parse_http_url
 from app.files.models import History
 from app.jobs.limits.readiness import IS_READY
 from app.jobs.models import Job, Status
@@ -28,7 +28,7 @@ _CONNECTION_WAIT_S = 3
 
 
 def access_of(context: JobContext) -> Access:
-    return Access.model_validate(context.secrets.get("access", {}))
+    return Access.from_secrets(context.secrets, context.job.url)
 
 
 def has_changed(context: JobContext, url: str, access: Access, validators: Validators) -> bool:
@@ -67,7 +67,7 @@ def fetch(context: JobContext, options: DownloadOptions, history: History) -> Do
 @contextmanager
 def _client(context: JobContext, access: Access) -> Iterator[Http]:
     settings = context.settings
-    rule = rule_for(context.job.trusted, settings)
+    rule = rule_for(context.job.trusted, settings, access)
     with Http(access, rule, settings.http_timeout_s, settings.host_connections) as http:
         yield http
 
@@ -77,11 +77,7 @@ def _links(context: JobContext) -> Iterator[tuple[str, Access]]:
     own, access = context.job.url or "", access_of(context)
     yield own, access
     for url, credentials in map(parse_http_url, context.secrets.get("mirrors", ())):
-        theirs = access.for_url(access.origin or own, access.credentials)
-        if credentials:
-            headers = access.headers if origin(url) == theirs.origin else {}
-            theirs = access.for_url(url, credentials).model_copy(update={"headers": headers})
-        yield url, theirs
+        yield url, access.for_url(url, credentials)
 
 
 def _all_failed(errors: dict[int, JobError]) -> JobError:

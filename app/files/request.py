@@ -80,7 +80,7 @@ class DownloadRequest(FilesRequest, LinksRequest):
             raise InputError("Give url_options one entry for each URL")
         sources = list(map(self._source, self.urls, self._stated(), options))
         if self.checksums is not None:
-            sources = with_sums(sources, *read_sums(self.checksums, order, settings))
+            sources = with_sums(sources, *read_sums(self.checksums, sources, order, settings))
         by_folder: dict[Path, list[Source]] = defaultdict(list)
         for source, own in zip(sources, options, strict=True):
             by_folder[own.folder(order.folder) if own else order.folder].append(source)

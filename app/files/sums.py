@@ -12,7 +12,7 @@ from app.core.errors import InputError, JobError
 from app.core.file_names import safe_name
 from app.core.settings import Settings
 from app.core.textfiles import MAX_TEXT_BYTES, decode, read_text
-from app.core.urls import parse_http_url, without_query
+from app.core.urls import origin, parse_http_url, without_query
 from app.files.plan import Order
 from app.files.sources import Source, is_file_name, local_path
 from app.net.download.checksums import LENGTHS, Checksums, combined, parse_checksum
@@ -32,10 +32,18 @@ _LINES = [
     )
 ]
 _LOOKS_LIKE_A_SUM = re.compile(r"(?<![\w+/])[0-9A-Fa-f]{20}")
+# Windows's certutil prints the name on the line above the sum, and once spaced the sum's bytes.
+_CERTUTIL = re.compile(
+    rf"^{_LABEL}\W+(?:hash of (?:file )?|\w+ \w+ )(?P<name>.+?) ?:\r?\n"
+    r"(?P<hex>(?:[0-9A-Fa-f]{2} ?){16,64})",
+    re.MULTILINE,
+)
 _SIGNATURE = re.compile(r"-----BEGIN PGP SIGNATURE-----.*", re.DOTALL)
 
 
-def read_sums(source: str, order: Order, settings: Settings) -> tuple[Sums, str]:
+def read_sums(
+    source: str, files: Sequence[Source], order: Order, settings: Settings
+) -> tuple[Sums, str]:
     """From a file or a URL. Also return what to call the list in a message."""
     if order.trusted and (path := local_path(source)):
         path = Path(source) if source == "-" else path
@@ -44,9 +52,12 @@ def read_sums(source: str, order: Order, settings: Settings) -> tuple[Sums, str]
     # Only this needs the HTTP client, which would slow every command's start.
     from app.net.http.client import Http
 
-    access, where = order.access.for_url(url, credentials), without_query(url)
+    # The command's headers are for the files' servers, and the list may be on another.
+    servers = {origin(file.url): file.url for file in files if not file.path}
+    own = servers.get(origin(url)) or next(iter(servers.values()), url)
+    access, where = order.access.for_url(own).for_url(url, credentials), without_query(url)
     try:
-        rule = rule_for(order.trusted, settings)
+        rule = rule_for(order.trusted, settings, access)
         with Http(access, rule, settings.http_timeout_s) as http, http.open(url) as response:
             response.raise_for_status()
             text = decode(response.read_all(MAX_TEXT_BYTES), errors="replace")
@@ -59,6 +70,7 @@ def read_sums(source: str, order: Order, settings: Settings) -> tuple[Sums, str]
 
 def parse_sums(text: str, where: str) -> Sums:
     sums: Sums = {}
+    text = _CERTUTIL.sub(_as_bsd_line, text)
     for number, raw in enumerate(_SIGNATURE.sub("", text).splitlines(), 1):
         line = raw.replace('"', "").replace("`", "").replace("|", " ").strip("\ufeff").strip()
         if line.startswith(("#", ";")) or not _LOOKS_LIKE_A_SUM.search(line):
@@ -71,6 +83,10 @@ def parse_sums(text: str, where: str) -> Sums:
     if not sums:
         raise InputError(f"{where} holds no checksum")
     return sums
+
+
+def _as_bsd_line(found: re.Match[str]) -> str:
+    return f"{found['label']} ({found['name']}) = {found['hex'].replace(' ', '')}"
 
 
 def _entry(line: str) -> tuple[str, Checksums]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypeVar
 
 from app.follows.models import Follow
@@ -13,7 +12,7 @@ from app.follows.seen import Seen
 from app.follows.source import Item
 from app.jobs.request import SavingRequest
 from app.jobs.running.context import JobContext
-from app.net.http.access import Access, read_cookies
+from app.net.http.access import Access
 from app.net.http.address import rule_for
 from app.net.http.client import Http
 
@@ -40,11 +39,9 @@ class Check:
 
     @cached_property
     def access(self) -> Access:
-        """A cookies file is read again while it is there, since a login outlives few cookies."""
-        access = Access.model_validate(self.follow.secrets.get("access", {}))
-        if (path := self.follow.secrets.get("cookies_file")) and Path(path).is_file():
-            access.cookies = read_cookies(Path(path))
-        return access
+        """Its cookies are read from the file again, since a browser renews them."""
+        url = self.follow.url
+        return Access.from_secrets(self.follow.secrets, url).with_cookies_for(url)
 
     def is_known(self, item: Item) -> bool:
         """Whether a check that ran to its end has seen the item."""

@@ -7,32 +7,29 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
+from app.core import feed_limits
 from app.core.errors import InputError
 from app.core.file_names import name_from_url, visible_name
 from app.core.urls import parse_http_url
 from app.follows.check import Check
-from app.follows.feeds import MOST_BYTES, FeedEntry, Link, parse_feed
+from app.follows.feeds import FeedEntry, Link, parse_feed
 from app.follows.source import Findings, Item, Sample
 from app.follows.versions import read_if_changed
 from app.jobs.lane import Match, load
 from app.jobs.submission import Step
-from app.net.http.client import access_toward
 
 _FILES, _VIDEOS = "downloads", "media"
-_PREAMBLE = re.compile(r"<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(\[.*?\])?\s*>", re.DOTALL)
-_ROOT = re.compile(r"<((\w+:)?(rss|feed)[\s>]|rdf:RDF[^>]*purl\.org/rss)", re.IGNORECASE)
 _PLAYED = ("video/", "mpegurl", "dash+xml")
 
 
 def recognise(sample: Sample) -> Match:
-    start = _PREAMBLE.sub("", sample.text[:8192]).lstrip("\ufeff \t\r\n")
     is_declared = sample.content_type in ("application/rss+xml", "application/atom+xml")
-    is_feed = _ROOT.match(start) or (is_declared and not sample.is_refused)
+    is_feed = feed_limits.starts_as_feed(sample.text) or (is_declared and not sample.is_refused)
     return Match.CERTAIN if is_feed else Match.NO
 
 
 def read(check: Check) -> Findings:
-    if (document := read_if_changed(check, MOST_BYTES)) is None:
+    if (document := read_if_changed(check, feed_limits.MOST_BYTES)) is None:
         return Findings()
     feed = parse_feed(document)
     entries = feed.entries[: check.options.get("limit")]
@@ -45,11 +42,11 @@ def _items(check: Check, entries: list[FeedEntry]) -> Iterator[Item]:
     names = Counter(_name(link) for entry in entries for link in entry.links)
     for entry in entries:
         check.context.alive()
-        for link in entry.links:
+        for number, link in enumerate(entry.links):
             if (request := _request_for(check, entry, link)) is None:
                 continue
             key = entry.id if entry.id and ids[entry.id] == 1 else link.url
-            key += f"#{entry.links.index(link)}:{_name(link)}" if len(entry.links) > 1 else ""
+            key += f"#{number}:{_name(link)}" if len(entry.links) > 1 else ""
             # Podcast hosts call every episode audio.mp3.
             name = _from_title(entry, link) if names[_name(link)] > 1 else None
             steps = partial(_steps, check, request, link, name)
@@ -85,7 +82,8 @@ def _steps(check: Check, request: str, link: Link, name: str | None) -> Iterable
     # The follow's own `name` is a template for videos, and its `limit` counts entries.
     fields |= {"name": name} if request == _FILES else {"limit": None}
     model = load(check.context.store.registry.requests[request])
-    access = access_toward(check.access, link.url)
+    access = check.access.for_links_in(check.follow.url)
+    access = access.with_cookies_for(check.follow.url, link.url)
     steps: Iterable[Step] = check.request(model, access, urls=[link.url], **fields).steps(
         check.context.settings
     )

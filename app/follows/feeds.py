@@ -14,14 +14,10 @@ from xml.sax import SAXParseException
 import feedparser
 
 from app.core.errors import PermanentError
+from app.core.feed_limits import count_entries, markup_of
 from app.core.urls import without_query
 from app.follows.versions import Document
 
-MOST_BYTES = 32 * 1024 * 1024
-MOST_ENTRIES = 20_000
-
-_ENTRY = re.compile(rb"<(?:\w+:)?(?:item|entry)[\s>/]")
-_QUOTED = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
 
 
@@ -48,10 +44,8 @@ class Feed:
 def parse_feed(document: Document) -> Feed:
     """A stray ampersand is forgiven, as feed readers do. A feed that breaks off is not."""
     where = without_query(document.url)
-    plain = _QUOTED.sub(b"", document.body.replace(b"\0", b""))  # UTF-16 can be searched too.
-    if (count := len(_ENTRY.findall(plain))) > MOST_ENTRIES:
-        message = f"The feed {where} has more than {MOST_ENTRIES} entries"
-        raise PermanentError("LIMIT_EXCEEDED", message)
+    plain = markup_of(document.body)
+    count = count_entries(plain, where)
     try:
         # Given text or bytes, feedparser would try them as an address or a file's name.
         parsed = feedparser.parse(

@@ -45,7 +45,7 @@ def run(context: JobContext) -> Outcome:
     with context.db.read() as session:
         follow = _present(session.get(Follow, records.checked_by(context.job) or ""))
         check = Check(context, follow, seen.load_seen(session, follow))
-    context.secrets = {"access": check.access.model_dump()}  # Where lanes look for a login.
+    context.secrets = {"access": check.access.stored()}  # Where lanes look for a login.
     if follow.type is None or (follow.is_guess and context.job.kind == CHECK):
         entry = guess_type(check)
         with context.db.write() as session:

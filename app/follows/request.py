@@ -70,10 +70,9 @@ class FollowRequest(SavingRequest):
             least = format_duration(source.least_every_s)
             raise InputError(f"A {name} is not checked more often than every {least}")
         options, hidden = self._checked_options(registry, name, url)
-        access = self.access().for_url(url, credentials)
-        secrets: dict[str, Any] = {"access": access.model_dump(mode="json"), "options": hidden}
+        access = self.access().for_url(url, credentials).with_cookies_for(url)
         if self.cookies and self.cookies.is_file() and not self.cookies_text:
-            secrets["cookies_file"] = str(storable(self.cookies))
+            access.cookies_file = str(storable(self.cookies))
         return Plan(
             url=url,
             type=name,
@@ -83,7 +82,7 @@ class FollowRequest(SavingRequest):
             from_now=self.from_now,
             priority=self.priority,
             options=options | ({"release": self.release} if self.release else {}),
-            secrets=secrets,
+            secrets={"access": access.stored(), "options": hidden},
         )
 
     def _type_and_address(

@@ -27,7 +27,8 @@ from app.core.file_names import safe_name, storable
 from app.core.settings import Settings
 from app.jobs import submission
 from app.jobs.models import MOST_PRIORITY
-from app.net.http.access import Access, build_access, parse_cookies, parse_headers
+from app.net.http.access import Access, build_access, parse_headers
+from app.net.http.cookies import parse_cookies
 from app.results.publish import check_writable
 
 Step = submission.Step
@@ -58,7 +59,7 @@ Overwrite = Annotated[bool, Field(description="Replace a different file of the s
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    # False marks URLs as a stranger's: http(s) only, and public addresses only.
+    # False marks URLs as untrusted: http(s) only, and public addresses only.
     trusted: Annotated[bool, OPERATOR_ONLY] = True
     priority: Priority = 0
 

@@ -5,7 +5,7 @@ from email.utils import format_datetime
 
 import pytest
 
-from app.follows import feed_items, feeds
+from app.core import feed_limits
 from app.follows.seen import MOST_TRIES
 from app.media.mp4.sample import sample_video
 from tests.follows.following import (
@@ -164,7 +164,36 @@ def test_a_cookies_file_is_read_at_each_check_while_it_is_there(home, podcast, s
     assert [seen.headers["Cookie"] for seen in server.requests] == ["pass=2", "pass=1"]
 
 
-def test_a_strangers_follow_is_a_strangers_at_every_check(home, podcast, server):
+def test_other_sites_cookies_are_used_from_the_file_and_never_stored(home, podcast, server):
+    jar = home.folder / "cookies.txt"
+    jar.write_text(
+        "127.0.0.2\tFALSE\t/\tFALSE\t0\tcdn\t1\n.bank.test\tTRUE\t/\tTRUE\t0\ts\ts3cret\n"
+    )
+    home.env["TUGLINE_ALLOWED_NETWORKS"] = "127.0.0.2/32"
+    with Server("127.0.0.2") as cdn:
+        url = server.route("/a.mp3", lambda request: request.redirect(cdn.url("/gone.mp3")))
+        home.client().follow(podcast.serves(rss(entry("a", url))), home.out, cookies=jar)
+        check(home)
+    assert cdn.requests[0].headers["Cookie"] == "cdn=1"
+    stored = home.sql("SELECT secrets FROM follows UNION ALL SELECT data FROM job_secrets")
+    assert len(stored) > 1
+    assert "s3cret" not in repr(stored)
+
+
+def test_a_feed_reaches_its_own_host_but_no_other_private_one(home, podcast, server):
+    with Server("127.0.0.2") as private:
+        file = private.add("/b.mp3", "b")
+        detour = server.route("/c.mp3", lambda request: request.redirect(file))
+        feed = rss(podcast.episode("a"), entry("b", file), entry("c", detour))
+        home.client().follow(podcast.serves(feed), home.out)
+        check(home)
+    assert (list(saved_in(home.out)), private.requests) == (["a.mp3"], [])
+    assert [job.error.code for job in home.client().jobs(status="FAILED")] == [
+        "ADDRESS_REFUSED"
+    ] * 2
+
+
+def test_an_untrusted_follow_stays_untrusted_at_every_check(home, podcast, server):
     home.env["TUGLINE_ALLOWED_NETWORKS"] = "127.0.0.1/32"
     home.client().follow(podcast.lists("a"), home.out, trusted=False)
     check(home)
@@ -215,8 +244,8 @@ def test_a_compressed_feed_is_recognised(home, podcast, server):
     ids=["cut", "a page", "a path", "noise", "empty", "many", "huge"],
 )
 def test_a_bad_feed_is_named_and_costs_no_item(home, podcast, monkeypatch, document, words):
-    monkeypatch.setattr(feeds, "MOST_ENTRIES", 3)
-    monkeypatch.setattr(feed_items, "MOST_BYTES", 2048)
+    monkeypatch.setattr(feed_limits, "MOST_ENTRIES", 3)
+    monkeypatch.setattr(feed_limits, "MOST_BYTES", 2048)
     home.client().follow(podcast.serves(document, "application/rss+xml"), home.out)
     assert words in check(home).error.message
     assert words in the_follow(home).last_error.message

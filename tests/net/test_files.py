@@ -8,7 +8,8 @@ import pytest
 
 from app.core.errors import InputError, PermanentError
 from app.core.file_names import name_from_disposition, name_from_url, safe_name
-from app.net.http.access import Cookie, parse_headers, read_cookies
+from app.net.http.access import parse_headers
+from app.net.http.cookies import Cookie, read_cookies
 from app.results.publish import Publication
 from tests.support.samples import tree
 

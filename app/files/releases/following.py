@@ -39,7 +39,9 @@ def read(check: Check) -> Findings:
     if (document := read_if_changed(check, MAX_TEXT_BYTES)) is None:
         return Findings()
     manifest = _manifest(document)
-    request = check.request(ReleaseRequest, manifest=manifest)
+    request = check.request(
+        ReleaseRequest, check.access.for_links_in(check.follow.url), manifest=manifest
+    )
     _refuse_local_files(manifest)
     _refuse_other_releases(check, request)
     meant = json.dumps(manifest.model_dump(mode="json"), sort_keys=True)

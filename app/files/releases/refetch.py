@@ -49,8 +49,7 @@ def changed_on_server(
             return False
         context.alive()
         source, access = asked[key]
-        if source.credentials:
-            access = access.for_url(source.url, source.credentials)
+        access = access.for_url(source.url, source.credentials)
         return has_changed(context, source.url, access, validators or {})
 
     return [

@@ -1,39 +1,154 @@
-"""What a job needs to be let in by a server. It travels with the job, among its secrets."""
+"""A job's credentials, and the one rule for where they may be sent."""
 
+import base64
+import hashlib
 import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urldefrag, urlsplit
 
 from pydantic import BaseModel, Field
 
 from app.core.errors import InputError
-from app.core.textfiles import read_text
-from app.core.urls import origin
+from app.core.urls import origin, redact
+from app.net.http.cookies import Cookie, as_header_bytes, parse_cookies, read_cookies
+
+__all__ = ["Access", "Cookie", "parse_cookies", "read_cookies"]
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _MANAGED_HEADERS = ("range", "if-range", "content-length", "transfer-encoding")
-
-
-class Cookie(BaseModel):
-    domain: str  # With a leading dot, subdomains get it too.
-    name: str
-    value: str = Field(repr=False)
-    path: str = "/"
-    secure: bool = False
-    expires: int | None = None
+# Any other header may be a credential, and so never goes to a second origin.
+_PUBLIC_HEADER = re.compile(
+    r"accept(-encoding|-language)?|(if-)?range|if-(none-match|modified-since)"
+    r"|origin|referer|user-agent",
+    re.IGNORECASE,
+)
 
 
 class Access(BaseModel):
-    # `credentials`, and the headers that may be secret, are sent to this origin only.
+    """A login and headers for one origin, with a cookie jar and the submitter's proxies.
+
+    Child jobs, mirrors and a manifest's assets all get this same value. It is safe to hand on,
+    because clients attach only what `headers_for` allows for each request's URL.
+    """
+
+    # None until `for_url` binds it: the headers of a command are for each URL that was typed.
     origin: str | None = None
     credentials: str | None = Field(None, repr=False)  # user:password
     headers: dict[str, str] = Field(default_factory=dict, repr=False)
     cookies: list[Cookie] = Field(default_factory=list)
+    cookies_file: str | None = None  # While it exists, it is read in place of `cookies`.
     proxies: dict[str, str] = Field(default_factory=dict, repr=False)  # http, https, all, no
+    # The host of the feed or manifest that named the job's URL. The address rule applies to it.
+    named_by: str | None = None
 
-    def for_url(self, url: str, credentials: str | None) -> "Access":
-        return self.model_copy(update={"origin": origin(url), "credentials": credentials})
+    @classmethod
+    def from_secrets(cls, secrets: Mapping[str, Any], url: str | None) -> Self:
+        """Load the value that is stored with the job or follow for `url`."""
+        access = cls.model_validate(secrets.get("access", {}))
+        return access.for_url(url) if url and url.lower().startswith("http") else access
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+    def for_url(self, url: str, credentials: str | None = None) -> Self:
+        """The value to use for a URL, which may have had a login of its own.
+
+        Headers that belong to one origin are never moved to another.
+        """
+        if self.origin and not credentials:
+            return self
+        headers = forwardable(self.headers, self.origin or origin(url), url)
+        login = credentials or self.credentials
+        return self._with(origin=origin(url), credentials=login, headers=headers)
+
+    def for_links_in(self, document_url: str) -> Self:
+        """The value for the URLs that a fetched feed or manifest names."""
+        return self.for_url(document_url)._with(named_by=urlsplit(document_url).hostname)
+
+    def with_headers(self, headers: Mapping[str, str]) -> Self:
+        replaced = {name.lower() for name in headers}
+        kept = {name: value for name, value in self.headers.items() if name.lower() not in replaced}
+        return self._with(headers={**kept, **headers})
+
+    def with_cookies_for(self, *urls: str) -> Self:
+        """Drop other sites' cookies, so that storing the value does not store a whole browser's."""
+        hosts = {urlsplit(url).hostname or "" for url in urls}
+        return self._with(cookies=[c for c in self.all_cookies() if any(map(c.belongs_to, hosts))])
+
+    def updated_by(self, newer: Self) -> Self:
+        """The value after a repeat or a retry: what `newer` leaves out is kept."""
+        if newer.origin in (None, self.origin):
+            login = newer.credentials or self.credentials
+            merged = self.with_headers(newer.headers)._with(credentials=login)
+        else:
+            merged = newer if newer._has_secret() or not self._has_secret() else self
+        jar = newer if newer.cookies or newer.cookies_file else self
+        return merged._with(
+            cookies=jar.cookies,
+            cookies_file=jar.cookies_file,
+            proxies=newer.proxies,
+            named_by=newer.named_by,
+        )
+
+    def amended_by(self, changes: Self) -> Self:
+        """A retry can bring headers and cookies. The proxies and the address rule stay."""
+        return self.updated_by(changes)._with(proxies=self.proxies, named_by=self.named_by)
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        """What a request for this URL may carry, apart from the jar's cookies."""
+        own = {name: as_header_bytes(value) for name, value in self.headers.items()}
+        return forwardable(own | basic_authorization(self.credentials), self.origin, url)
+
+    def all_cookies(self) -> list[Cookie]:
+        if self.cookies_file and os.path.isfile(self.cookies_file):
+            return read_cookies(Path(self.cookies_file))
+        return self.cookies
+
+    def fingerprint(self) -> str:
+        """Equal for jobs that have the same secrets."""
+        cookies = [(cookie.domain, cookie.name, cookie.value) for cookie in self.cookies]
+        secrets = self.credentials, secret_headers(self.headers), cookies, self.cookies_file
+        return hashlib.sha256(ascii(secrets).encode()).hexdigest()
+
+    def _has_secret(self) -> bool:
+        return bool(self.credentials or secret_headers(self.headers))
+
+    def _with(self, **fields: Any) -> Self:
+        return self.model_copy(update=fields)
+
+
+def forwardable(headers: Mapping[str, str], meant_for: str | None, url: str) -> dict[str, str]:
+    """Of the headers that were given for one origin, those that a request for `url` may carry."""
+    before_upgrade = f"http://{urlsplit(url).hostname}:80"
+    if meant_for == origin(url) or (meant_for == before_upgrade and origin(url).endswith(":443")):
+        return dict(headers)
+    return {
+        name: referer_for(value, url) if name.lower() == "referer" else value
+        for name, value in headers.items()
+        if _PUBLIC_HEADER.fullmatch(name)
+    }
+
+
+def secret_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in headers.items() if not _PUBLIC_HEADER.fullmatch(name)}
+
+
+def referer_for(page: str, url: str) -> str:
+    """As in a browser, another origin learns only the page's origin, and never its query."""
+    page = redact(page)
+    try:
+        if origin(page) == origin(url):
+            return urldefrag(page).url
+    except ValueError:
+        return ""
+    return re.sub(r"^((?:[^/?#]*//)?[^/?#]*).*", r"\1/", page)
+
+
+def basic_authorization(login: str | None) -> dict[str, str]:
+    return {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"} if login else {}
 
 
 def build_access(
@@ -71,36 +186,3 @@ def parse_headers(headers: Mapping[str, str] | Iterable[str]) -> dict[str, str]:
             raise InputError(f"The header {name} cannot be set: Tugline manages it")
         parsed[name] = value
     return parsed
-
-
-def read_cookies(path: Path) -> list[Cookie]:
-    return parse_cookies(read_text(path, "cookies file"), str(path))
-
-
-def parse_cookies(text: str, where: str) -> list[Cookie]:
-    """Read a Netscape cookies file, also one whose tabs an editor turned into spaces."""
-    cookies = []
-    for number, raw in enumerate(text.split("\n"), 1):
-        line = raw.strip().removeprefix("#HttpOnly_")
-        if not line or line.startswith("#"):
-            continue
-        fields = line.split("\t") if line.count("\t") >= 5 else line.split(None, 6)
-        fields = [field.strip() for field in fields]
-        if len(fields) not in (6, 7) or not re.fullmatch(r"(-?\d+(\.\d*)?)?", fields[4]):
-            raise InputError(
-                f"Line {number} of {where} is not in the Netscape cookies format (seven fields, "
-                "separated by tabs); export the cookies as cookies.txt, not as JSON"
-            )
-        domain, subdomains, cookie_path, secure, expires, name, value = [*fields, ""][:7]
-        shared = subdomains.upper() == "TRUE" or domain.startswith(".")
-        cookies.append(
-            Cookie(
-                domain=("." if shared else "") + domain.lstrip(".").lower(),
-                name=name,
-                value=value,
-                path=cookie_path or "/",
-                secure=secure.upper() == "TRUE",
-                expires=max(int(expires.partition(".")[0] or 0), 0) or None,
-            )
-        )
-    return cookies

@@ -1,4 +1,4 @@
-"""The address rule: a stranger's URL may reach only public addresses and the allowed networks."""
+"""The address rule: an untrusted URL may reach only public addresses and the allowed networks."""
 
 import socket
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 
 from app.core.errors import PermanentError
 from app.core.settings import Settings
+from app.net.http.access import Access
 
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
@@ -15,6 +16,7 @@ _PROTOCOL_ASSIGNMENTS = IPv4Network("192.0.0.0/24")
 @dataclass(frozen=True)
 class AddressRule:
     allowed_networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    own_host: str | None = None  # A feed or a manifest may always name its own host.
 
     def permits(self, text: str) -> bool:
         address = ip_address(text.partition("%")[0])
@@ -30,6 +32,8 @@ class AddressRule:
         """The host's permitted addresses. Connect to these, never to the name again."""
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
         addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+        if host.strip("[]").lower() == self.own_host:
+            return addresses
         if permitted := [address for address in addresses if self.permits(address)]:
             return permitted
         raise PermanentError(
@@ -48,9 +52,13 @@ class AddressRule:
         return socket.create_connection((last, port), timeout)
 
 
-def rule_for(trusted: bool, settings: Settings) -> AddressRule | None:
-    """None for the operator's URLs, which may go anywhere."""
-    return None if trusted else AddressRule(settings.allowed_networks)
+def rule_for(trusted: bool, settings: Settings, access: Access | None = None) -> AddressRule | None:
+    """None for a URL that the operator typed, which may go anywhere."""
+    if not trusted:
+        return AddressRule(settings.allowed_networks)
+    if access and access.named_by:
+        return AddressRule(settings.allowed_networks, own_host=access.named_by)
+    return None
 
 
 def _embedded_ipv4(address: IPv6Address) -> IPv4Address | None:

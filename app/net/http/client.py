@@ -1,7 +1,5 @@
 """GET with redirects, cookies, credentials, proxies and the address rule."""
 
-import base64
-import hashlib
 import re
 import string
 import threading
@@ -14,9 +12,9 @@ import urllib3
 
 from app.core.errors import InputError, PermanentError
 from app.core.urls import origin, parse_http_url, without_query
-from app.net.http.access import Access
+from app.net.http.access import Access, basic_authorization, forwardable
 from app.net.http.address import AddressRule
-from app.net.http.cookies import Cookies, jar_cookie
+from app.net.http.cookies import CookieJar, as_header_bytes, jar_cookie
 from app.net.http.kept import KEPT, Route
 from app.net.http.logins import netrc_login
 from app.net.http.pools import StaleConnection, new_pool, proxy_for
@@ -37,11 +35,6 @@ MAX_REDIRECTS = 20
 _MOST_ORIGINS = 10
 _SENT_AS_GIVEN = "".join(set(string.punctuation) - set('"<>'))
 _REDIRECTS = (301, 302, 303, 307, 308)
-# Any other header may be a credential, and so never follows a redirect to another origin.
-_HARMLESS = re.compile(
-    r"accept(-encoding|-language)?|(if-)?range|if-(none-match|modified-since)"
-    r"|origin|referer|user-agent"
-)
 
 
 class Http:
@@ -58,19 +51,18 @@ class Http:
     ) -> None:
         """`connections` is how many are kept open for reuse; it limits nothing.
 
-        `.netrc` never serves a stranger's URL, which is one that comes with a `rule`.
+        Under a `rule`, `.netrc` serves only the rule's own host.
         """
         self._connections = connections
         self._access = access
-        self._origin = access.origin
         self._rule = rule
         self._timeout_s = timeout_s
-        self._uses_netrc = netrc and rule is None
+        self._uses_netrc = netrc
         self._lock = threading.Lock()
         self._pools: dict[Route, urllib3.PoolManager] = {}
         self._is_closed = False
-        self._cookies = Cookies(access.cookies)
-        self._identity = _identity(access)
+        self._cookies = CookieJar(access.all_cookies())
+        self._identity = access.fingerprint()
 
     def __enter__(self) -> Self:
         return self
@@ -94,10 +86,9 @@ class Http:
         follow_redirects: bool = True,
         before_request: Callable[[str], None] | None = None,
     ) -> Iterator[Response]:
-        """Any status is returned. Without an origin in `Access`, the first URL's becomes it."""
+        """Any status is returned. `headers` are meant for this URL's origin."""
         url = _checked(url)
         asked = origin(url)
-        self._origin = self._origin or asked
         for _ in range(MAX_REDIRECTS + 1):
             if before_request:
                 before_request(url)
@@ -121,11 +112,11 @@ class Http:
         )
         parts = urlsplit(url)
         is_downgraded = asked.startswith("https:") and parts.scheme == "http"
-        if self._uses_netrc and not is_downgraded:
-            headers.update(_authorization(netrc_login(parts.hostname or "")))
-        own = self._access.headers | _authorization(self._access.credentials)
-        headers.update(_allowed(own, self._origin, url))
-        headers.update(_allowed(extra, asked, url))
+        is_trusted = self._rule is None or self._rule.own_host == parts.hostname
+        if self._uses_netrc and is_trusted and not is_downgraded:
+            headers.update(basic_authorization(netrc_login(parts.hostname or "")))
+        headers.update(self._access.headers_for(url))
+        headers.update(forwardable(extra, asked, url))
         if cookies := [c for c in (headers.get("Cookie"), self._cookies.header_for(url)) if c]:
             headers["Cookie"] = "; ".join(cookies)
         return {name: _on_the_wire(value) for name, value in headers.items()}
@@ -160,30 +151,12 @@ class Http:
                 raise NetworkError("NETWORK", "The job's connections have been closed")
             if route not in self._pools:
                 if len(self._pools) == _MOST_ORIGINS:
-                    del self._pools[
-                        next(iter(self._pools))
-                    ]  # It closes once nothing reads from it.
+                    oldest = next(iter(self._pools))
+                    del self._pools[oldest]  # It closes once nothing reads from it.
                 self._pools[route] = KEPT.take(route) or new_pool(
                     proxy, bool(trust), self._rule, self._connections
                 )
             return self._pools[route]
-
-
-def access_toward(access: Access, url: str) -> Access:
-    """For a link that a document named: a login goes only to the origin that it was given for."""
-    headers = _allowed(access.headers | _authorization(access.credentials), access.origin, url)
-    return access.for_url(url, None).model_copy(update={"headers": headers})
-
-
-def _identity(access: Access) -> str:
-    """Equal for jobs that have the same secrets."""
-    headers = [item for item in access.headers.items() if not _HARMLESS.fullmatch(item[0].lower())]
-    cookies = [(cookie.domain, cookie.name, cookie.value) for cookie in access.cookies]
-    return hashlib.sha256(ascii((access.credentials, headers, cookies)).encode()).hexdigest()
-
-
-def _authorization(login: str | None) -> dict[str, str]:
-    return {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"} if login else {}
 
 
 def _target(url: str) -> str:
@@ -205,15 +178,6 @@ def _checked(url: str, base: str = "") -> str:
         raise PermanentError("BAD_URL", f"{shown!r} is not a valid http(s) URL") from None
 
 
-def _allowed(headers: Mapping[str, str], meant_for: str | None, url: str) -> dict[str, str]:
-    upgraded = f"http://{urlsplit(url).hostname}:80" if origin(url).endswith(":443") else None
-    if meant_for in (origin(url), upgraded):
-        return dict(headers)
-    return {name: value for name, value in headers.items() if _HARMLESS.fullmatch(name.lower())}
-
-
 def _on_the_wire(value: str) -> str:
-    """http.client writes Latin-1; anything beyond it goes as UTF-8 bytes, as browsers send it."""
-    if max(value, default="") <= "\xff":
-        return value
-    return value.encode(errors="replace").decode("latin-1")
+    """A value that a server sent goes back in Latin-1, as it came. Other text goes as UTF-8."""
+    return value if max(value, default="") <= "\xff" else as_header_bytes(value)

@@ -1,16 +1,35 @@
-"""One job's cookies: those that it was given, and those that servers set while it runs."""
+"""Cookies: the Netscape file format, and the jar that one job uses."""
 
+import re
 from collections.abc import Iterable
 from email.message import Message
 from http import cookiejar
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 from urllib.request import Request
 
-from app.net.http.access import Cookie
+from pydantic import BaseModel, Field
+
+from app.core.errors import InputError
+from app.core.textfiles import read_text
 
 
-class Cookies:
+class Cookie(BaseModel):
+    domain: str  # With a leading dot, subdomains get it too.
+    name: str
+    value: str = Field(repr=False)
+    path: str = "/"
+    secure: bool = False
+    expires: int | None = None
+
+    def belongs_to(self, host: str) -> bool:
+        """Whether it is a cookie of this host, of a parent domain or of a subdomain."""
+        own, site = f".{self.domain.lstrip('.')}", f".{host.removeprefix('www.')}"
+        return site.endswith(own) or own.endswith(site)
+
+
+class CookieJar:
     def __init__(self, given: Iterable[Cookie]) -> None:
         strict = cookiejar.DefaultCookiePolicy.DomainStrictNonDomain
         self._jar = cookiejar.CookieJar(cookiejar.DefaultCookiePolicy(strict_ns_domain=strict))
@@ -32,14 +51,19 @@ class Cookies:
             self._jar.extract_cookies(response, Request(url))
 
 
+def as_header_bytes(text: str) -> str:
+    """Python writes headers as Latin-1. This makes it send a user's text as UTF-8, as curl does."""
+    return text.encode(errors="surrogateescape").decode("latin-1")
+
+
 def jar_cookie(cookie: Cookie) -> cookiejar.Cookie:
     shared = cookie.domain.startswith(".")
     # cookiejar knows a host with no dot, such as localhost, by that name plus ".local".
     domain = cookie.domain if "." in cookie.domain.lstrip(".") else f"{cookie.domain}.local"
     return cookiejar.Cookie(
         version=0,
-        name=cookie.name,
-        value=cookie.value,
+        name=as_header_bytes(cookie.name),
+        value=as_header_bytes(cookie.value),
         port=None,
         port_specified=False,
         domain=domain,
@@ -54,3 +78,36 @@ def jar_cookie(cookie: Cookie) -> cookiejar.Cookie:
         comment_url=None,
         rest={},
     )
+
+
+def read_cookies(path: Path) -> list[Cookie]:
+    return parse_cookies(read_text(path, "cookies file"), str(path))
+
+
+def parse_cookies(text: str, where: str) -> list[Cookie]:
+    """Read a Netscape cookies file, also one whose tabs an editor turned into spaces."""
+    cookies = []
+    for number, raw in enumerate(text.split("\n"), 1):
+        line = raw.strip().removeprefix("#HttpOnly_")
+        if not line or line.startswith("#"):
+            continue
+        fields = line.split("\t") if line.count("\t") >= 5 else line.split(None, 6)
+        fields = [field.strip() for field in fields]
+        if len(fields) not in (6, 7) or not re.fullmatch(r"(-?\d+(\.\d*)?)?", fields[4]):
+            raise InputError(
+                f"Line {number} of {where} is not in the Netscape cookies format (seven fields, "
+                "separated by tabs); export the cookies as cookies.txt, not as JSON"
+            )
+        domain, subdomains, cookie_path, secure, expires, name, value = [*fields, ""][:7]
+        shared = subdomains.upper() == "TRUE" or domain.startswith(".")
+        cookies.append(
+            Cookie(
+                domain=("." if shared else "") + domain.lstrip(".").lower(),
+                name=name,
+                value=value,
+                path=cookie_path or "/",
+                secure=secure.upper() == "TRUE",
+                expires=max(int(expires.partition(".")[0] or 0), 0) or None,
+            )
+        )
+    return cookies

@@ -4,9 +4,10 @@ from ipaddress import ip_network
 import pytest
 
 from app.core.errors import HostBusy, JobError
-from app.net.http.access import Access, Cookie
+from app.net.http.access import Access
 from app.net.http.address import AddressRule
 from app.net.http.client import Http
+from app.net.http.cookies import Cookie
 from app.net.http.tls import tls_context
 from tests.support.server import Request, Server
 from tests.support.tls import LOOPBACK, certificate
@@ -15,7 +16,7 @@ FIRST_LOOPBACK_ONLY = AddressRule((ip_network("127.0.0.1/32"),))
 
 
 def fetch(url, rule=None, **access):
-    with Http(Access(**access), rule, 10) as http, http.open(url) as response:
+    with Http(Access(**access).for_url(url), rule, 10) as http, http.open(url) as response:
         response.raise_for_status()
         return response.read_all(1000)
 
@@ -42,6 +43,13 @@ def test_credentials_and_custom_headers_stay_with_their_origin(server, other):
     assert (first["X-Api-Key"], first["Cookie"]) == ("k", "a=1")
     assert [second[name] for name in ("Authorization", "X-Api-Key", "Cookie")] == [None] * 3
     assert second["Referer"] == "http://page.test/"
+
+
+def test_a_users_accents_are_sent_as_utf_8(server):
+    cookies = [Cookie(domain="127.0.0.1", name="user", value="Zoë")]
+    fetch(server.add("/a", ""), cookies=cookies, headers={"X-User": "Zoë"})
+    sent = [server.requests[0].headers[name].encode("latin-1") for name in ("Cookie", "X-User")]
+    assert sent == ["user=Zoë".encode(), "Zoë".encode()]
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])

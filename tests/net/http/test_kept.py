@@ -6,9 +6,10 @@ from ipaddress import ip_network
 import pytest
 
 from app.net.http import kept
-from app.net.http.access import Access, Cookie
+from app.net.http.access import Access
 from app.net.http.address import AddressRule
 from app.net.http.client import Http
+from app.net.http.cookies import Cookie
 from tests.net.http.test_client import FIRST_LOOPBACK_ONLY, error_of, fetch
 from tests.support.server import Server
 from tests.support.wait import wait_for
