@@ -13,8 +13,7 @@ from app.core.db import chunks
 from app.core.textfiles import decode
 from app.fics.following import members
 from app.fics.recs import member_requests
-from app.fics.recs.importing import ImportReport
-from app.fics.recs.moving import import_text
+from app.fics.recs.importing import ImportReport, import_text
 from app.jobs.batch import Batch
 
 T = TypeVar("T")

@@ -139,8 +139,8 @@ def follow_list(follows: Sequence[Follow], page: int, pages: int) -> discord.Emb
         facts = [f"[{one_line(name_of(follow), 80)}]({follow.url})"]
         if follow.next_check_at:
             facts.append(f"next check {discord.utils.format_dt(follow.next_check_at, 'R')}")
-        if trouble := follow.error_message or follow.state.get("unavailable"):
-            facts.append(one_line(trouble, 80))
+        if problem := follow.error_message or follow.state.get("unavailable"):
+            facts.append(one_line(problem, 80))
         return " · ".join(facts)
 
     listed = listing(map(line, follows), DESCRIPTION, "\n")

@@ -15,13 +15,13 @@ def missing(granted: discord.Permissions, needed: Iterable[str]) -> str:
 
 
 def needed_in(channel: object) -> tuple[str, ...]:
-    if isinstance(channel, discord.Thread):
+    if isinstance(channel, discord.Thread | discord.ForumChannel):
         return ("view_channel", "send_messages_in_threads", "embed_links")
     return TO_POST
 
 
 def is_no_more_public(guild: discord.Guild, target_id: int, origin_id: int) -> bool:
-    """Whether everyone who can see the target can see the origin. In doubt, they cannot."""
+    """Whether everyone who can see the target can see the origin. False if that is unknown."""
     target, origin = (guild.get_channel_or_thread(id) for id in (target_id, origin_id))
     if target_id == origin_id:
         return True

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import discord
 
-from app.fics.recs import editing, settle
+from app.fics.recs import editing, outcomes
 from bots.interactions import Button, backend_of, explaining, member_of, view_of
 
 
@@ -34,7 +34,7 @@ class VerdictButton(
             editing.require_mod(mod, "decide this")
             await interaction.response.defer()
             await backend.write(
-                lambda db: settle.decide(db, mod, self._review_id, self._approve, backend.now())
+                lambda db: outcomes.decide(db, mod, self._review_id, self._approve, backend.now())
             )
             verdict = "Approved" if self._approve else "Dismissed"
             await interaction.edit_original_response(

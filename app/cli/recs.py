@@ -10,7 +10,10 @@ from app.cli.flags import AsJson
 from app.cli.group import PLAIN, open_client
 from app.cli.output import print_json
 from app.core.log import printable
-from app.fics.recs.moving import export_library, import_file
+from app.core.textfiles import read_text
+from app.fics.recs.export import export_csv
+from app.fics.recs.importing import import_text
+from app.fics.recs.servers import check_id
 
 Server = Annotated[int, Option(metavar="ID", help="The Discord server's id.")]
 
@@ -25,7 +28,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     with open_client(context.obj) as client:
-        report = import_file(client.store, client.transact, file, server)
+        report = import_text(client.store, client.transact, read_text(file, "file of recs"), server)
     if as_json:
         print_json(report.model_dump())
     else:
@@ -34,5 +37,5 @@ def import_(
 
 @recs.command(help="Write a server's library to standard output, as CSV.")
 def export(context: Context, server: Server) -> None:
-    with open_client(context.obj) as client:
-        sys.stdout.buffer.write(export_library(client.store, server))
+    with open_client(context.obj) as client, client.store.db.read() as session:
+        sys.stdout.buffer.write(export_csv(session, check_id(server, "server")))

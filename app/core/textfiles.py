@@ -23,18 +23,24 @@ def decode(data: bytes, encodings: Collection[str] = _SAVED_AS, errors: str = "s
     return data.decode(found["encoding"] or "utf-8", errors)
 
 
-def read_text(path: Path, what: str) -> str:
-    """Return the file's text with `\\n` line ends. `-` is standard input."""
+def read_bytes(path: Path, what: str, limit: int = MAX_TEXT_BYTES) -> bytes:
+    """`-` is standard input."""
     try:
         if str(path) == "-":
-            data = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
+            data = sys.stdin.buffer.read(limit + 1)
         else:
             with path.expanduser().open("rb") as file:
-                data = file.read(MAX_TEXT_BYTES + 1)
+                data = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"Cannot read the {what} {path}: {error.strerror}") from None
-    if len(data) > MAX_TEXT_BYTES:
-        raise InputError(f"The {what} {path} is larger than {format_size(MAX_TEXT_BYTES)}")
+    if len(data) > limit:
+        raise InputError(f"The {what} {path} is larger than {format_size(limit)}")
+    return data
+
+
+def read_text(path: Path, what: str) -> str:
+    """Return the file's text with `\\n` line ends."""
+    data = read_bytes(path, what)
     with suppress(UnicodeDecodeError):
         if "\0" not in (text := decode(data)):
             return re.sub(r"\r+\n?", "\n", text).strip(_INVISIBLE)

@@ -1,10 +1,12 @@
 """What the engine knows of fic jobs."""
 
+from typing import Any
+
 from sqlalchemy.orm import Session
 
-from app.fics.display import describe
+from app.fics.details import Details
 from app.fics.recs import stuck
-from app.fics.recs.settle import job_finished
+from app.fics.recs.outcomes import job_finished
 from app.fics.sites.ao3 import cooldown
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Job
@@ -25,3 +27,32 @@ class FicKind(Kind):
     def upkeep(self, store: JobStore) -> None:
         stuck.end_overdue(store)
         cooldown.end_if_idle(store.db)
+
+
+def describe(result: dict[str, Any]) -> list[tuple[str, str]]:
+    """Label and value rows, without empty ones. A value is remote text and may have many lines."""
+    fic = Details.of(result)
+    works = (f"{n}. {work.title} ({work.words:,} words)" for n, work in fic.numbered_works)
+    rows = {
+        "Title": fic.title,
+        "By": ", ".join(fic.authors),
+        "Link": fic.url,
+        "Site": fic.site,
+        "Rating": fic.rating,
+        "Warnings": ", ".join(fic.warnings),
+        "Categories": ", ".join(fic.categories),
+        "Fandoms": ", ".join(fic.fandoms),
+        "Relationships": ", ".join(fic.relationships),
+        # A long series has hundreds of these; `--json` lists them by work.
+        "Characters": None if fic.works else ", ".join(fic.characters),
+        "Tags": None if fic.works else ", ".join(fic.freeforms),
+        "Language": fic.language,
+        "Length": fic.length,
+        "Published": fic.published,
+        "Updated": fic.updated if fic.updated != fic.published else None,
+        "Stats": fic.popularity,
+        "Series": "\n".join(fic.places_in_series),
+        "Works": "\n".join(works),
+        "Summary": fic.summary,
+    }
+    return [(label, value) for label, value in rows.items() if value]

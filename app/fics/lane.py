@@ -30,7 +30,7 @@ FICS = Lane(
         check_kind(CHECK_KIND, QUEUE),
     ),
     requests={"fics": "app.fics.request:FicRequest"},
-    matcher="app.fics.matching:match",
+    matcher="app.fics.links:match",
     config=(QUEUE_CHANNEL, INSTANT_MS, COOLDOWN_MS),
     follows=(
         FollowEntry(

@@ -9,7 +9,9 @@ from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 from app.core.errors import InputError
 from app.core.links import find_links
+from app.core.settings import Settings
 from app.core.urls import origin, parse_http_url
+from app.jobs.lane import Match
 
 AO3_HOST = "archiveofourown.org"
 AO3 = f"https://{AO3_HOST}"
@@ -109,6 +111,11 @@ def ao3_link_in(url: str, ao3_base_url: str) -> Link | None:
     if not is_ao3_host(url) and origin(url) != origin(ao3_base_url):
         return None
     path = re.sub("/+", "/", urlsplit(url).path)
+    if path.rstrip("/").endswith("/users/login"):
+        # A reader who opens a restricted work while logged out copies this address.
+        path = re.sub(
+            r"^https?://[^/]*", "", dict(parse_qsl(urlsplit(url).query)).get("return_to", "")
+        )
     found = _AO3_PATH.match(path.removeprefix(urlsplit(ao3_base_url).path.rstrip("/")))
     return ao3_link(_TYPES[found[1].lower()], int(found[2])) if found else None
 
@@ -134,3 +141,9 @@ def _page_key(parts: SplitResult) -> str:
     name = f"{host}{port}{parts.path.rstrip('/')}?{query}#{route}"
     # Hashed, since an index limits length.
     return f"page:{hashlib.sha256(name.encode()).hexdigest()[:32]}"
+
+
+def match(url: str, settings: Settings) -> Match:
+    """Whether a pasted link is a fic."""
+    is_ao3 = is_ao3_host(url) or ao3_link_in(url, settings.ao3_base_url)
+    return Match.BY_HOST if is_ao3 else Match.NO

@@ -67,5 +67,5 @@ def _find_or_queue(
 def job_key(link: Link, trusted: bool, credentials: str | None = None) -> str:
     if link.type != "page":
         return f"{KIND}:{link.key}"
-    # The operator may read pages that a stranger may not, so the two never share a job.
+    # The operator may read pages that an untrusted caller may not, so the two never share a job.
     return dedupe_key(KIND, link.key, trusted, credentials)

@@ -5,7 +5,7 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from bots.commands import adding, finding, following, moving, queue, removing
+from bots.commands import adding, finding, following, import_export, queue, removing
 from bots.commands.settings import SettingsCommands, setficqueuechannel
 
 _TIPS = (
@@ -27,8 +27,8 @@ async def show_help(interaction: discord.Interaction) -> None:
 _COMMANDS: tuple[app_commands.Command[Any, ..., None], ...] = (
     *(adding.add, adding.update, removing.remove, finding.find, finding.random),
     *(following.follow, following.unfollow, following.following),
-    *(queue.show, queue.notifytag, moving.export, show_help),
-    *(moving.import_, queue.resetqueue, queue.clearqueue),
+    *(queue.show, queue.notifytag, import_export.export, show_help),
+    *(import_export.import_, queue.resetqueue, queue.clearqueue),
 )
 
 

@@ -11,7 +11,7 @@ from app.fics.recs import servers
 from app.fics.recs.ship_rule import QUALIFIERS, ShipRule
 from bots.embeds import settings_card
 from bots.interactions import backend_of, comma_list, explaining, parent_id, require_admin
-from bots.privacy import TO_POST, missing
+from bots.privacy import TO_POST, missing, needed_in
 from bots.text import plain
 
 
@@ -121,7 +121,7 @@ class SettingsCommands(app_commands.Group, name="ficsettings", description="Sett
                         "The bot cannot read messages until its operator sets "
                         "TUGLINE_DISCORD_MESSAGE_CONTENT"
                     )
-                _require_access(interaction, chosen, *TO_POST, "read_message_history")
+                _require_access(interaction, chosen, *needed_in(chosen), "read_message_history")
             asked = {"highest_rating": highest_rating, "link_cards": link_cards}
             given = {name: value for name, value in asked.items() if value is not None}
             await interaction.response.defer(ephemeral=True)

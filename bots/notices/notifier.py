@@ -18,7 +18,7 @@ from bots.notices.sender import Sender
 
 POLL_S = 1.0
 _GRACE_S = 5.0
-_PASSING_TROUBLE = (discord.HTTPException, aiohttp.ClientError, OSError, TuglineError)
+_TRANSIENT_ERRORS = (discord.HTTPException, aiohttp.ClientError, OSError, TuglineError)
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Notifier:
             self._poll.start()
 
     async def stop(self) -> None:
-        """Finish the notice in hand first, since one cut off half way would be sent again."""
+        """Finish the current notice first, since one cut off half way would be sent again."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_GRACE_S):
                 await self._sending.acquire()
@@ -61,13 +61,13 @@ class Notifier:
 
     async def _deliver_one(self, notice_id: int) -> None:
         backend = self._backend
-        letter = await backend.write(lambda db: outbox.take(db, notice_id, backend.now()))
-        if letter is None:
+        taken = await backend.write(lambda db: outbox.take(db, notice_id, backend.now()))
+        if taken is None:
             return
         try:
-            await delivery.deliver(Sender(self._bot, backend, letter.nonce), letter.body)
+            await delivery.deliver(Sender(self._bot, backend, taken.nonce), taken.body)
         except Exception as error:
-            is_fault = not isinstance(error, _PASSING_TROUBLE)
+            is_fault = not isinstance(error, _TRANSIENT_ERRORS)
             log.warning("Notice %s will be tried again: %s", notice_id, error, exc_info=is_fault)
         else:
             await backend.write(lambda db: outbox.delivered(db, notice_id))

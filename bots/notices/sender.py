@@ -16,6 +16,8 @@ from bots.backend import Backend
 
 T = TypeVar("T")
 
+_OPENING_DMS_TOO_FAST = 40003  # This comes as a 403, but passes with time.
+
 log = logging.getLogger(__name__)
 
 
@@ -52,7 +54,7 @@ async def unless_refused(request: Awaitable[T]) -> T | None:
     try:
         return await request
     except discord.HTTPException as error:
-        if error.status not in (400, 401, 403, 404):
+        if error.status not in (400, 401, 403, 404) or error.code == _OPENING_DMS_TOO_FAST:
             raise
         log.info("Discord refused a notice: %s", error)
         return None

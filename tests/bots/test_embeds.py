@@ -13,7 +13,7 @@ from app.fics.recs.outbox import State
 from app.fics.recs.queue import Place
 from app.fics.sites.ao3.pages import parse_work
 from bots import embeds
-from bots.commands.moving import attachment
+from bots.commands.import_export import attachment
 from bots.commands.options import Rating
 from bots.text import escape, href, plain, spoilered, width
 from tests.fics.pages import work_page

@@ -5,7 +5,7 @@ import pytest
 from app.fics.following import members
 from tests.bots.conftest import fields, on_both_databases, texts
 from tests.fics.pages import blurb, series_page
-from tests.fics.stand_in import days_pass
+from tests.fics.stand_in import DELETED, days_pass
 
 pytestmark = pytest.mark.anyio
 
@@ -96,7 +96,7 @@ async def test_closed_dms_keep_no_other_follower_from_the_news(fandom):
     await checks_run(fandom)
     closed = f"/channels/{inbox(fandom.reader).id}/messages"
     fandom.env.inject_error("POST", closed, status=403, code=50007, times=None)
-    fandom.ao3.answers("/works/1", (404,))
+    fandom.ao3.answers("/works/1", DELETED)
     await next_checks(fandom)
     assert (texts(inbox(fandom.reader)), fandom.sent(fandom.recs)) == ([], [])
     assert "It was deleted" in inbox(fandom.other).last_message.content

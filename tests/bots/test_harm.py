@@ -5,7 +5,7 @@ import pytest
 
 from tests.bots.conftest import fields, on_both_databases, texts
 from tests.fics.pages import WRITER, blurb, page, series_page, work_page
-from tests.fics.stand_in import LOGIN
+from tests.fics.stand_in import DELETED, LOGIN
 
 pytestmark = [pytest.mark.anyio, on_both_databases]
 
@@ -122,7 +122,7 @@ async def test_the_ship_rule_judges_entries_by_hand_and_approvals_cover_what_was
 async def test_a_work_that_is_gone_or_locked_says_so_and_leaves_random(fandom):
     await fandom.add(fandom.ao3.work(1))
     [id] = fandom.rec_ids()
-    for answer, state in (((404,), "deleted"), ((302, b"", {"Location": LOGIN}), "locked")):
+    for answer, state in ((DELETED, "deleted"), ((302, b"", {"Location": LOGIN}), "locked")):
         fandom.ao3.answers("/works/1", answer)
         reply = await fandom.run("rec update", id=id)
         await fandom.finish()

@@ -5,7 +5,7 @@ import pytest
 
 from bots.bot import RecBot
 from tests.bots.conftest import fields, on_both_databases, texts
-from tests.fics.stand_in import cookies_file
+from tests.fics.stand_in import DELETED, cookies_file
 
 pytestmark = [pytest.mark.anyio, on_both_databases]
 
@@ -96,6 +96,7 @@ async def test_pasted_links_get_cards_only_where_chosen_and_behind_recs(fandom):
     await fandom.other.send(fandom.queue, fandom.ao3.work(1))
     await fandom.other.send(chat, f"<{fandom.ao3.work(2)}> ||{fandom.ao3.work(3)}||")
     adult = fandom.ao3.work(5, rating=["Explicit"])
+    fandom.ao3.answers("/works/404", DELETED)
     await fandom.other.send(chat, f"{fandom.ao3.work(4, 'Pasted')} {adult} ao3.org/works/404")
     await fandom.run("rec add", url=fandom.ao3.work(6))
     await fandom.resume()

@@ -6,6 +6,7 @@ from app.fics.recs.outbox import reply_subject
 from bots.notices.notifier import POLL_S
 from tests.bots.conftest import texts
 from tests.fics.pages import work_page
+from tests.fics.stand_in import DELETED
 from tests.fics.test_links import WORK_FORMS
 
 pytestmark = pytest.mark.anyio
@@ -91,7 +92,8 @@ async def test_an_error_goes_by_dm_or_else_to_the_channel_unless_opted_out(fando
     fandom.env.inject_error("POST", path, status=403, code=50007, times=None)
     assert "are off" in (await fandom.run("rec notifytag", quiet)).content
     replies = [
-        await fandom.add_held("ao3.org/works/404", m) for m in (fandom.reader, closed, quiet)
+        await fandom.add_held(fandom.ao3.answers("/works/404", DELETED), m)
+        for m in (fandom.reader, closed, quiet)
     ]
     await fandom.resume()
     await fandom.finish()

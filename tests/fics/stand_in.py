@@ -9,14 +9,15 @@ from app.fics.details import Manual
 from app.fics.following import members as following
 from app.fics.links import parse_link
 from app.fics.models import Ao3State
-from app.fics.recs import member_requests, moving, outbox, search, servers
+from app.fics.recs import importing, member_requests, outbox, search, servers
 from app.fics.recs.editing import Entry, Member
 from app.fics.recs.member_requests import Reply
 from app.follows.models import Follow
 from app.jobs.models import Job
-from tests.fics.pages import work_page
+from tests.fics.pages import page, work_page
 
 HTML = "text/html; charset=utf-8"
+DELETED = 404, page("", "errors error-404")
 LOGIN = "/users/login?restricted=true"
 
 
@@ -122,7 +123,7 @@ class Members:
 
     def bring(self, text, server=1):
         client = self._home.client()
-        return moving.import_text(client.store, client.transact, text, server)
+        return importing.import_text(client.store, client.transact, text, server)
 
     def notices(self):
         """Empty the outbox."""

@@ -4,6 +4,7 @@ from app.core.errors import InputError
 from app.fics.links import parse_link
 
 WORK_FORMS = [
+    "https://archiveofourown.org/users/login?restricted=true&return_to=%2Fworks%2F123%3Fa%3Db",
     "https://archiveofourown.org/works/123",
     "http://www.archiveofourown.org/works/123/",
     "archiveofourown.org/works/123?view_adult=true#main",

@@ -3,7 +3,7 @@
 import psutil
 
 from tests.fics.pages import work_page
-from tests.fics.stand_in import HTML
+from tests.fics.stand_in import DELETED, HTML
 
 
 def test_two_workers_and_a_kill_never_bring_two_requests_too_close(any_home, ao3):
@@ -32,7 +32,7 @@ def test_two_workers_and_a_kill_never_bring_two_requests_too_close(any_home, ao3
 
 
 def test_the_command_shows_a_fic_and_fails_for_a_deleted_one(home, ao3):
-    done = home.run("fic", ao3.work(1, "The [bold]Title"), "ao3.org/works/2")
+    done = home.run("fic", ao3.work(1, "The [bold]Title"), ao3.answers("/works/2", DELETED))
     assert done.returncode == 1, done
     assert "The [bold]Title" in done.stdout
     assert "deleted" in done.stdout + done.stderr

@@ -13,7 +13,7 @@ from app.fics.following.changes import Progress
 from app.fics.links import Link, parse_link
 from app.fics.metadata import Series, Work
 from app.fics.models import Rec, Server
-from app.fics.recs import library, settle
+from app.fics.recs import library, outcomes
 from app.fics.recs.servers import lock_server, settings_of
 from app.fics.sites.fetch import fetch_ao3
 from app.fics.submit import FRESH_FOR, job_key
@@ -49,7 +49,7 @@ def read(check: Check) -> Findings:
     def publish(batch: Batch, follow: Follow) -> None:
         result = fic.model_dump(mode="json")
         for rec in _locked_recs(batch, link):
-            settle.renew_quietly(batch.session, rec, result)
+            outcomes.renew_quietly(batch.session, rec, result)
 
         def news_in(server_id: int) -> Sequence[str]:
             if settings_of(batch.session, server_id).takes(result):
@@ -72,9 +72,9 @@ def read(check: Check) -> Findings:
 def _unreadable(link: Link, before: Progress, error: PermanentError) -> Findings:
     """It is news the first time. After that it is a failure, so the follow backs off."""
     state = library.UNAVAILABLE.get(error.code)
-    is_the_operators_trouble = error.code == "LOGIN_EXPIRED" and before.restricted
+    is_login_failure = error.code == "LOGIN_EXPIRED" and before.restricted
     is_gone = state == "deleted"
-    if state is None or is_the_operators_trouble or (state == before.unavailable and not is_gone):
+    if state is None or is_login_failure or (state == before.unavailable and not is_gone):
         raise error
     line = error.message if is_gone and before.chapters is None else _UNREADABLE[state]
 

@@ -82,7 +82,7 @@ def of(session: Session, follow: Follow) -> list[tuple[int, int]]:
 
 
 def tell(batch: Batch, follow: Follow, news_in: Callable[[int], Sequence[str]]) -> None:
-    """One DM for each user. `news_in` gives a server's lines. A follow that has ended lets go."""
+    """One DM for each user. `news_in` gives a server's lines. An ended follow drops them."""
     session, following = batch.session, of(batch.session, follow)
     lines = {server_id: news_in(server_id) for server_id in dict(following)}
     for user_id, news in {user: lines[id] for id, user in following if lines[id]}.items():

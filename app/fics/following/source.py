@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 from app.core.errors import InputError
 from app.core.settings import Settings
 from app.fics.lane import CHECK_PRIORITY
-from app.fics.links import Link, parse_link
-from app.fics.matching import match
+from app.fics.links import Link, match, parse_link
 from app.fics.sites.ao3 import share
 from app.follows.models import Follow
 from app.follows.source import Source

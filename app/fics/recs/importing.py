@@ -10,13 +10,14 @@ from app.core.errors import InputError
 from app.core.urls import redact
 from app.fics.lane import IMPORT_PRIORITY
 from app.fics.models import Rec, Refresh
-from app.fics.recs import library, settle
-from app.fics.recs.servers import lock_server
+from app.fics.recs import library, outcomes
+from app.fics.recs.servers import check_id, lock_server
 from app.fics.recs.sheet_dates import DATE_COLUMNS, Dates
 from app.fics.recs.sheet_rows import NO_NAME, ImportedRec, read_row
 from app.fics.recs.sheets import read_sheet
 from app.fics.submit import queue_for_discord
 from app.jobs.batch import Batch
+from app.jobs.store import JobStore, sharing_the_lock
 
 _ROWS_AT_ONCE = 50
 
@@ -56,8 +57,11 @@ class ImportReport(BaseModel):
         return [ignored] * bool(self.ignored_columns) + lines
 
 
-class Import:
-    """Bad input ends in the constructor. Each step is a short transaction, safe to repeat."""
+Transact = Callable[[Callable[[Batch], ImportReport]], ImportReport]
+
+
+class _Import:
+    """The constructor refuses bad input. Each step is a short transaction, safe to repeat."""
 
     def __init__(self, text: str, server_id: int, ao3_base_url: str) -> None:
         sheet = read_sheet(text)
@@ -123,10 +127,18 @@ class Import:
             if (job := jobs.get(rec.key)) and job.status.is_live:
                 session.add(Refresh(rec_id=rec.id, job_id=job.id))
             elif job and rec in session:
-                settle.refresh_quietly(session, rec, job)
+                outcomes.refresh_quietly(session, rec, job)
         done.added = len(added)
         return done
 
 
 def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def import_text(store: JobStore, transact: Transact, text: str, server: int) -> ImportReport:
+    importing = _Import(text, check_id(server, "server"), store.settings.ao3_base_url)
+    library.catch_up(store)
+    for step in sharing_the_lock(store, importing.steps()):
+        importing.count(transact(step))
+    return importing.report

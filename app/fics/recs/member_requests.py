@@ -10,9 +10,9 @@ from app.core.errors import InputError, NotFoundError
 from app.fics.links import Link, clean_url, link_of, parse_link
 from app.fics.models import DiscordOnlyJob, MemberRequest, Rec, Refresh, Review
 from app.fics.recs import library, reviews
-from app.fics.recs.audience import Audience
 from app.fics.recs.editing import Entry, Member
 from app.fics.recs.outbox import State
+from app.fics.recs.request_group import RequestGroup
 from app.fics.recs.servers import lock_server, settings_of
 from app.fics.submit import job_key, queue_for_discord
 from app.jobs import transitions
@@ -80,8 +80,8 @@ def clear(batch: Batch, server_id: int, link: Link) -> tuple[int, bool]:
     ]
     if not requests:
         raise NotFoundError("That link is not in this server's queue")
-    audience = Audience(session, server_id, requests, batch.now)
-    audience.dropped(State.CLEARED, "An admin took it out of the queue.")
+    group = RequestGroup(session, server_id, requests, batch.now)
+    group.dropped(State.CLEARED, "An admin took it out of the queue.")
     return len(requests), bool(job and _cancel_if_unwanted(batch, job.id))
 
 
@@ -130,15 +130,15 @@ def _answer_from_library(batch: Batch, request: MemberRequest) -> bool:
     # Looked for once without the lock, which must not be held when a job's row is locked next.
     if look() is None:
         return False
-    audience = Audience(session, server_id, [request], batch.now)
+    group = RequestGroup(session, server_id, [request], batch.now)
     session.expire_all()
     if (known := look()) is None:
         return False
     _save(batch, request)
     if isinstance(known, Rec):
-        audience.listed(known, "It was in the library already.")
+        group.listed(known, "It was in the library already.")
     else:
-        audience.under_review(known)
+        group.under_review(known)
     return True
 
 
@@ -149,7 +149,7 @@ def _wait(batch: Batch, request: MemberRequest) -> Job | None:
     if job.status.is_live:
         _check_limit(batch, request)
         return job
-    Audience(batch.session, request.server_id, [request], batch.now).fetched(job.result)
+    RequestGroup(batch.session, request.server_id, [request], batch.now).fetched(job.result)
     return None
 
 

@@ -123,7 +123,7 @@ Body = Annotated[
 
 
 @dataclass(frozen=True)
-class Letter:
+class TakenNotice:
     id: int
     nonce: str  # Lets Discord drop a repeat, should the bot die between sending and `delivered`.
     body: Body
@@ -141,8 +141,8 @@ def post(session: Session, body: Body, now: datetime) -> None:
 def due(session: Session, now: datetime, subject: str | None = None) -> list[tuple[int, str]]:
     """The id and subject of notices that may go out now, oldest first."""
     earlier = aliased(Notice)
-    waits_its_turn = exists().where(earlier.subject == Notice.subject, earlier.id < Notice.id)
-    query = select(Notice.id, Notice.subject).where(Notice.due_at <= now, ~waits_its_turn)
+    has_earlier = exists().where(earlier.subject == Notice.subject, earlier.id < Notice.id)
+    query = select(Notice.id, Notice.subject).where(Notice.due_at <= now, ~has_earlier)
     if subject:
         query = query.where(Notice.subject == subject)
     query, is_news = query.order_by(Notice.id), Notice.subject.startswith(_FOLLOWER)
@@ -153,7 +153,7 @@ def due(session: Session, now: datetime, subject: str | None = None) -> list[tup
     return [(id, subject) for part in parts for id, subject in session.execute(part)]
 
 
-def take(session: Session, notice_id: int, now: datetime) -> Letter | None:
+def take(session: Session, notice_id: int, now: datetime) -> TakenNotice | None:
     """None if someone else has taken it."""
     still_due = update(Notice).where(Notice.id == notice_id, Notice.due_at <= now)
     notice = session.scalar(still_due.values(tries=Notice.tries + 1).returning(Notice))
@@ -161,7 +161,7 @@ def take(session: Session, notice_id: int, now: datetime) -> Letter | None:
         return None
     delay_s = min(RETRY_S * 2 ** min(notice.tries - 1, 10), LONGEST_RETRY_S)
     notice.due_at = now + timedelta(seconds=delay_s)
-    return Letter(notice.id, notice.nonce, TypeAdapter(Body).validate_python(notice.body))
+    return TakenNotice(notice.id, notice.nonce, TypeAdapter(Body).validate_python(notice.body))
 
 
 def delivered(session: Session, notice_id: int) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.core.errors import InputError
 from app.fics.lane import INSTANT_MS, QUEUE_CHANNEL
 from app.fics.models import Channel, OptOut, Server
 from app.fics.recs.ship_rule import ShipRule
@@ -27,6 +28,12 @@ class ServerSettings:
 
     def takes(self, result: Mapping[str, Any]) -> bool:
         return self.takes_restricted or not result.get("restricted")
+
+
+def check_id(discord_id: int, what: str) -> int:
+    if not (isinstance(discord_id, int) and 0 < discord_id < 2**63):
+        raise InputError(f"The {what} must be the number that Discord's Copy ID gives")
+    return discord_id
 
 
 def lock_server(session: Session, server_id: int) -> Server:

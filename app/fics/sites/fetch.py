@@ -10,7 +10,7 @@ from app.core.errors import InputError, PermanentError
 from app.core.urls import origin, parse_http_url, without_query
 from app.fics.links import Link, parse_link
 from app.fics.metadata import Fic, Series, WebPage, Work
-from app.fics.sites import visits, walls
+from app.fics.sites import login_pages, paced
 from app.fics.sites.ao3 import cooldown, login
 from app.fics.sites.ao3.reader import Ao3
 from app.fics.sites.web_pages import parse_web_page
@@ -69,21 +69,21 @@ def _access(context: JobContext) -> Access:
 def _other_site(context: JobContext, http: Http, link: Link) -> WebPage | Link:
     """The page's details, or the AO3 link that it redirects to."""
     url = link.url
-    for _ in range(visits.MAX_REDIRECTS + 1):
+    for _ in range(paced.MAX_REDIRECTS + 1):
         with (
             _turn(context, url),
-            http.open(url, visits.HEADERS, follow_redirects=False) as response,
+            http.open(url, paced.HEADERS, follow_redirects=False) as response,
         ):
-            target = visits.redirect_of(response)
+            target = paced.redirect_of(response)
             if target is None:
-                walls.check_arrival(link.url, url)
+                login_pages.check_arrival(link.url, url)
                 return _read_page(response, link)
         if (onward := _link(context, target)).type != "page":
             return onward
         # A short link stands for the story that it leads to.
         link = onward if onward.site else link
         url = target
-    raise visits.redirect_loop(url)
+    raise paced.redirect_loop(url)
 
 
 def _turn(context: JobContext, url: str) -> AbstractContextManager[None]:
@@ -91,7 +91,7 @@ def _turn(context: JobContext, url: str) -> AbstractContextManager[None]:
         return cooldown.turn(context)
     interval_s = context.settings.ao3_min_request_interval_ms / 1000
     host = (urlsplit(url).hostname or "").removeprefix("www.").rstrip(".")
-    return visits.turn(context, f"host:{host}", min(interval_s, LONGEST_HOST_INTERVAL_S))
+    return paced.turn(context, f"host:{host}", min(interval_s, LONGEST_HOST_INTERVAL_S))
 
 
 def _read_page(response: Response, link: Link) -> WebPage:
@@ -100,7 +100,7 @@ def _read_page(response: Response, link: Link) -> WebPage:
         message = f"{without_query(link.url)} is not a web page, but {response.content_type[:80]}"
         raise PermanentError("NOT_A_PAGE", message)
     charset = re.search(r"charset=\W?([\w-]+)", response.headers.get("Content-Type", ""), re.I)
-    html = response.read_all(visits.MAX_PAGE_BYTES)
+    html = response.read_all(paced.MAX_PAGE_BYTES)
     return parse_web_page(html, link.url, charset[1] if charset else None)
 
 

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from app.core.errors import PermanentError
 from app.fics.links import parse_link
 from app.fics.metadata import WebPage
-from app.fics.sites import walls
+from app.fics.sites import login_pages
 from app.fics.sites.html import line_of, prose_of, squeeze
 
 MAX_TITLE, MAX_SUMMARY, MAX_AUTHORS = 500, 5000, 20
@@ -48,13 +48,13 @@ def parse_web_page(html: bytes, url: str, charset: str | None = None) -> WebPage
         or meta.get("twitter:description")
         or _text(about.get("description"))
     )
-    # A bare <title> is as likely to be a login wall's, so it counts only beside other details.
+    # A bare <title> is as likely to be a login page's, so it counts only beside other details.
     title = squeeze(title or (line_of(page.css_first("title")) if authors or summary else ""))
     site = urlsplit(url).hostname or ""
-    if not writing and walls.is_login_page(
+    if not writing and login_pages.is_login_page(
         page, title or line_of(page.css_first("title")), authors
     ):
-        raise walls.login_required(url)
+        raise login_pages.login_required(url)
     if not title:
         raise PermanentError("NO_METADATA", f"The page on {site} does not say what it is")
     return WebPage(

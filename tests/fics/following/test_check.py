@@ -6,7 +6,7 @@ from app.core.errors import InputError
 from app.fics.recs.library import details_of
 from app.fics.sites.ao3 import share
 from tests.fics.pages import blurb, series_page, work_page
-from tests.fics.stand_in import LOGIN, days_pass
+from tests.fics.stand_in import DELETED, LOGIN, days_pass
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def test_a_lock_is_news_once_and_a_deletion_ends_the_follow(home, ao3, members, 
     assert (check(), check(), members.recs()[0].unavailable) == ([locked], ["RESTRICTED"], "locked")
     ao3.work(1, chapters="2/?")
     assert (check(), members.recs()[0].unavailable) == (["1 new chapter, now 2/?"], None)
-    ao3.answers("/works/1", (404,))
+    ao3.answers("/works/1", DELETED)
     assert (check(), members.recs()[0].unavailable) == (["It was deleted"], "deleted")
     assert [news for _, [news] in dms(members)] == [
         locked,

@@ -8,7 +8,7 @@ from app.fics.recs.export import export_csv
 from app.fics.recs.library import details_of
 from app.fics.recs.sheet_dates import Dates
 from app.fics.recs.sheet_rows import read_row
-from tests.fics.stand_in import LOGIN
+from tests.fics.stand_in import DELETED, LOGIN
 
 AO3 = "https://archiveofourown.org"
 CLEAN = "Title,Link,Words,Notes\n"
@@ -111,6 +111,7 @@ def test_our_own_export_comes_back_whole(home, ao3, members):
 
 def test_a_refresh_replaces_the_rows_details_and_tells_no_one(home, ao3, members):
     ao3.work(1, "Real")
+    ao3.answers("/works/2", DELETED)
     members.bring("title,link,tags\nTyped,ao3.org/works/1,soft\nGone,ao3.org/works/2,\n")
     home.finish(home.client().jobs())
     found = [(details_of(rec).title, rec.unavailable, rec.notes[0].tags) for rec in members.recs()]

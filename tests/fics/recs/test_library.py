@@ -8,13 +8,13 @@ import pytest
 from app.core.errors import ConflictError, InputError, NotFoundError
 from app.fics.details import Manual
 from app.fics.links import parse_link
-from app.fics.recs import editing, member_requests, queue, settle
+from app.fics.recs import editing, member_requests, outcomes, queue
 from app.fics.recs.editing import Entry, Member
 from app.fics.recs.export import export_csv
 from app.fics.recs.library import details_of
 from app.fics.recs.ship_rule import PRESETS
 from tests.fics.pages import blurb, series_page
-from tests.fics.stand_in import LOGIN
+from tests.fics.stand_in import DELETED, LOGIN
 from tests.support.wait import wait_for
 
 MOD = Member(1, 99, "mod", is_mod=True)
@@ -44,7 +44,7 @@ def states(members):
 def decide(home, members, approve, mod=MOD):
     [(review_id,)] = home.sql("SELECT max(id) FROM fic_reviews")
     now = home.client().store.db.now()
-    members.write(lambda session: settle.decide(session, mod, review_id or 0, approve, now))
+    members.write(lambda session: outcomes.decide(session, mod, review_id or 0, approve, now))
 
 
 def test_each_note_is_kept_and_each_server_has_its_own_rec(any_home, ao3, members, rec):
@@ -112,7 +112,7 @@ def test_a_refresh_never_overwrites_a_manual_value(home, ao3, members, rec):
 def test_a_refresh_neither_loses_a_rec_nor_brings_one_back(home, ao3, members, rec):
     rec(ao3.work(1))
     rec_id = members.recs()[0].id
-    ao3.answers("/works/1", (404,))
+    ao3.answers("/works/1", DELETED)
     home.work(members.refresh(rec_id).id)
     assert (states(members), len(members.recs())) == (["done", "error"], 1)
     ao3.work(1)
@@ -140,7 +140,7 @@ def test_a_locked_work_can_be_entered_by_hand_but_a_deleted_one_cannot(ao3, memb
     rec(locked)
     assert "by hand" in members.notices()[0].text
     rec(locked, title="Locked", authors=["pen"])
-    rec(ao3.answers("/works/2", (404,)), title="Gone")
+    rec(ao3.answers("/works/2", DELETED), title="Gone")
     assert states(members) == ["done", "error"]
     [fic] = map(details_of, members.recs())
     assert (fic.title, fic.authors, fic.url) == ("Locked", ["pen"], locked)

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from app.fics.recs import library, servers, settle
+from app.fics.recs import library, outcomes, servers
 from app.fics.recs.editing import Member
 from app.fics.recs.ship_rule import PRESETS, QUALIFIERS
 from app.fics.sites.ao3.pages import parse_work
@@ -55,7 +55,7 @@ def test_a_saved_library_is_searchable_and_loses_nothing(any_home, ao3, members)
     assert [notice.state for notice in members.notices()] == ["done", "error", "error"]
 
     assert members.write(lambda s: servers.settings_of(s, 1)).ship_rule is PRESETS["Dean/Cas"]
-    members.write(lambda s: settle.decide(s, Member(1, 99, "mod", True), 9, True, db.now()))
+    members.write(lambda s: outcomes.decide(s, Member(1, 99, "mod", True), 9, True, db.now()))
     any_home.work(members.add(ao3.work(8, **TAGS)).id)
     assert [notice.state for notice in members.notices()] == ["done", "done"]
     hosts = any_home.sql(

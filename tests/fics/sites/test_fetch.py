@@ -3,9 +3,9 @@ import gzip
 import pytest
 
 from app.core.errors import InputError
-from app.fics.display import describe
+from app.fics.kind import describe
 from tests.fics.pages import blurb, series_page, unrevealed_page, web_page, work_page
-from tests.fics.stand_in import HTML
+from tests.fics.stand_in import DELETED, HTML
 from tests.fics.test_links import WORK_FORMS
 from tests.support.server import Server
 
@@ -66,7 +66,8 @@ def test_one_bad_link_queues_nothing(home, ao3):
 @pytest.mark.parametrize(
     ("answer", "code"),
     [
-        ((404,), "NOT_FOUND"),
+        (DELETED, "NOT_FOUND"),
+        ((302, b"", {"Location": "/users/quill"}), "HIDDEN"),
         ((302, b"", {"Location": "/users/login?restricted=true&return_to=%2F"}), "RESTRICTED"),
         ((302, b"", {"Location": "/users/login"}), "HIDDEN"),
         ((302, b"", {"Location": "/"}), "HIDDEN"),

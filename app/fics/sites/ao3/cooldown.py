@@ -15,7 +15,7 @@ from app.fics.models import Ao3State
 from app.fics.recs import outbox, queue
 from app.fics.recs.outbox import ToQueueChannel
 from app.fics.recs.servers import queue_channels
-from app.fics.sites import visits
+from app.fics.sites import paced
 from app.fics.sites.ao3 import share
 from app.fics.sites.ao3.refusals import Outage
 from app.jobs.config import get_config
@@ -84,7 +84,7 @@ def turn(context: JobContext) -> Iterator[None]:
             raise Snooze("COOLDOWN", f"Cooling down: {hold.reason}", delay_s)
 
     interval_s = context.settings.ao3_min_request_interval_ms / 1000
-    with visits.turn(context, AO3_GATE, interval_s, refuse_while_cooling):
+    with paced.turn(context, AO3_GATE, interval_s, refuse_while_cooling):
         if context.job.kind == CHECK_KIND:
             with context.db.write() as session:
                 share.count_request(lock_state(session), context.settings, context.db.now())

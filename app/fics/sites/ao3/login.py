@@ -40,15 +40,15 @@ def read_locked(
     try:
         fic = read(guest.model_copy(update={"cookies": _cookies(context.settings)}))
     except InputError as error:
-        trouble = error.message
+        problem = error.message
     except PermanentError as error:
         if error.code != "RESTRICTED":
             raise
-        trouble = "AO3 no longer accepts the login"
+        problem = "AO3 no longer accepts the login"
     else:
         _report(context, None)
         return fic.model_copy(update={"restricted": True})
-    _report(context, f"{trouble}. Log in to AO3, and save its cookies to TUGLINE_AO3_COOKIES again")
+    _report(context, f"{problem}. Log in to AO3, and save its cookies to TUGLINE_AO3_COOKIES again")
     raise refusals.login_expired("series" if link.type == "series" else "work")
 
 
@@ -67,12 +67,12 @@ def _cookies(settings: Settings) -> list[Cookie]:
     return list((found | {_FLAG: Cookie(domain=host, name=_FLAG, value="1")}).values())
 
 
-def _report(context: JobContext, trouble: str | None) -> None:
+def _report(context: JobContext, problem: str | None) -> None:
     """Each failure is logged, and the first since the login last worked is sent as a DM."""
-    if trouble:
-        log.error("%s", trouble)
+    if problem:
+        log.error("%s", problem)
     with context.db.write() as session:
         state = cooldown.lock_state(session)
-        if trouble and not state.login_failed:
-            outbox.post(session, ToOperator(text=trouble), context.db.now())
-        state.login_failed = trouble is not None
+        if problem and not state.login_failed:
+            outbox.post(session, ToOperator(text=problem), context.db.now())
+        state.login_failed = problem is not None

@@ -135,6 +135,10 @@ def parse_series(html: bytes, series_id: int) -> SeriesPage:
     return SeriesPage(series, onward.attributes["href"] if onward else None)
 
 
+def is_not_found_page(html: bytes) -> bool:
+    return LexborHTMLParser(html, encoding=True).css_first("#main.error-404") is not None
+
+
 def _main(html: bytes) -> LexborNode:
     page = LexborHTMLParser(html, encoding=True)
     main = page.css_first("#main")
@@ -165,7 +169,7 @@ def _why_missing(main: LexborNode, what: str) -> PermanentError | Outage:
         return refusals.challenge()
     classes = main.attributes.get("class") or ""
     if error := re.search(r"\berror-(\d{3})", classes):
-        return refusals.for_status(int(error[1]), what)
+        return refusals.not_found(what) if error[1] == "404" else refusals.for_status(int(error[1]))
     if "sessions-new" in classes or main.css_first("#signin, #loginform"):
         return refusals.restricted(what)
     if main.css_first("p.notice") and not main.css_first("#workskin, dl.stats, li.blurb"):

@@ -1,5 +1,6 @@
 """Fetches a work or a series from AO3, in as few requests as it can."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
@@ -13,9 +14,9 @@ from app.core.errors import JobError, PermanentError, Snooze
 from app.core.urls import origin, parse_http_url
 from app.fics.links import Link, ao3_link, ao3_link_in, is_ao3_host
 from app.fics.metadata import Series, Work
-from app.fics.sites import visits
+from app.fics.sites import paced
 from app.fics.sites.ao3 import cooldown, refusals
-from app.fics.sites.ao3.pages import parse_series, parse_work, work_id_of_chapter
+from app.fics.sites.ao3.pages import is_not_found_page, parse_series, parse_work, work_id_of_chapter
 from app.fics.sites.ao3.refusals import Outage
 from app.jobs.models import Job, Status
 from app.jobs.running.context import JobContext
@@ -24,7 +25,7 @@ from app.net.http.client import Http, retry_after_s
 T = TypeVar("T")
 
 # A cookie, since the query `view_adult=true` is lost in the redirect to chapter 1.
-_HEADERS = {**visits.HEADERS, "Cookie": "view_adult=true"}
+_HEADERS = {**paced.HEADERS, "Cookie": "view_adult=true"}
 
 
 class _Listing(BaseModel):
@@ -71,11 +72,11 @@ class Ao3:
             saved.write_text(listing.model_dump_json(), encoding="utf-8")
             read, total = len(listing.series.works), max(listing.series.work_count, 1)
             self._context.note(f"Read {read} of {total} works", 100 * read / total)
-            self._give_way()
+            self._yield_to_urgent_jobs()
             url = listing.next_url
         return listing.series
 
-    def _give_way(self) -> None:
+    def _yield_to_urgent_jobs(self) -> None:
         """Background work stops between two pages for anything more urgent."""
         job = self._context.job
         urgent = exists().where(
@@ -88,7 +89,7 @@ class Ao3:
     def _extend(self, listing: _Listing | None, url: str, link: Link) -> _Listing:
         page = self._read(url, "series", partial(parse_series, series_id=link.id))
         visited = [*(listing.visited if listing else ()), url]
-        next_url = page.next_href and self._at_base(visits.follow(url, page.next_href))
+        next_url = page.next_href and self._at_base(paced.follow(url, page.next_href))
         if next_url in visited:
             raise refusals.unknown_layout("last page of the series")
         # A series that is reordered between two pages can show a work on both.
@@ -117,7 +118,7 @@ class Ao3:
         shortcut: Callable[[str], T | None] = lambda _: None,
     ) -> T:
         """`shortcut` may get the answer from a redirect's target, which saves requesting it."""
-        for _ in range(visits.MAX_REDIRECTS + 1):
+        for _ in range(paced.MAX_REDIRECTS + 1):
             with cooldown.turn(self._context):
                 # The verdict is recorded within the turn, so no worker slips in before a cooldown.
                 try:
@@ -134,7 +135,7 @@ class Ao3:
             if (known := shortcut(answer)) is not None:
                 return known
             url = answer
-        raise visits.redirect_loop(url)
+        raise paced.redirect_loop(url)
 
     def _get(self, url: str, what: str) -> bytes | str:
         """The page, or the URL that it redirects to."""
@@ -142,13 +143,15 @@ class Ao3:
             with self._http.open(url, _HEADERS, follow_redirects=False) as response:
                 if response.headers.get("cf-mitigated") == "challenge":
                     raise refusals.challenge(retry_after_s(response.headers))
-                if target := visits.redirect_of(response):
+                if target := paced.redirect_of(response):
                     return self._onward(target, what)
+                if response.status == 404 and is_not_found_page(
+                    response.read_all(paced.MAX_PAGE_BYTES)
+                ):
+                    raise refusals.not_found(what)
                 if response.status != 200:
-                    raise refusals.for_status(
-                        response.status, what, retry_after_s(response.headers)
-                    )
-                return response.read_all(visits.MAX_PAGE_BYTES)
+                    raise refusals.for_status(response.status, retry_after_s(response.headers))
+                return response.read_all(paced.MAX_PAGE_BYTES)
         except JobError as error:
             if error.code in ("NETWORK", "BAD_CERTIFICATE"):
                 raise Outage(f"AO3 cannot be reached. {error.message}") from None
@@ -158,14 +161,15 @@ class Ao3:
         parts = urlsplit(target)
         path = parts.path.rstrip("/")
         if path.endswith("/timeout_error"):
-            raise refusals.for_status(504, what)
+            raise refusals.for_status(504)
         if path.endswith(("/lost_cookie", "/auth_error")):
             raise refusals.restricted(what)
         if path.endswith("/users/login"):
             is_restricted = "restricted" in parse_qs(parts.query)
             raise refusals.restricted(what) if is_restricted else refusals.hidden(what)
         target = self._at_base(target)
-        if target.partition("?")[0].rstrip("/") == self._base:
+        # AO3 sends a reader who may not see a work to the front page, or to their own if logged in.
+        if re.fullmatch(rf"{re.escape(self._base)}(/users/[^/]+)?/*", target.partition("?")[0]):
             raise refusals.hidden(what)
         return target
 

@@ -3,7 +3,7 @@
 from app.core.errors import PermanentError
 
 _ABOUT_THE_REQUEST = (400, 405, 406, 414, 422, 451)
-_ABOUT_THE_PAGE = (500, 504, 520, 524, 525)
+_ABOUT_THE_PAGE = (404, 410, 500, 504, 520, 524, 525)
 
 
 class Outage(Exception):
@@ -21,11 +21,8 @@ class Outage(Exception):
         return self.status in _ABOUT_THE_PAGE and not self.retry_after_s
 
 
-def for_status(
-    status: int, what: str, retry_after_s: float | None = None
-) -> PermanentError | Outage:
-    if status in (404, 410):
-        return not_found(what)
+def for_status(status: int, retry_after_s: float | None = None) -> PermanentError | Outage:
+    """A 404 without AO3's own page comes from a proxy, and says nothing about the work."""
     if status in _ABOUT_THE_REQUEST:
         return PermanentError("HTTP_ERROR", f"AO3 refused the request with HTTP {status}")
     reason = "AO3 asked us to slow down" if status == 429 else "AO3 is unavailable"

@@ -100,7 +100,7 @@ def test_the_cooldown_starts_at_the_third_error_grows_and_is_announced_once(
 
 
 def test_an_answer_starts_the_count_of_errors_again(ao3, fetch, members):
-    for number, status in enumerate((503, 503, 404, 503, 503), 1):
+    for number, status in enumerate((503, 503, 400, 503, 503), 1):
         fetch(ao3.answers(f"/works/{number}", (status,)))
     assert (len(ao3.targets), cooldown_s(members)) == (5, None)
 
@@ -189,3 +189,12 @@ def test_a_queue_that_moves_fails_nobody_as_stuck(any_home, ao3, members, fetch)
         age(any_home, members, other, minutes, "updated_at")
         FicKind().upkeep(any_home.client().store)
         assert any_home.client().job(job.id).status == status
+
+
+@pytest.mark.parametrize("status", [404, 410])
+def test_a_proxys_bare_404_is_an_outage_and_not_a_deletion(home, ao3, fetch, skip_waits, status):
+    job = fetch(ao3.answers("/works/1", (status, b"<h1>Not Found</h1><hr>nginx")))
+    assert (job.status, job.attempt) == ("PENDING", 0)
+    ao3.work(1)
+    skip_waits()
+    assert home.work(job).status == "COMPLETED"

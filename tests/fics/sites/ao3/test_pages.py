@@ -2,7 +2,7 @@ import pytest
 
 from app.core.errors import PermanentError
 from app.fics.demo import demo_pages
-from app.fics.display import describe
+from app.fics.kind import describe
 from app.fics.sites.ao3.pages import parse_series, parse_work, work_id_of_chapter
 from app.fics.sites.ao3.refusals import Outage
 from tests.fics.pages import WRITER, blurb, page, series_page, unrevealed_page, work_page

@@ -10,9 +10,9 @@ from app.core.errors import ConflictError
 from app.fics.links import link_of
 from app.fics.models import DiscordOnlyJob, MemberRequest, Rec, Refresh, Review
 from app.fics.recs import library, link_cards, reviews
-from app.fics.recs.audience import Audience
 from app.fics.recs.editing import Member
 from app.fics.recs.outbox import State
+from app.fics.recs.request_group import RequestGroup
 from app.fics.recs.servers import lock_server, settings_of
 from app.jobs.models import Job, Status
 
@@ -35,11 +35,11 @@ def job_finished(session: Session, job: Job) -> None:
             link_cards.answer(session, request, job, now)
             session.delete(request)
         if requests := session.scalars(ours).all():
-            audience = Audience(session, server_id, requests, now)
+            group = RequestGroup(session, server_id, requests, now)
             if job.status is Status.COMPLETED:
-                audience.fetched(job.result)
+                group.fetched(job.result)
             else:
-                audience.failed(job.error_code, job.error_message or "The fetch was cancelled")
+                group.failed(job.error_code, job.error_message or "The fetch was cancelled")
     session.execute(delete(Refresh).where(Refresh.job_id == job.id))
 
 
@@ -66,9 +66,9 @@ def decide(session: Session, mod: Member, review_id: int, approve: bool, now: da
     if review is None or review.server_id != mod.server_id:
         raise ConflictError("This fic is no longer waiting for a verdict")
     requests = reviews.end(session, review, mod.user_id if approve else None)
-    audience = Audience(session, mod.server_id, requests, now, is_verdict=True)
+    group = RequestGroup(session, mod.server_id, requests, now, is_verdict=True)
     if approve:
         # Judged again, since the fic may have gained a pairing after the mod was shown it.
-        audience.judged(review.fetched, "A mod approved it.")
+        group.judged(review.fetched, "A mod approved it.")
     else:
-        audience.dropped(State.DISMISSED, "A mod decided that it does not fit the ship rule.")
+        group.dropped(State.DISMISSED, "A mod decided that it does not fit the ship rule.")

@@ -1,4 +1,4 @@
-"""One server's requests for one fic. Each outcome tells every one of their members, once."""
+"""One server's requests for one fic. Each member is told of the outcome once."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -20,7 +20,7 @@ NOT_OPTED_IN = "It is restricted to logged-in AO3 users, and this server does no
 _UNREADABLE = ("RESTRICTED", "LOGIN_EXPIRED", "ADULT_GATE", "UNKNOWN_LAYOUT")
 
 
-class Audience:
+class RequestGroup:
     def __init__(
         self,
         session: Session,
