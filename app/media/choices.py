@@ -1,19 +1,24 @@
 """The options that a request hands on to its jobs, and a playlist to its entries."""
 
 import re
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from app.core.errors import PermanentError
 from app.jobs.request import Overwrite, Whole
+from app.media.streams.languages import same_language
 from app.media.templates import check_template
+
+if TYPE_CHECKING:
+    from app.jobs.running.context import JobContext
 
 DEFAULT_LIMIT = 5000
 MOST_ENTRIES = 20_000
 
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,12}){0,3}")
-# These change how a job goes about its work, and not what the work is.
-_MANNER = {"overwrite", "keep_both"}
+# Two requests that differ only in these options are the same job.
+_NOT_IN_KEY = {"overwrite", "keep_both"}
 
 
 def _language(text: str) -> str:
@@ -43,11 +48,13 @@ class Choices(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    max_height: Height | None = Field(None, description="In pixels.")
+    max_height: Height | None = Field(None, description="The tallest version to take, in pixels.")
     overwrite: Overwrite = False
     keep_both: bool = Field(False, description="Number the new file if its name is taken.")
-    audio_only: bool = Field(False, description="Save only the sound.")
-    audio_language: Language | None = Field(None, description="Of the sound, such as de.")
+    audio_only: bool = Field(False, description="Save only the audio.")
+    audio_language: Language | None = Field(
+        None, description="Language of the audio track, such as de."
+    )
     subtitles: Languages = Field([], description="Languages, such as en,de; or all.")
     name: Template | None = Field(None, description="A template, such as {account}/{date} {title}.")
     limit: Limit | None = Field(
@@ -55,11 +62,20 @@ class Choices(BaseModel):
     )
     strict: bool = Field(False, description="Fail instead of completing with a warning.")
 
+    def wants_subtitles(self, language: str) -> bool:
+        return any(wanted == "all" or same_language(wanted, language) for wanted in self.subtitles)
+
+    def warn(self, context: "JobContext", code: str, message: str) -> None:
+        """Add a warning to the job's result, or fail the job if `strict` is set."""
+        if self.strict:
+            raise PermanentError(code, message)
+        context.warn(code, message)
+
     def chosen(self) -> dict[str, Any]:
         return self.model_dump(include=set(Choices.model_fields), exclude_defaults=True)
 
     def distinctions(self) -> list[tuple[str, Any]]:
-        """What, beside the height, makes this other work than the same link with no options."""
+        """The options, other than the height, that go into a job's dedupe key."""
         return sorted(
-            pair for pair in self.chosen().items() if pair[0] not in {"max_height", *_MANNER}
+            pair for pair in self.chosen().items() if pair[0] not in {"max_height", *_NOT_IN_KEY}
         )

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from app.core.errors import JobError, PermanentError, RetryableError
 from app.jobs.running.context import JobContext
+from app.media.choices import Choices
 from app.media.errors import is_final
 from app.media.fetch.fallbacks import Fetched
-from app.media.fetch.preferences import Wishes, same_language, warn
-from app.media.find.candidates import Rendition, Subtitles, Video
+from app.media.find.candidates import Subtitles, Video
 from app.media.find.finder import Finder
+from app.media.formats import Format
 from app.media.loading import load
+from app.media.streams.languages import same_language
 from app.media.waiting import Deadline, interruptibly
 
 _IMAGE_WAIT_S = 10
@@ -20,14 +22,14 @@ _WEB_PAGE = re.compile(rb"\W*(!doctype\s+)?html\b", re.IGNORECASE)
 
 
 def subtitles_of(
-    context: JobContext, finder: Finder, video: Video, fetched: Fetched, wishes: Wishes
+    context: JobContext, finder: Finder, video: Video, fetched: Fetched, choices: Choices
 ) -> dict[str, Path]:
     """Files by language: the site's own, else those that came inside the stream."""
     found: dict[str, Path] = {}
     failures: dict[str, str] = {}
     for number, offer in enumerate(video.subtitles):
         language = re.sub(r"[^A-Za-z0-9-]+", "-", offer.language)[:24].strip("-") or "und"
-        if language not in found and wishes.wants_subtitles(offer.language):
+        if language not in found and choices.wants_subtitles(offer.language):
             folder = context.staging / f"subtitles-{id(video)}-{number}"
             try:
                 found[language] = _fetch(context, finder, offer, folder)
@@ -38,12 +40,14 @@ def subtitles_of(
     for language, path in fetched.subtitles.items():
         if not any(same_language(language, other) for other in found):
             found[language] = path
-    for wish in dict.fromkeys([*wishes.subtitles, *failures]):
-        if not any(wish == "all" or same_language(wish, language) for language in found):
-            which = "No subtitles" if wish == "all" else f"No subtitles in {wish}"
-            reason = next((why for one, why in failures.items() if same_language(one, wish)), None)
+    for wanted in dict.fromkeys([*choices.subtitles, *failures]):
+        if not any(wanted == "all" or same_language(wanted, language) for language in found):
+            which = "No subtitles" if wanted == "all" else f"No subtitles in {wanted}"
+            reason = next(
+                (why for one, why in failures.items() if same_language(one, wanted)), None
+            )
             message = f"{which} could be fetched: {reason}" if reason else f"{which} are offered"
-            warn(context, wishes, "SUBTITLES_MISSING", message)
+            choices.warn(context, "SUBTITLES_MISSING", message)
     return found
 
 
@@ -53,9 +57,9 @@ def thumbnail_of(
     thumbnail = load("app.media.mp4.thumbnail")
 
     def image(url: str) -> bytes:
-        patience = Deadline(_IMAGE_WAIT_S * 1000, context.check)
+        deadline = Deadline(_IMAGE_WAIT_S * 1000, context.check)
         read = partial(_read, finder, fetched.source, url, thumbnail.MAX_IMAGE_BYTES)
-        return interruptibly(read, patience.check)
+        return interruptibly(read, deadline.check)
 
     url = video.thumbnail
     jpeg: bytes | None = thumbnail.make_thumbnail(url and partial(image, url), fetched.path)
@@ -77,7 +81,7 @@ def _fetch(context: JobContext, finder: Finder, offer: Subtitles, folder: Path) 
     return path
 
 
-def _read(finder: Finder, source: Rendition, url: str, limit: int) -> bytes:
+def _read(finder: Finder, source: Format, url: str, limit: int) -> bytes:
     with finder.http(source) as http, http.open(url) as response:
         response.raise_for_status()
         return response.read_all(limit)

@@ -20,9 +20,8 @@ from app.follows.source import Findings, Item, Sample
 from app.jobs.lane import Match, load
 from app.jobs.request import Step
 from app.media.choices import MOST_ENTRIES, Choices
-from app.media.fetch.preferences import Wishes
 from app.media.find.candidates import Post
-from app.media.find.entries import Entry, Listed, Listing
+from app.media.find.entries import Listed, Listing, PlaylistEntry
 from app.media.find.finder import Finder
 from app.media.find.sites import identity
 from app.media.naming import one_line
@@ -108,7 +107,7 @@ class _Reading:
     def read(self, url: str) -> str | None:
         """Return its title."""
         with closing(
-            Finder(self.check.context, url, Wishes(), Listed(), wants_listing=True)
+            Finder(self.check.context, url, Choices(), Listed(), wants_listing=True)
         ) as finder:
             found = finder.find()
             if isinstance(found, Post):
@@ -163,7 +162,7 @@ class _Reading:
         if self.is_caught_up and section.grew_at_its_end:
             self.orders[url] = _ANY_ORDER
 
-    def _item(self, url: str, listing: Listing, entry: Entry, place: int) -> Item:
+    def _item(self, url: str, listing: Listing, entry: PlaylistEntry, place: int) -> Item:
         def steps() -> Iterable[Step]:
             title = one_line(listing.title) or None
             listed = Listed(title, f"{place:02}", entry.reference, entry.referer, depth=1)

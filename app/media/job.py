@@ -16,7 +16,6 @@ from app.media.choices import Choices
 from app.media.errors import is_final
 from app.media.extras import subtitles_of, thumbnail_of
 from app.media.fetch.fallbacks import Fallbacks, Fetched
-from app.media.fetch.preferences import Wishes, warn
 from app.media.find.candidates import Post
 from app.media.find.entries import Listed, Listing, split_entry_url
 from app.media.find.finder import Finder
@@ -34,16 +33,9 @@ def run(context: JobContext) -> Outcome:
     job = context.job
     with context.db.read() as session:
         detail = session.get_one(MediaDetail, job.id)
-    choices, listed = Choices(**detail.chosen), Listed(**detail.listed or {})
+    choices, listed = Choices(**detail.options or {}), Listed(**detail.listed or {})
     submission = Submission(Path(job.target_directory or ""), job.trusted, choices)
-    wishes = Wishes(
-        choices.max_height,
-        choices.audio_only,
-        choices.audio_language,
-        tuple(choices.subtitles),
-        choices.strict,
-    )
-    finder = Finder(context, job.url or "", wishes, listed, wants_listing=bool(choices.limit))
+    finder = Finder(context, job.url or "", choices, listed, wants_listing=bool(choices.limit))
     with closing(finder):
         context.note("Finding the video", percent=0)
         found = finder.find()
@@ -51,13 +43,13 @@ def run(context: JobContext) -> Outcome:
             entries, limit = found.entries, choices.limit
             try:
                 if not (limit and len(entries) > limit):
-                    return _save(context, finder, found, submission.unlimited(), wishes, listed)
+                    return _save(context, finder, found, submission.unlimited(), listed)
             except JobError as error:
                 if not (entries and is_final(error, job)) or error.code == "FILE_EXISTS":
                     raise
             # As jobs of their own, the videos that can be had are not lost with one that cannot.
             found = Listing(iter(entries), found.title, found.account)
-        return list_videos(context, found, submission, wishes, listed)
+        return list_videos(context, found, submission, listed)
 
 
 def _save(
@@ -65,10 +57,9 @@ def _save(
     finder: Finder,
     post: Post,
     submission: Submission,
-    wishes: Wishes,
     listed: Listed,
 ) -> Outcome:
-    job = context.job
+    job, choices = context.job, submission.choices
     context.note(None, percent=50)
     url = job.url or ""
     # A short link and the post that it leads to are one post.
@@ -80,12 +71,12 @@ def _save(
             context.warn(warning["code"], warning["message"])
         return Outcome(Path(earlier.output or ""), earlier.result, earlier.name)
     for code, message in post.warnings:
-        warn(context, wishes, code, message)
+        choices.warn(context, code, message)
 
     title, account = naming.title_of(post, url), naming.account_of(post, url)
     description = storable(post.description or "").strip()[:_DESCRIPTION_LENGTH] or None
-    fallbacks = Fallbacks(context, finder, post, wishes)
-    saving = Saving(context, submission.choices)
+    fallbacks = Fallbacks(context, finder, post, choices)
+    saving = Saving(context, choices)
     fetched: list[Fetched] = []
     for index, video in enumerate(post.videos):
         tags = Tags(
@@ -97,11 +88,11 @@ def _save(
             video.chapters,
         )
         fetched.append(one := fallbacks.fetch(index, tags))
-        subtitles = subtitles_of(context, finder, video, one, wishes)
-        stem = submission.folder / naming.stem_of(post, url, index, submission.choices, listed)
+        subtitles = subtitles_of(context, finder, video, one, choices)
+        stem = submission.folder / naming.stem_of(post, url, index, choices, listed)
         saving.plan_video(one.path, subtitles, stem)
-    if picture := thumbnail_of(context, finder, post.videos[0], fetched[0]):
-        saving.plan_thumbnail(picture)
+    if image := thumbnail_of(context, finder, post.videos[0], fetched[0]):
+        saving.plan_thumbnail(image)
 
     def publish(session: Session) -> None:
         saving.apply()

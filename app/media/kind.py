@@ -1,16 +1,21 @@
-"""What the engine knows of media jobs."""
+"""What the engine and the follows know of media jobs."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.core.settings import Settings
+from app.follows import seen
+from app.follows.models import Follow
+from app.follows.source import Source
 from app.jobs.batch import Batch
 from app.jobs.kind import Kind, Report
-from app.jobs.models import Job
+from app.jobs.models import Child, Job
 from app.jobs.views.documents import JobView
+from app.media.find.sites import identity
 from app.media.submit import AMENDABLE, amend_media
 
 
@@ -33,23 +38,23 @@ class MediaKind(Kind):
         return settings.stall_limit_s + settings.extraction_timeout_ms / 1000
 
     def results_exist(self, session: Session, job: Job) -> bool:
-        files = [Path(file) for file in job.result.get("files", [])]
-        subtitles = map(Path, job.result.get("subtitles", []))
+        files = [Path(file) for file in job.result["files"]]
+        subtitles = map(Path, job.result["subtitles"])
         if not (files and all(file.is_file() for file in (*files, *subtitles))):
             return False
         sizes = [file.stat().st_size for file in files]
-        return bool(sizes == job.result.get("sizes", sizes))  # The first release recorded none.
+        return bool(sizes == job.result["sizes"])
 
     def amend(self, batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
         amend_media(batch, job, changes)
 
     def files(self, session: Session, job: Job) -> list[str]:
         result = job.result
-        paths = *result["files"], *result.get("subtitles", []), result.get("thumbnail")
+        paths = *result["files"], *result["subtitles"], result["thumbnail"]
         return [path for path in paths if path]
 
     def report(self, job: JobView) -> Report:
-        return Report([*job.result["files"], *job.result.get("subtitles", [])])
+        return Report([*job.result["files"], *job.result["subtitles"]])
 
 
 class ListingKind(Kind):
@@ -61,3 +66,18 @@ class ListingKind(Kind):
     def report(self, job: JobView) -> Report:
         count = job.result["entries"]
         return Report(remarks=[f"{job.name} lists {count} {'video' if count == 1 else 'videos'}."])
+
+
+_MOST_NESTED = 100
+
+
+class PlaylistSource(Source):
+    def on_saved(self, session: Session, follow: Follow, job: Job) -> None:
+        """An entry that turned out to be a playlist, such as a channel's tab, is followed too."""
+        nested = follow.state.get("nested", [])
+        if "entries" not in job.result or len(nested) >= _MOST_NESTED:
+            return
+        follow.state = follow.state | {"nested": list(dict.fromkeys([*nested, job.url]))}
+        videos = select(Job.url).join(Child, Child.child_id == Job.id)
+        urls = session.scalars(videos.where(Child.parent_id == job.id))
+        seen.pass_over(session, follow, [identity(url or "") for url in urls])

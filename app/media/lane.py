@@ -12,14 +12,14 @@ VIDEOS = Lane(
         check_kind("listing_check", "media"),
     ),
     requests={"media": "app.media.request:MediaRequest"},
-    matcher="app.media.matching:match",
+    matcher="app.media.find.sites:match",
     follows=(
         FollowEntry(
             "playlist",
             "listing_check",
             "app.media.following:read",
             "app.media.following:recognise",
-            "app.media.follow_rules:PlaylistSource",
+            "app.media.kind:PlaylistSource",
             requests=("media",),
         ),
     ),

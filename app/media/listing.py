@@ -10,10 +10,9 @@ from app.core.errors import JobError
 from app.jobs.models import Job
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
-from app.media.choices import DEFAULT_LIMIT
+from app.media.choices import DEFAULT_LIMIT, Choices
 from app.media.errors import Reason, Unavailable, is_final
-from app.media.fetch.preferences import Wishes, warn
-from app.media.find.entries import Entry, Listed, Listing
+from app.media.find.entries import Listed, Listing, PlaylistEntry
 from app.media.find.sites import identity
 from app.media.naming import one_line
 from app.media.submit import Submission, Wanted, submit_media
@@ -25,12 +24,12 @@ _MOST_COOKIE_COPIES = 50_000
 
 
 def list_videos(
-    context: JobContext, listing: Listing, submission: Submission, wishes: Wishes, listed: Listed
+    context: JobContext, listing: Listing, submission: Submission, listed: Listed
 ) -> Outcome:
     if listed.depth >= _MOST_DEPTH:
         raise Unavailable(Reason.NO_VIDEO, "its playlists lead only to more playlists")
     limit = listed.share or submission.choices.limit or DEFAULT_LIMIT
-    entries = _first(context, listing, limit, wishes, is_asked_for=bool(submission.choices.limit))
+    entries = _first(context, listing, limit, submission.choices)
     if not entries:
         raise Unavailable(Reason.NO_VIDEO, "the playlist is empty")
     title = one_line(listing.title) or None
@@ -62,10 +61,10 @@ def list_videos(
 
 
 def _first(
-    context: JobContext, listing: Listing, limit: int, wishes: Wishes, is_asked_for: bool
-) -> list[Entry]:
+    context: JobContext, listing: Listing, limit: int, choices: Choices
+) -> list[PlaylistEntry]:
     own = identity(context.job.url or "")
-    entries: dict[str, Entry] = {}
+    entries: dict[str, PlaylistEntry] = {}
     try:
         for count, entry in enumerate(listing.entries):
             # Counting repeats too ends a listing whose last page is served again and again.
@@ -74,26 +73,26 @@ def _first(
                 break
             if (key := identity(entry.url)) != own:
                 entries.setdefault(key, entry)
-            if is_asked_for and len(entries) == limit:
+            if choices.limit and len(entries) == limit:
                 return list(entries.values())
             context.note(f"Listing: {len(entries)} videos so far")
         else:
             return list(entries.values())
         code = "LIMIT_REACHED"
     except JobError as error:
-        # A site that always tires at the same page would otherwise never yield anything.
-        is_tired = error.code == "RATE_LIMITED" and context.job.snoozes >= _MOST_WAITS
-        if not (entries and (is_tired or is_final(error, context.job))):
+        # If a site always rate-limits the same page, take the entries before it.
+        is_stuck = error.code == "RATE_LIMITED" and context.job.snoozes >= _MOST_WAITS
+        if not (entries and (is_stuck or is_final(error, context.job))):
             raise
         code, message = (
             "LISTING_CUT",
             f"The playlist broke off after {len(entries)} videos. {error}",
         )
-    warn(context, wishes, code, message)
+    choices.warn(context, code, message)
     return list(entries.values())
 
 
-def _inherited(context: JobContext, entries: list[Entry]) -> Access:
+def _inherited(context: JobContext, entries: list[PlaylistEntry]) -> Access:
     """Each child stores a copy, so a whole browser's cookies are cut down to the sites at hand."""
     access = Access.model_validate(context.secrets.get("access", {}))
     if len(access.cookies) * len(entries) <= _MOST_COOKIE_COPIES:

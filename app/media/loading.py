@@ -8,7 +8,7 @@ from typing import Any
 
 @cache
 def load(path: str) -> Any:
-    """Import `module` or `module:attribute`. That makes much to traverse, and no garbage."""
+    """Import `module` or `module:attribute`. The collector is paused, as it would find nothing."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

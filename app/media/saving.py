@@ -34,11 +34,11 @@ class Saving:
             beside = place.with_suffix(f".{language}{text.suffix}")
             self.subtitles.append(self._plan(text, beside, self.choices.keep_both))
 
-    def plan_thumbnail(self, picture: bytes) -> None:
+    def plan_thumbnail(self, image: bytes) -> None:
         """A thumbnail is never worth a failure: if its name is taken, that file stays."""
         draft, place = self.context.staging / "thumbnail.jpg", self.files[0].with_suffix(".jpg")
         with suppress(OSError, PermanentError):
-            draft.write_bytes(picture)
+            draft.write_bytes(image)
             self.thumbnail = self._plan(draft, place, keep_both=False)
 
     def apply(self) -> None:

@@ -32,7 +32,6 @@ class Submission:
     choices: Choices
 
     def key(self, url: str) -> str:
-        """With none of the later options, it is the key that the first release gave."""
         basics = identity(url), self.folder, self.choices.max_height, self.trusted
         return dedupe_key("media", *basics, *self.choices.distinctions())
 
@@ -71,8 +70,8 @@ def amend_media(batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
         raise InputError(f"A video's {', '.join(sorted(others))} cannot be changed")
     detail = batch.session.get_one(MediaDetail, job.id)
     if {"overwrite", "keep_both"} & changes.keys():
-        detail.overwrite = bool(changes.get("overwrite"))
-        detail.options = (detail.options or {}) | {"keep_both": bool(changes.get("keep_both"))}
+        given = {name: bool(changes.get(name)) for name in ("overwrite", "keep_both")}
+        detail.options = (detail.options or {}) | given
     access = Access.model_validate(
         batch.secrets(job).get("access", {"origin": origin(job.url or "")})
     )
@@ -121,11 +120,8 @@ def _secrets(access: Access) -> dict[str, Any]:
 
 
 def _detail(job: Job, submission: Submission, link: Wanted) -> dict[str, Any]:
-    options = submission.choices.chosen()
     return {
         "job_id": job.id,
-        "overwrite": options.pop("overwrite", False),
-        "max_height": options.pop("max_height", None),
-        "options": options,
+        "options": submission.choices.chosen(),
         "listed": link.listed and asdict(link.listed),
     }

@@ -144,6 +144,9 @@ def test_a_saved_database_opens_whole(any_home, dump, later, request):
     client = any_home.client()
     expected = json.loads(dump.with_suffix(".json").read_text())
     found = [job.model_dump(mode="json") for job in client.jobs()]
+    for job in expected:
+        if "files" in job["result"] and job["kind"] == "media":  # 0004 stored neither of these.
+            job["result"] = {"sizes": [None], "subtitles": []} | job["result"]
     assert [{key: job[key] for key in expected[0]} for job in found] == expected
     assert {(job["kind"], job["status"]) for job in expected} >= set(
         product(("download", "extract", "media", "fic"), Status)

@@ -6,7 +6,8 @@ import pytest
 
 from app.media.browser.chromium import find_chromium
 from app.media.fetch.assembly import assemble
-from app.media.fetch.order import Order
+from app.media.fetch.output import OutputSpec
+from app.media.find.sites import SITES
 from app.media.mp4.parts import Part
 from tests.media.made_streams import ADVERT, OTHER, clip
 from tests.support.server import Server
@@ -47,7 +48,7 @@ def assembled(tmp_path):
             path.write_bytes(data)
         share = mock.Mock(**{"context.latest.bytes_done": 0})
         parts = [[Part.whole(path)] for path in paths]
-        return assemble(parts, Order(folder / "made.mp4", **order), share, {})
+        return assemble(parts, OutputSpec(folder / "made.mp4", **order), share, {})
 
     return run
 
@@ -70,6 +71,13 @@ class Site:
     def page(self, html, path="/watch", **options):
         head = '<!doctype html><meta charset="utf-8"><title>Rain</title>'
         return self.server.add(path, head + html, "text/html", **options)
+
+
+@pytest.fixture
+def posts_on_loopback(monkeypatch):
+    """Register the site handlers for the test server's host."""
+    for handler in SITES:
+        monkeypatch.setattr(handler, "domains", (*handler.domains, "127.0.0.1"))
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ HLS = "-f hls -hls_time {length} -hls_playlist_type vod"
 FMP4 = f"{HLS} -hls_segment_type fmp4"
 DASH = "-f dash -seg_duration {length}"
 CUT_UP = "-f segment -segment_time {length} -segment_list i.m3u8"
-# The link, the muxer's options, and the pictures and sounds that it can hold.
+# The link, the muxer's options, and the pictures and audio tracks that it can hold.
 PACKAGES = [
     ("a.mp4", "a.mp4", (*MODERN, "vp9", "mpeg4"), "aac ac3 libmp3lame"),
     ("a.mp4", "-movflags faststart a.mp4", MODERN, "aac"),

@@ -3,8 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from app.media.find.candidates import ranked
+from app.media.choices import Choices
 from app.media.find.sites.x import X
+from app.media.formats import ranked
 from app.media.streams.hls import Master, parse_playlist
 from tests.media.ffmpeg import probed
 
@@ -29,17 +30,17 @@ def test_real_playlists_give_their_expected_answers(answers):
     for name, (body, expected) in under("hls/").items():
         playlist = parse_playlist(body, base_url)
         if isinstance(playlist, Master):
-            best = playlist.ranked(None)[0]
+            best = playlist.ranked(Choices())[0]
             found = {
                 "kind": "master",
                 "variants": len(playlist.variants),
                 "best_url": best.url,
-                "audio_url": best.audio_url,
+                "audio_url": best.audio and best.audio.url,
             }
             assert best.height == (expected["resolution"] or [None])[-1], name
         else:
             segments = playlist.segments
-            keys = {segment.piece.key and segment.piece.key.method for segment in segments}
+            keys = {segment.resource.key and segment.resource.key.method for segment in segments}
             found = {
                 "kind": "media",
                 "segments": len(segments),
@@ -47,9 +48,9 @@ def test_real_playlists_give_their_expected_answers(answers):
                 "endlist": playlist.ended,
                 "key_methods": sorted(key or "NONE" for key in keys) if any(keys) else [],
                 "init_sections": len({replace(s.init, key=None) for s in segments if s.init}),
-                "byte_ranges": sum(bool(segment.piece.span) for segment in segments),
+                "byte_ranges": sum(bool(segment.resource.span) for segment in segments),
                 "discontinuities": segments[-1].stage,
-                "first_url": segments[0].piece.url,
+                "first_url": segments[0].resource.url,
             }
         assert found == {key: expected[key] for key in found}, name
 
@@ -62,7 +63,7 @@ def test_real_x_responses_give_each_post_its_own_video(answers):
             post = X().read(json.loads(body), post_id, "")
             assert post.account == wanted["account"]
             for video, answer in zip(post.videos, wanted["videos"], strict=True):
-                assert ranked(video.sources, None)[0].url == answer["best_url"]
+                assert ranked(video.sources, Choices())[0].url == answer["best_url"]
                 assert [s.url for s in video.sources if s.is_hls] == [answer["hls_url"]]
                 assert video.thumbnail == answer["thumbnail"]
                 assert video.duration_s == answer["duration_ms"] / 1000
@@ -72,7 +73,7 @@ def test_a_real_retweet_leads_to_the_original_video(answers):
     body, expected = answers[1]("x/")["x/retweet_chinadaily.json"]
     (original,) = expected["posts"].values()
     post = X().read(json.loads(body), "1665951747842641921", "")
-    assert ranked(post.videos[0].sources, None)[0].url == original["videos"][0]["best_url"]
+    assert ranked(post.videos[0].sources, Choices())[0].url == original["videos"][0]["best_url"]
 
 
 def test_public_streams_and_files_come_out_whole(corpus, no_chromium, site, server, save):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from app.media.browser.frame_report import Element, Embed, Place
-from app.media.browser.video_candidates import Candidate, Sighting, Standing
+from app.media.browser.video_candidates import Candidate, Likelihood, PlayerSource
 
 _LEAST_PLAYER_AREA = 160 * 90
 _EQUAL = 0.8  # Of an area.
@@ -14,19 +14,19 @@ _PREVIEW_URL = re.compile(r"(?<![a-z])(preview|teaser|trailer|thumb(nail)?)s?(?!
 
 def companions(best: Candidate, candidates: list[Candidate]) -> list[Candidate]:
     """The videos of the post or the lesson that `best` is in, in the page's order."""
-    lead = best.sighting
+    lead = best.shown
     if lead is None:
         return [best]
     chosen = {_spot(lead): best}
     for other in candidates:
-        if (seen := other.sighting) and other.standing == best.standing and seen.is_current:
+        if (seen := other.shown) and other.likelihood == best.likelihood and seen.is_current:
             is_new = all(_urls(one).isdisjoint(_urls(other)) for one in chosen.values())
             if is_new and goes_with(lead, seen):
                 chosen.setdefault(_spot(seen), other)
     return [chosen[spot] for spot in sorted(chosen)]
 
 
-def goes_with(lead: Sighting, other: Sighting) -> bool:
+def goes_with(lead: PlayerSource, other: PlayerSource) -> bool:
     one, two = lead.element, other.element
     if one.controls != two.controls or not _is_own(two):
         return False
@@ -36,33 +36,35 @@ def goes_with(lead: Sighting, other: Sighting) -> bool:
     return is_player and one.post == two.post and _are_equal(one, two)
 
 
-def unread_players(sightings: Iterable[Sighting], candidates: list[Candidate]) -> list[Sighting]:
+def unread_players(
+    all_shown: Iterable[PlayerSource], candidates: list[Candidate]
+) -> list[PlayerSource]:
     """The page's own players for which no source is known."""
-    read = {_spot(candidate.sighting) for candidate in candidates if candidate.sighting}
+    read = {_spot(candidate.shown) for candidate in candidates if candidate.shown}
     return [
-        sighting
-        for sighting in sightings
-        if sighting.is_current and _spot(sighting) not in read and _is_player(sighting.element)
+        shown
+        for shown in all_shown
+        if shown.is_current and _spot(shown) not in read and _is_player(shown.element)
     ]
 
 
-def is_stand_in(best: Candidate, unread: list[Sighting], has_player: bool) -> bool:
+def is_stand_in(best: Candidate, unread: list[PlayerSource], has_player: bool) -> bool:
     """Whether `best` is a decoration or a preview, and the real video is in another player."""
-    if best.standing < Standing.LIKELY:
-        return bool(unread) or (has_player and best.standing is Standing.FAINT)
+    if best.likelihood < Likelihood.LIKELY:
+        return bool(unread) or (has_player and best.likelihood is Likelihood.FAINT)
     areas = [s.element.area for s in unread if s.element.controls or s.element.fed_bytes]
     if not areas:
         return False
     if any(_PREVIEW_URL.search(urlsplit(url).path.lower()) for url in _urls(best)):
         return True
-    if best.sighting is None or best.is_declared:
+    if best.shown is None or best.is_declared:
         return False
-    element = best.sighting.element
+    element = best.shown.element
     is_teaser = element.muted and not element.controls
     return max(areas) > (_EQUAL if is_teaser else 2) * element.area
 
 
-def main_embeds(embeds: list[Embed], own: Iterable[Sighting]) -> tuple[str, ...]:
+def main_embeds(embeds: list[Embed], own: Iterable[PlayerSource]) -> tuple[str, ...]:
     """The largest embedded players, unless one of the page's own is about as large."""
     shown = [embed for embed in embeds if _is_own(embed) and embed.area >= _LEAST_PLAYER_AREA]
     largest = max(shown, key=lambda embed: embed.area, default=None)
@@ -95,8 +97,8 @@ def _are_equal(one: Place, other: Place) -> bool:
     return min(one.area, other.area) >= _EQUAL * max(one.area, other.area, 1)
 
 
-def _spot(sighting: Sighting) -> tuple[int, int]:
-    return int(sighting.frame), sighting.element.id
+def _spot(shown: PlayerSource) -> tuple[int, int]:
+    return int(shown.frame), shown.element.id
 
 
 def _urls(candidate: Candidate) -> set[str]:

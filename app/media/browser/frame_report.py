@@ -47,7 +47,7 @@ class Element(Place):
     controls: bool
     muted: bool
     loop: bool
-    has_sound: bool
+    has_audio: bool
     ended: list[str]  # Sources that it has played to their end.
     stuck: bool
     drm: bool
@@ -67,7 +67,7 @@ class Declared(BaseModel):
     description: str | None = None
 
 
-class Look(BaseModel):
+class FrameReport(BaseModel):
     id: str  # Of the document, so new after each navigation.
     url: str
     subject: str  # Changes when a player moves on to another post without a navigation.
@@ -82,7 +82,7 @@ class Look(BaseModel):
     documents: list[str]  # Inline JSON that no earlier look has reported.
 
 
-class Signs(BaseModel):
+class PageText(BaseModel):
     """What may explain a page with no video."""
 
     text: str = ""

@@ -7,12 +7,12 @@ from typing import Any
 from playwright.async_api import Error, Frame, Page
 from pydantic import ValidationError
 
-from app.media.browser.frame_report import Look, Place, Signs
+from app.media.browser.frame_report import FrameReport, PageText, Place
 
 _ANSWER_S = 1.0
 _CLICK_S = 3.0
 
-Seen = tuple[Frame, Look, Place | None]
+Seen = tuple[Frame, FrameReport, Place | None]
 
 
 class Frames:
@@ -46,9 +46,9 @@ class Frames:
             script = f"argument => window.__tugline.{method}(argument)"
             return await asyncio.wait_for(frame.evaluate(script, argument), _ANSWER_S)
 
-    async def signs(self) -> list[Signs]:
+    async def signs(self) -> list[PageText]:
         answers = await asyncio.gather(*(self.call(frame, "signs") for frame in self._page.frames))
-        return [Signs.model_validate(answer) for answer in answers if answer]
+        return [PageText.model_validate(answer) for answer in answers if answer]
 
     async def press_play(self, frame: Frame, least_area: float, most: int) -> bool:
         """Click the likeliest control not yet clicked `most` times. False if there is none."""
@@ -68,7 +68,7 @@ class Frames:
 async def _look(frame: Frame, with_documents: bool) -> Seen | None:
     with suppress(Error, ValidationError):
         answer = await frame.evaluate("all => window.__tugline.look(all)", with_documents)
-        return frame, Look.model_validate(answer), await _place(frame)
+        return frame, FrameReport.model_validate(answer), await _place(frame)
     return None
 
 

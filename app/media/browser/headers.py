@@ -8,7 +8,7 @@ import urllib3
 from playwright.async_api import Error, Page
 
 from app.core.urls import origin
-from app.media.find.candidates import is_http
+from app.media.formats import is_http
 from app.net.http.access import Access
 
 

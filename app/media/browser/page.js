@@ -107,7 +107,7 @@ function describe(video, captions, posts) {
     controls: video.controls,
     muted: video.muted || video.defaultMuted,
     loop: video.loop,
-    has_sound: isLoaded && video.webkitAudioDecodedByteCount > 0,
+    has_audio: isLoaded && video.webkitAudioDecodedByteCount > 0,
     ended: endedAt.get(video) ?? [],
     stuck: Boolean(video.error || video.networkState === 3) || hasStalled(video, hurry),
     drm: Boolean(video.mediaKeys),

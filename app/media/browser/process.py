@@ -94,7 +94,7 @@ class WarmBrowser:
                 raise
             browser = await _launch(playwright, executable, trusting_home(homes))
             about = await (await browser.new_browser_cdp_session()).send("Browser.getVersion")
-            # Firewalls turn away the word, though the browser is the one that people use.
+            # Firewalls refuse a User-Agent that contains "Headless".
             self.user_agent = about["userAgent"].replace("HeadlessChrome", "Chrome")
             self._browser, self._executable = browser, executable
             return self._browser

@@ -15,7 +15,7 @@ from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
 from app.core.urls import origin, without_query
 from app.media.browser.headers import with_headers
-from app.media.find.candidates import Rendition, is_http
+from app.media.formats import Format, is_http
 from app.net.http.access import Access
 from app.net.http.client import Response
 from app.net.http.responses import NetworkError
@@ -32,7 +32,7 @@ class Relay:
     def __init__(
         self,
         context: BrowserContext,
-        source: Rendition,
+        source: Format,
         access: Access,
         timeout_s: float,
         navigate: bool,

@@ -22,11 +22,11 @@ from app.media.browser.chromium import HOW_TO_INSTALL, find_chromium
 from app.media.browser.headers import send_own_headers
 from app.media.browser.process import warm_browser
 from app.media.browser.relay import Relay
-from app.media.browser.search import Search
-from app.media.browser.visit import Visit
+from app.media.browser.visit import Search, Visit
 from app.media.errors import NoBrowser
 from app.media.fetch.transport import Transport
-from app.media.find.candidates import Post, Rendition
+from app.media.find.candidates import Post
+from app.media.formats import Format
 from app.media.guard import open_guard
 from app.media.waiting import Deadline
 from app.net.http.access import Access, Cookie
@@ -59,10 +59,18 @@ class BrowserSession:
             open_guard(rule, access, settings.http_timeout_s)
         )
 
-    def find(self, search: Search) -> tuple[Post, Access]:
+    def find(
+        self,
+        url: str,
+        deadline: Deadline,
+        is_player: Callable[[str], bool] | None,
+        has_player: bool,
+    ) -> tuple[Post, Access]:
         """The page's post, and the cookies and User-Agent with which the browser saw it."""
         try:
-            return self._run(self._find(search), search.deadline.check)
+            return self._run(
+                self._find(Search(url, deadline, is_player, has_player)), deadline.check
+            )
         except JobError as error:
             # What the address rule kept from the page says more than what was left of it.
             is_vague = error.code in ("NO_VIDEO", "NETWORK")
@@ -70,9 +78,7 @@ class BrowserSession:
                 raise self._guard.refusals[0] from error
             raise
 
-    def transport(
-        self, source: Rendition, spool: Path, check: Check, *, navigate: bool
-    ) -> Transport:
+    def transport(self, source: Format, spool: Path, check: Check, *, navigate: bool) -> Transport:
         """Requests with this session's cookies: from within the page, or by going to the URL."""
 
         async def open_relay() -> Relay:

@@ -1,4 +1,4 @@
-"""Works out what a player adds to its requests for a stream's pieces. No I/O."""
+"""Works out what a player adds to its requests for a stream's segments. No I/O."""
 
 import re
 from contextlib import suppress
@@ -7,7 +7,7 @@ from itertools import takewhile
 from urllib.parse import urljoin, urlsplit
 
 from app.core.urls import origin, without_query
-from app.media.find.candidates import Rendition
+from app.media.formats import Format
 
 # These describe one request, and would be wrong on any other.
 _PER_REQUEST = re.compile(r"cmcd|_hls_\w+|(byte-?)?range|bytes|bytestart|byteend", re.IGNORECASE)
@@ -15,9 +15,9 @@ _PER_REQUEST = re.compile(r"cmcd|_hls_\w+|(byte-?)?range|bytes|bytestart|byteend
 
 @dataclass(eq=False)
 class Load:
-    """A manifest, a media file or a stream's piece that a frame requested."""
+    """A manifest, a media file or a stream's segment that a frame requested."""
 
-    source: Rendition
+    source: Format
     frame: str
     duration_s: float | None = None
     size: int | None = None
@@ -35,34 +35,36 @@ class Load:
         )
 
 
-def with_tokens(stream: Load, loads: list[Load], pieces: list[Load]) -> Rendition:
-    """`pieces` are all that scripts fetched and that could belong to a stream."""
+def with_tokens(stream: Load, loads: list[Load], segments: list[Load]) -> Format:
+    """`segments` are all that scripts fetched and that could belong to a stream."""
     manifests = [load for load in loads if load.text and load.frame == stream.frame]
     family = {stream.source.url, *(load.source.url for load in manifests if stream.lists(load))}
     added: dict[str, str] = {}
     headers: dict[str, dict[str, str]] = {}
-    for piece in pieces:
-        url = piece.source.url
-        manifest = _manifest_of(piece, manifests) if piece.frame == stream.frame else None
+    for segment in segments:
+        url = segment.source.url
+        manifest = _manifest_of(segment, manifests) if segment.frame == stream.frame else None
         if manifest and manifest.source.url in family:
             for field in _fields(url):
                 name = field.partition("=")[0]
                 is_listed = re.search(rf"[?&;]{re.escape(name)}\b", manifest.text)
                 if not (is_listed or _PER_REQUEST.fullmatch(name)):
                     added[name] = field
-            headers.setdefault(origin(url), {}).update(piece.source.headers)
+            headers.setdefault(origin(url), {}).update(segment.source.headers)
     return replace(stream.source, query="&".join(added.values()), segment_headers=headers)
 
 
-def _manifest_of(piece: Load, manifests: list[Load]) -> Load | None:
+def _manifest_of(segment: Load, manifests: list[Load]) -> Load | None:
     """The one that gives its address; else the nearest that gives its name, or has a template."""
-    url = without_query(piece.source.url)
+    url = without_query(segment.source.url)
     name = url.rpartition("/")[2]
     fits: dict[Load, tuple[bool, int]] = {}
     for manifest in manifests:
         base = manifest.source.url
         mention = _mention(name, manifest.text)
-        if base != piece.source.url and (mention or (manifest.source.is_dash and piece.is_media)):
+        if base != segment.source.url and (
+            mention or (manifest.source.is_dash and segment.is_media)
+        ):
             steps = zip(base.split("/"), url.split("/"), strict=False)
             shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], steps))
             with suppress(ValueError):

@@ -13,7 +13,7 @@ from playwright.async_api import Error, Frame, Page, Request, Response
 from app.core.errors import JobError
 from app.core.urls import without_query
 from app.media.browser.tokens import Load
-from app.media.find.candidates import Rendition, is_http
+from app.media.formats import Format, is_http
 from app.media.streams.hls import is_playlist
 from app.media.streams.manifests import MAX_MANIFEST_BYTES, is_manifest, outline
 
@@ -30,7 +30,7 @@ _SET_BY_BROWSER = ("sec-", "accept", "user-agent", "referer", "range", "cookie",
 class Traffic:
     def __init__(self, page: Page, on_json: Callable[[bytes, str], None]) -> None:
         self.loads: list[Load] = []
-        self.pieces: list[Load] = []  # What scripts fetched after a manifest.
+        self.segments: list[Load] = []  # What scripts fetched after a manifest.
         self.document: Response | None = None  # The main frame's.
         self.unsized: set[str] = set()
         self.changed_at = time.monotonic()
@@ -98,9 +98,9 @@ class Traffic:
             if not content_type.startswith("audio/") or is_named_stream:
                 self._add(request, says_hls, says_dash).by_element = True
             return
-        if response.ok and len(self.pieces) < _MOST_PIECES and any(x.text for x in self.loads):
-            self.pieces.append(piece := self._load_of(request))
-            piece.is_media = bool(_MEDIA.search(f"{without_query(request.url)} {content_type}"))
+        if response.ok and len(self.segments) < _MOST_PIECES and any(x.text for x in self.loads):
+            self.segments.append(segment := self._load_of(request))
+            segment.is_media = bool(_MEDIA.search(f"{without_query(request.url)} {content_type}"))
         wants_json = "json" in content_type or "graphql" in request.url
         body = b""
         if (size or 0) <= (MAX_MANIFEST_BYTES if is_named_stream or wants_json else _SNIFF_BYTES):
@@ -135,5 +135,5 @@ class Traffic:
         frame = request.frame
         while not is_http(frame.url) and frame.parent_frame:
             frame = frame.parent_frame
-        source = Rendition(request.url, referer=frame.url.partition("#")[0], headers=headers)
+        source = Format(request.url, referer=frame.url.partition("#")[0], headers=headers)
         return Load(source, self.name_of(request.frame))

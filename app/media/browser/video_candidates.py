@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from urllib.parse import unquote, urldefrag, urlsplit
 
-from app.media.browser.frame_report import Declared, Element, Look, Place
+from app.media.browser.frame_report import Declared, Element, FrameReport, Place
 from app.media.browser.tokens import Load, with_tokens
-from app.media.find.candidates import Rendition, Subtitles, Video, is_http
+from app.media.find.candidates import Subtitles, Video
+from app.media.formats import Format, is_http
 
 _ADVERT_URL = re.compile(
     r"(?<![a-z0-9])(ads?|advert\w*|(pre|mid|post)[-_]?roll|sponsor(ed)?|commercial|vast"
@@ -20,7 +21,7 @@ _SAME_LENGTH_S = 0.35
 _COUNTDOWN_S = 1.5
 
 
-class Standing(IntEnum):
+class Likelihood(IntEnum):
     OTHER = 0  # An advert, a suggestion or a reply.
     SUSPECT = 1  # Shown like the page's own, under a name like an advert's.
     FAINT = 2  # Hidden, or a silent loop: it counts only on a page with nothing better.
@@ -28,14 +29,14 @@ class Standing(IntEnum):
 
 
 @dataclass(eq=False)
-class Sighting:
-    """One source in one element, as it last was."""
+class PlayerSource:
+    """One source of one video element, as last reported."""
 
     frame: str
     frame_url: str
     element: Element
     subject: str
-    before: "Sighting | None"  # What the element showed until this.
+    before: "PlayerSource | None"  # What the element showed until this.
     is_current: bool = True
     ended_at: float | None = None
     is_up_next: bool = False
@@ -69,69 +70,67 @@ class Sighting:
 @dataclass(eq=False)
 class Candidate:
     video: Video
-    standing: Standing
+    likelihood: Likelihood
     score: float
-    sighting: Sighting | None = None
+    shown: PlayerSource | None = None
     is_declared: bool = False
 
 
 @dataclass(eq=False)
-class Sightings:
+class PageVideos:
     declared: Declared = field(default_factory=Declared)
     page_url: str = ""
-    seen: dict[tuple[str, int, str], Sighting] = field(default_factory=dict)
+    seen: dict[tuple[str, int, str], PlayerSource] = field(default_factory=dict)
 
-    def add(self, look: Look, frame: str, holder: Place | None, now: float) -> None:
+    def add(self, look: FrameReport, frame: str, holder: Place | None, now: float) -> None:
         """`holder` is the place of the frame itself in the pages around it."""
-        shown = {
+        current = {
             s.element.id: s for key, s in self.seen.items() if key[0] == look.id and s.is_current
         }
-        for sighting in self.seen.values():
-            sighting.is_current &= sighting.frame != frame
+        for shown in self.seen.values():
+            shown.is_current &= shown.frame != frame
         for place in (*look.videos, *look.embeds):
             place.put_within(holder)
         for element in look.videos:
-            before = shown.get(element.id)
+            before = current.get(element.id)
             if before and before.ended_at is None and set(before.urls) & set(element.ended):
                 before.ended_at = now
             key = (look.id, element.id, element.sources[0].url if element.sources else "")
             if key in self.seen:
-                sighting = self.seen[key]
-                if sighting.ended_at:  # The player takes its advert label off at the end.
-                    element.advert |= sighting.element.advert
-                sighting.element, sighting.is_current = element, True
+                shown = self.seen[key]
+                if shown.ended_at:  # The player takes its advert label off at the end.
+                    element.advert |= shown.element.advert
+                shown.element, shown.is_current = element, True
             else:
-                sighting = Sighting(frame, look.url, element, look.subject, before)
-                sighting.is_up_next = _moved_on(before, sighting, now)
-                self.seen[key] = sighting
+                shown = PlayerSource(frame, look.url, element, look.subject, before)
+                shown.is_up_next = _moved_on(before, shown, now)
+                self.seen[key] = shown
 
-    def candidates(self, loads: list[Load], pieces: list[Load]) -> list[Candidate]:
+    def candidates(self, loads: list[Load], segments: list[Load]) -> list[Candidate]:
         """Best first."""
         found = [self._judge(s, _tagged(s)) for s in self.seen.values() if not s.is_scripted]
-        found += self._from_network(loads, pieces)
-        files = [
-            Rendition(url, referer=self.page_url) for url in self.declared.files if is_http(url)
-        ]
+        found += self._from_network(loads, segments)
+        files = [Format(url, referer=self.page_url) for url in self.declared.files if is_http(url)]
         if files and not any(candidate.is_declared for candidate in found):
-            found.append(Candidate(Video(files), Standing.LIKELY, 0, is_declared=True))
-        return sorted(found, key=lambda c: (c.standing, c.score), reverse=True)
+            found.append(Candidate(Video(files), Likelihood.LIKELY, 0, is_declared=True))
+        return sorted(found, key=lambda c: (c.likelihood, c.score), reverse=True)
 
-    def _from_network(self, loads: list[Load], pieces: list[Load]) -> Iterator[Candidate]:
-        tagged = {url for sighting in self.seen.values() for url in sighting.urls}
+    def _from_network(self, loads: list[Load], segments: list[Load]) -> Iterator[Candidate]:
+        tagged = {url for shown in self.seen.values() for url in shown.urls}
         listing = [load for load in loads if load.names]
         for frame in dict.fromkeys(load.frame for load in loads):
             here = [s for s in self.seen.values() if s.frame == frame]
             players = [s for s in here if s.is_scripted and s.urls]
             own = [x for x in loads if x.frame == frame and x.source.url not in tagged]
             own = [x for x in own if not any(manifest.lists(x) for manifest in listing)]
-            streams = [_completed(load, loads, pieces) for load in own if load.source.is_stream]
+            streams = [_completed(load, loads, segments) for load in own if load.source.is_stream]
             if not players:
                 players = [s for s in here if s.is_scripted and s.is_current]
                 players = sorted(players, key=lambda s: -s.element.area)[:1]
             for order, load in enumerate(streams):
                 yield self._judge(_player_of(load, order, streams, players), _loaded(load), load)
             for load in own:
-                # A file that a script fetched may be one track or one piece, unless it is all
+                # A file that a script fetched may be one track or one segment, unless it is all
                 # that an element was given.
                 fed = next(
                     (s for s in players if load.size and s.element.fed_bytes == load.size), None
@@ -140,71 +139,71 @@ class Sightings:
                     yield self._judge(fed, _loaded(load), load)
 
     def _judge(
-        self, sighting: Sighting | None, video: Video, load: Load | None = None
+        self, shown: PlayerSource | None, video: Video, load: Load | None = None
     ) -> Candidate:
         urls = [source.url for source in video.sources]
         is_declared = bool({*map(_plain, urls)} & {*map(_plain, self.declared.files)})
-        framed_at = [sighting.frame_url] if sighting and sighting.frame_url != self.page_url else []
+        framed_at = [shown.frame_url] if shown and shown.frame_url != self.page_url else []
         is_suspect = any(map(_named_like_advert, urls + framed_at))
-        length_s = load.duration_s if load else sighting and sighting.element.duration_s
+        length_s = load.duration_s if load else shown and shown.element.duration_s
         score = 0.3 * math.log2(min(length_s or 4, 600) / 4) + 3 * is_declared
-        if sighting is None:
-            standing = Standing.OTHER if is_suspect else Standing.FAINT
+        if shown is None:
+            likelihood = Likelihood.OTHER if is_suspect else Likelihood.FAINT
         else:
-            standing = _standing(sighting, is_suspect)
-            score += _prominence(sighting) + self._succession(sighting)
-            sound = sighting.element.has_sound and sighting.is_scripted
-            sources = [replace(s, has_sound=True) if sound else s for s in video.sources]
+            likelihood = _likelihood(shown, is_suspect)
+            score += _prominence(shown) + self._succession(shown)
+            audio = shown.element.has_audio and shown.is_scripted
+            sources = [replace(s, has_audio=True) if audio else s for s in video.sources]
             video = replace(
                 video,
                 sources=sources,
-                thumbnail=sighting.element.poster,
-                subtitles=_subtitles(sighting),
+                thumbnail=shown.element.poster,
+                subtitles=_subtitles(shown),
             )
-        standing = Standing.LIKELY if is_declared else standing
-        return Candidate(video, standing, score, sighting, is_declared)
+        likelihood = Likelihood.LIKELY if is_declared else likelihood
+        return Candidate(video, likelihood, score, shown, is_declared)
 
-    def _succession(self, sighting: Sighting) -> float:
-        """What gives way to another video is probably the advert or the placeholder."""
-        if sighting.is_current:
+    def _succession(self, shown: PlayerSource) -> float:
+        """A video that another one replaces is probably the advert or the placeholder."""
+        if shown.is_current:
             return 0
-        after = next((s for s in self.seen.values() if s.before is sighting), None)
-        return -0.35 if after and sighting.ended_at else -2
+        after = next((s for s in self.seen.values() if s.before is shown), None)
+        return -0.35 if after and shown.ended_at else -2
 
 
-def _standing(sighting: Sighting, is_suspect: bool) -> Standing:
-    element = sighting.element
-    if element.advert or element.aside or sighting.is_up_next:
-        return Standing.OTHER
+def _likelihood(shown: PlayerSource, is_suspect: bool) -> Likelihood:
+    element = shown.element
+    if element.advert or element.aside or shown.is_up_next:
+        return Likelihood.OTHER
     if is_suspect:
-        return Standing.SUSPECT if element.controls else Standing.OTHER
+        return Likelihood.SUSPECT if element.controls else Likelihood.OTHER
     is_decoration = element.muted and element.loop and not element.controls
-    return Standing.FAINT if is_decoration or element.area < 100 else Standing.LIKELY
+    return Likelihood.FAINT if is_decoration or element.area < 100 else Likelihood.LIKELY
 
 
-def _prominence(sighting: Sighting) -> float:
-    element = sighting.element
+def _prominence(shown: PlayerSource) -> float:
+    element = shown.element
     size = min(max(math.log2(max(element.area, 1) / _USUAL_AREA), -4), 0.5)
     is_later_post = bool(element.post)
     return size + 1.5 * element.controls + (-0.5 if element.muted else 1) - 2 * is_later_post
 
 
-def _moved_on(before: Sighting | None, after: Sighting, now: float) -> bool:
-    """An advert gives way at once, on the same page. "Up next" counts down or changes the page."""
+def _moved_on(before: PlayerSource | None, after: PlayerSource, now: float) -> bool:
+    """An advert is replaced at once, in place. "Up next" counts down or changes the page."""
     if before is None or before.ended_at is None:
         return False
-    if _standing(before, before.is_labelled_advert) < Standing.LIKELY:
+    if _likelihood(before, before.is_labelled_advert) < Likelihood.LIKELY:
         return before.is_up_next
     has_waited = before.element.controls and now - before.ended_at > _COUNTDOWN_S
     return has_waited or before.subject != after.subject
 
 
 def _player_of(
-    load: Load, order: int, streams: list[Load], players: list[Sighting]
-) -> Sighting | None:
+    load: Load, order: int, streams: list[Load], players: list[PlayerSource]
+) -> PlayerSource | None:
     """The element that plays a playlist: the one of its length, else the one that came in turn."""
 
-    def fits(stream: Load, player: Sighting) -> bool:
+    def fits(stream: Load, player: PlayerSource) -> bool:
         lengths = stream.duration_s, player.element.duration_s
         return bool(lengths[0] and lengths[1] and abs(lengths[0] - lengths[1]) < _SAME_LENGTH_S)
 
@@ -213,35 +212,35 @@ def _player_of(
     return min(fitting, key=lambda player: abs(players.index(player) - order), default=None)
 
 
-def _completed(stream: Load, loads: list[Load], pieces: list[Load]) -> Load:
+def _completed(stream: Load, loads: list[Load], segments: list[Load]) -> Load:
     lengths = (load.duration_s for load in loads if load.duration_s and stream.lists(load))
-    source = with_tokens(stream, loads, pieces)
+    source = with_tokens(stream, loads, segments)
     return replace(stream, source=source, duration_s=stream.duration_s or next(lengths, None))
 
 
-def _subtitles(sighting: Sighting) -> tuple[Subtitles, ...]:
-    referer = urldefrag(sighting.frame_url).url
+def _subtitles(shown: PlayerSource) -> tuple[Subtitles, ...]:
+    referer = urldefrag(shown.frame_url).url
     return tuple(
         Subtitles(
             track.language,
             ".srt" if urlsplit(track.url).path.endswith(".srt") else ".vtt",
-            Rendition(track.url, referer=referer),
+            Format(track.url, referer=referer),
         )
-        for track in sighting.element.tracks
+        for track in shown.element.tracks
         if is_http(track.url)
     )
 
 
-def _tagged(sighting: Sighting) -> Video:
-    element = sighting.element
+def _tagged(shown: PlayerSource) -> Video:
+    element = shown.element
     sources = [
-        Rendition(
+        Format(
             urldefrag(tag.url).url,
             is_hls=bool(re.search(r"mpegurl|\.m3u8", f"{tag.type} {tag.url}", re.IGNORECASE)),
             is_dash=bool(re.search(r"dash\+xml|\.mpd", f"{tag.type} {tag.url}", re.IGNORECASE)),
             height=tag.height,
-            has_sound=True if element.has_sound and len(element.sources) == 1 else None,
-            referer=urldefrag(sighting.frame_url).url,
+            has_audio=True if element.has_audio and len(element.sources) == 1 else None,
+            referer=urldefrag(shown.frame_url).url,
         )
         for tag in element.sources
         if is_http(tag.url)

@@ -3,8 +3,9 @@
 import asyncio
 import json
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 from playwright.async_api import Error, Frame, Page
@@ -12,27 +13,37 @@ from playwright.async_api import Error, Frame, Page
 from app.core.errors import PermanentError
 from app.core.urls import without_query
 from app.media.browser import choosing
-from app.media.browser.frame_report import Embed, Look
+from app.media.browser.frame_report import Embed, FrameReport
 from app.media.browser.frames import Frames, Seen
-from app.media.browser.search import Search
 from app.media.browser.traffic import Traffic
-from app.media.browser.video_candidates import Candidate, Sighting, Sightings, Standing
+from app.media.browser.video_candidates import Candidate, Likelihood, PageVideos, PlayerSource
 from app.media.errors import NothingShown, Reason, Unavailable
 from app.media.find import access_errors
-from app.media.find.candidates import Post, Rendition, Video, day_of, is_http
+from app.media.find.candidates import Post, Video, day_of
 from app.media.find.sites import post_at
+from app.media.formats import Format, is_http
+from app.media.waiting import Deadline
 from app.net.http.responses import NetworkError
 
 _LOOK_EVERY_S = 0.05
 _ADVERT_S = 120  # Anything longer is taken at once. page.js has the same figure.
 # How long a page must be still, and how long to wait at most for that, with and without a video.
-_QUIET_S, _PATIENCE_S = 0.25, 6
-_EMPTY_QUIET_S, _EMPTY_PATIENCE_S = 2.5, 20
-_EMBED_PATIENCE_S = 2
-_ADVERT_PATIENCE_S = 20  # For a short video to end, if its player will not be hurried.
+_QUIET_S, _WAIT_S = 0.25, 6
+_EMPTY_QUIET_S, _EMPTY_WAIT_S = 2.5, 20
+_EMBED_WAIT_S = 2
+_ADVERT_WAIT_S = 20  # For a short video to end, if its player will not be hurried.
 _PRESS_EVERY_S = 0.5
 _LOADED_S = 0.15
 _MOST_PRESSES = 12
+
+
+@dataclass(frozen=True)
+class Search:
+    url: str
+    deadline: Deadline
+    # Says whether yt-dlp can read an embedded frame's URL. Such a frame ends the search.
+    is_player: Callable[[str], bool] | None = None
+    has_player: bool = False  # The page is known to have a video, so a decorative loop is not it.
 
 
 class Visit:
@@ -44,9 +55,9 @@ class Visit:
         self._is_player = cache(search.is_player or (lambda url: False))
         self._frames = Frames(page)
         self._traffic = Traffic(page, lambda body, source: self._unread.append((body, source)))
-        self._sightings = Sightings()
+        self._videos = PageVideos()
         self._seen: list[Seen] = []
-        self._main: Look | None = None
+        self._main: FrameReport | None = None
         self._unread: list[tuple[bytes | str, str]] = []
         self._found_at = self._acted_at = self._pressed_at = time.monotonic()
         self._known: set[str] = set()
@@ -58,7 +69,7 @@ class Visit:
         self._page.on("crash", lambda _: setattr(self, "_has_crashed", True))
         try:
             if not await self._arrive():
-                return Post([Video([Rendition(self._url)])])
+                return Post([Video([Format(self._url)])])
             while not (post := await self._step()):
                 await asyncio.sleep(_LOOK_EVERY_S)
             return post
@@ -89,56 +100,56 @@ class Visit:
         main = await self._look()
         if post := self._from_site():
             return post
-        candidates = self._sightings.candidates(self._traffic.loads, self._traffic.pieces)
+        candidates = self._videos.candidates(self._traffic.loads, self._traffic.segments)
         if (urls := {c.video.sources[0].url for c in candidates}) - self._known:
             self._known |= urls
             self._found_at = self._acted_at = time.monotonic()
-        best = candidates[0] if candidates and candidates[0].standing else None
-        unread = choosing.unread_players(self._sightings.seen.values(), candidates)
+        best = candidates[0] if candidates and candidates[0].likelihood else None
+        unread = choosing.unread_players(self._videos.seen.values(), candidates)
         if best and choosing.is_stand_in(best, unread, self._has_unseen_player()):
             best = None
-        is_likely = best is not None and best.standing is Standing.LIKELY
+        is_likely = best is not None and best.likelihood is Likelihood.LIKELY
         if main is None or not main.ready:
             # A page that never finishes loading may have shown its video all the same.
-            is_enough = is_likely and self._is_out_of_patience(_PATIENCE_S)
+            is_enough = is_likely and self._has_waited(_WAIT_S)
             return self._post(best, candidates) if best and is_enough else None
         await self._refuse_by_status()
         if access_errors.was_sent_to_login(self._url, main.url):
             # With good cookies, a login page sends the visitor straight back.
-            if self._is_still(1, _PATIENCE_S) or self._is_out_of_patience(_PATIENCE_S):
+            if self._is_still(1, _WAIT_S) or self._has_waited(_WAIT_S):
                 raise Unavailable(Reason.LOGIN_REQUIRED)
             return None
-        if not self._awaits_site() and (players := self._embedded_players(self._own_sightings())):
+        if not self._awaits_site() and (players := self._embedded_players(self._own_players())):
             # The page may yet put up a player of its own.
-            is_still = self._is_still(_QUIET_S, _EMBED_PATIENCE_S)
-            is_over = is_still or self._is_out_of_patience(_EMBED_PATIENCE_S)
+            is_still = self._is_still(_QUIET_S, _EMBED_WAIT_S)
+            is_over = is_still or self._has_waited(_EMBED_WAIT_S)
             return self._described([], players) if is_over else None
         if best and is_likely and not self._awaits_site():
             return self._post(best, candidates) if await self._is_settled(best, unread) else None
-        await self._coax(candidates)
-        if self._is_still(_EMPTY_QUIET_S, _EMPTY_PATIENCE_S) and not self._is_counting_down():
+        await self._interact(candidates)
+        if self._is_still(_EMPTY_QUIET_S, _EMPTY_WAIT_S) and not self._is_counting_down():
             return await self._last_resort(best, candidates)
-        if self._is_out_of_patience(_EMPTY_PATIENCE_S):
+        if self._has_waited(_EMPTY_WAIT_S):
             return await self._last_resort(best, candidates)
         return None
 
-    async def _look(self) -> Look | None:
+    async def _look(self) -> FrameReport | None:
         self._seen = await self._frames.look(with_documents=bool(post_at(self._page.url)))
         main = next((look for _, look, place in self._seen if place is None), None)
         if main:
             if self._main is None or self._main.id != main.id:
-                self._sightings = Sightings()
+                self._videos = PageVideos()
             if not (self._main and self._main.id == main.id and self._main.ready):
                 self._acted_at = time.monotonic()
                 if main.ready:
                     self._found_at = self._acted_at
             # Later markup may be about the next video in the player's queue.
-            if not any(sighting.ended_at for sighting in self._sightings.seen.values()):
-                self._sightings.declared, self._sightings.page_url = main.declared, main.url
+            if not any(shown.ended_at for shown in self._videos.seen.values()):
+                self._videos.declared, self._videos.page_url = main.declared, main.url
             self._main = main
             self._unread += [(document, main.url) for document in main.documents]
         for frame, look, place in self._seen:
-            self._sightings.add(look, self._traffic.name_of(frame), place, time.monotonic())
+            self._videos.add(look, self._traffic.name_of(frame), place, time.monotonic())
         if self._traffic.document:
             self.user_agent = self._traffic.document.request.headers.get("user-agent")
         return main
@@ -156,11 +167,11 @@ class Visit:
     def _embeds(self) -> list[Embed]:
         return [embed for _, look, _ in self._seen for embed in look.embeds]
 
-    def _embedded_players(self, rivals: list[Sighting]) -> tuple[str, ...]:
+    def _embedded_players(self, rivals: list[PlayerSource]) -> tuple[str, ...]:
         known = [embed for embed in self._embeds() if self._is_player(embed.url)]
         return choosing.main_embeds(known, rivals)
 
-    def _own_sightings(self) -> list[Sighting]:
+    def _own_players(self) -> list[PlayerSource]:
         """Those that are not within an embedded player."""
 
         def is_own(frame: Frame | None) -> bool:
@@ -168,7 +179,7 @@ class Visit:
                 return True
             return not self._is_player(frame.url) and is_own(frame.parent_frame)
 
-        return [s for s in self._sightings.seen.values() if is_own(self._frame_named(s.frame))]
+        return [s for s in self._videos.seen.values() if is_own(self._frame_named(s.frame))]
 
     def _has_unseen_player(self) -> bool:
         """One that shows no video element, such as a player's frame that did not load."""
@@ -186,58 +197,61 @@ class Visit:
             raise Unavailable(Reason.CHALLENGE)
         if document is None or document.status < 400:
             return
-        wall, by_status = await self._wall(), access_errors.wall_for_status(document.status)
-        if wall is Reason.CHALLENGE or by_status or (wall and document.status == 403):
-            reason = wall if wall and document.status not in (404, 410) else by_status
+        refusal, by_status = (
+            await self._refusal_on_page(),
+            access_errors.refusal_for_status(document.status),
+        )
+        if refusal is Reason.CHALLENGE or by_status or (refusal and document.status == 403):
+            reason = refusal if refusal and document.status not in (404, 410) else by_status
             raise Unavailable(reason or Reason.CHALLENGE, f"the page answered {document.status}")
         raise access_errors.status_error(document.status, document.headers, document.url)
 
-    async def _wall(self) -> Reason | None:
-        return next(filter(None, map(access_errors.wall_in, await self._frames.signs())), None)
+    async def _refusal_on_page(self) -> Reason | None:
+        return next(filter(None, map(access_errors.refusal_in, await self._frames.signs())), None)
 
-    async def _is_settled(self, best: Candidate, unread: list[Sighting]) -> bool:
+    async def _is_settled(self, best: Candidate, unread: list[PlayerSource]) -> bool:
         """Whether nothing better is likely to follow `best`."""
-        sighting = best.sighting
-        is_sure = sighting and (best.is_declared or (sighting.element.duration_s or 0) > _ADVERT_S)
-        is_ending = sighting and not is_sure and _is_ending(sighting)
-        if self._is_out_of_patience(_ADVERT_PATIENCE_S if is_ending else _PATIENCE_S):
+        shown = best.shown
+        is_sure = shown and (best.is_declared or (shown.element.duration_s or 0) > _ADVERT_S)
+        is_ending = shown and not is_sure and _is_ending(shown)
+        if self._has_waited(_ADVERT_WAIT_S if is_ending else _WAIT_S):
             return True
         if any(look.measuring for _, look, _ in self._seen):
             return False
-        if sighting and is_sure:
-            # A player's first pieces show its tokens, and a lesson's other players may be lazy.
-            is_unfed = sighting.is_scripted and not sighting.element.fed_bytes
-            if not (is_unfed or any(choosing.goes_with(sighting, other) for other in unread)):
+        if shown and is_sure:
+            # A player's first segments show its tokens, and a lesson's other players may be lazy.
+            is_unfed = shown.is_scripted and not shown.element.fed_bytes
+            if not (is_unfed or any(choosing.goes_with(shown, other) for other in unread)):
                 return True
         # A Play button is worth pressing if its player is as large, or if this is a mere teaser.
-        is_player = sighting and (sighting.element.controls or not sighting.element.muted)
-        is_pressing = await self._press(sighting.element.area if sighting and is_player else 0, 1)
-        if sighting and sighting.may_be_advert and not sighting.element.stuck:
-            await self._hurry(best)
+        is_player = shown and (shown.element.controls or not shown.element.muted)
+        is_pressing = await self._press(shown.element.area if shown and is_player else 0, 1)
+        if shown and shown.may_be_advert and not shown.element.stuck:
+            await self._fast_forward(best)
             self._acted_at = time.monotonic()
-        return self._is_still(_QUIET_S, _PATIENCE_S) and not is_pressing
+        return self._is_still(_QUIET_S, _WAIT_S) and not is_pressing
 
-    async def _coax(self, candidates: list[Candidate]) -> None:
+    async def _interact(self, candidates: list[Candidate]) -> None:
         """Do what a viewer would to get past adverts and posters."""
         for candidate in candidates:
-            sighting = candidate.sighting
-            if sighting and sighting.may_be_advert and not sighting.element.aside:
-                await self._hurry(candidate)
-                if not sighting.element.stuck:
+            shown = candidate.shown
+            if shown and shown.may_be_advert and not shown.element.aside:
+                await self._fast_forward(candidate)
+                if not shown.element.stuck:
                     self._acted_at = time.monotonic()
         if await self._press(0, most=1):
             return
         if await self._frames.call(self._page.main_frame, "scroll"):
             self._acted_at = time.monotonic()
         elif self._is_still(1, 0) and not await self._press(0, most=2):
-            player = self._sightings.declared.player
+            player = self._videos.declared.player
             if player and is_http(player) and not self._has_embedded:
                 self._has_embedded, self._acted_at = True, time.monotonic()
                 await self._frames.call(self._page.main_frame, "embed", player)
 
-    async def _hurry(self, candidate: Candidate) -> None:
-        if (sighting := candidate.sighting) and (frame := self._frame_named(sighting.frame)):
-            await self._frames.call(frame, "hurry", sighting.element.id)
+    async def _fast_forward(self, candidate: Candidate) -> None:
+        if (shown := candidate.shown) and (frame := self._frame_named(shown.frame)):
+            await self._frames.call(frame, "hurry", shown.element.id)
 
     async def _press(self, least_area: float, most: int) -> bool:
         """True while a press is having its effect. Other controls wait: they might undo it."""
@@ -262,10 +276,10 @@ class Visit:
     def _frame_named(self, name: str) -> Frame | None:
         return next((f for f, _, _ in self._seen if self._traffic.name_of(f) == name), None)
 
-    def _is_still(self, quiet_s: float, patience_s: float) -> bool:
-        """Nothing has happened for a while, and no timer is due before patience would run out."""
+    def _is_still(self, quiet_s: float, limit_s: float) -> bool:
+        """Nothing has happened for a while, and no timer is due within the time limit."""
         now = time.monotonic()
-        left_s = self._found_at + patience_s - now
+        left_s = self._found_at + limit_s - now
         timers = [look.next_timer_s for _, look, _ in self._seen if look.next_timer_s is not None]
         if min(timers, default=left_s) < left_s:
             self._acted_at = now
@@ -275,17 +289,17 @@ class Visit:
     def _is_counting_down(self) -> bool:
         return any(look.counting_down for _, look, _ in self._seen)
 
-    def _is_out_of_patience(self, patience_s: float) -> bool:
+    def _has_waited(self, limit_s: float) -> bool:
         is_last_chance = bool(self._known) and self._search.deadline.remaining_s < 1
-        return is_last_chance or time.monotonic() - self._found_at > patience_s
+        return is_last_chance or time.monotonic() - self._found_at > limit_s
 
     async def _last_resort(self, best: Candidate | None, candidates: list[Candidate]) -> Post:
-        is_shown = best and best.sighting and best.sighting.element.controls
-        if not is_shown and (wall := await self._wall()):
-            raise Unavailable(wall)
-        elements = [sighting.element for sighting in self._sightings.seen.values()]
+        is_shown = best and best.shown and best.shown.element.controls
+        if not is_shown and (refusal := await self._refusal_on_page()):
+            raise Unavailable(refusal)
+        elements = [shown.element for shown in self._videos.seen.values()]
         players = [element for element in elements if not (element.advert or element.aside)]
-        if reason := next(filter(None, map(access_errors.wall_at, players)), None):
+        if reason := next(filter(None, map(access_errors.refusal_of_player, players)), None):
             raise Unavailable(reason)
         if embedded := self._embedded_players([]):
             return self._described([], embedded)
@@ -293,47 +307,47 @@ class Visit:
             return self._post(best, candidates)
         if players and any(look.asked_for_drm for _, look, _ in self._seen):
             raise Unavailable(Reason.DRM)
-        unread = choosing.unread_players(self._sightings.seen.values(), candidates)
-        if any(sighting.element.fed_bytes for sighting in unread):
+        unread = choosing.unread_players(self._videos.seen.values(), candidates)
+        if any(shown.element.fed_bytes for shown in unread):
             raise Unavailable(
                 Reason.UNSUPPORTED_MEDIA, "its player uses neither a file, HLS nor DASH"
             )
-        if any(candidate.standing for candidate in candidates):
+        if any(candidate.likelihood for candidate in candidates):
             raise Unavailable(Reason.NO_VIDEO, "its player gave none, and the rest is decoration")
         if candidates or any(e.area and self._is_player(e.url) for e in self._embeds()):
             raise Unavailable(Reason.NO_VIDEO, "only adverts or suggestions")
         raise NothingShown
 
     def _post(self, best: Candidate, candidates: list[Candidate]) -> Post:
-        if best.sighting:
-            element = best.sighting.element
+        if best.shown:
+            element = best.shown.element
             if element.drm:
                 raise Unavailable(Reason.DRM)
             is_file = not best.video.sources[0].is_stream
             if element.endless and is_file and element.playing in self._traffic.unsized:
                 raise Unavailable(Reason.LIVE_STREAM)
         videos = [candidate.video for candidate in choosing.companions(best, candidates)]
-        image = self._sightings.declared.image or videos[0].thumbnail
+        image = self._videos.declared.image or videos[0].thumbnail
         return self._described([replace(videos[0], thumbnail=image), *videos[1:]])
 
     def _described(self, videos: list[Video], players: tuple[str, ...] = ()) -> Post:
-        declared = self._sightings.declared
+        declared = self._videos.declared
         return Post(
             videos,
             title=declared.title,
             account=declared.author,
-            url=self._sightings.page_url,
+            url=self._videos.page_url,
             date=day_of(declared.date),
             description=declared.description,
             players=players,
         )
 
 
-def _is_ending(sighting: Sighting) -> bool:
+def _is_ending(shown: PlayerSource) -> bool:
     """On its way to its end, or so lately there that the next video may not have been set."""
-    if sighting.ended_at:
-        return time.monotonic() - sighting.ended_at < 1
-    return sighting.may_be_advert and not (sighting.element.stuck or sighting.element.endless)
+    if shown.ended_at:
+        return time.monotonic() - shown.ended_at < 1
+    return shown.may_be_advert and not (shown.element.stuck or shown.element.endless)
 
 
 def _referred(post: Post, url: str) -> Post:

@@ -1,5 +1,6 @@
-"""Gets one source, in one way, and leaves a file that has been judged."""
+"""Downloads one format over one transport, and returns a validated file."""
 
+import hashlib
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,23 +8,24 @@ from functools import partial
 from pathlib import Path
 
 from app.core.errors import JobError, PermanentError, Snooze
+from app.core.urls import without_query
 from app.media.errors import BrokenMedia, Reason, Unavailable
-from app.media.fetch.files import WholeFiles, digest
-from app.media.fetch.order import Order, Saved
-from app.media.fetch.share import Share
-from app.media.fetch.tokens import TokenTransport
-from app.media.fetch.transport import Transport
+from app.media.fetch.output import Assembled, OutputSpec, VideoWatcher
+from app.media.fetch.transport import TokenTransport, Transport
 from app.media.fetch.versions import Loaded, Versions, is_lost
-from app.media.find.candidates import Rendition, has_video_suffix
+from app.media.find.candidates import has_video_suffix
+from app.media.formats import Format
 from app.media.mp4 import sniff
 from app.media.mp4.parts import Part
 from app.media.mp4.segment_checks import AbsentSegment
-from app.media.mp4.verdict import Doubt, moment
+from app.media.mp4.verdict import MediaWarning, moment
 from app.media.streams.dash import is_mpd
 from app.media.streams.manifests import is_manifest
 from app.media.streams.segments import SegmentFetcher
-from app.media.streams.tracks import Piece, Segment, Track, Version
+from app.media.streams.tracks import Resource, Segment, Track, Version
+from app.net.download.whole_file import DownloadOptions, download
 from app.net.http.client import Http, HttpError
+from app.net.limits import throttle
 
 # Segments are small and many, so the time goes on round trips unless many are in flight.
 PARALLEL_SEGMENTS = 32
@@ -31,20 +33,25 @@ PARALLEL_SEGMENTS = 32
 
 class Fetcher:
     def __init__(
-        self, transport: Transport, source: Rendition, folder: Path, share: Share, order: Order
+        self,
+        transport: Transport,
+        source: Format,
+        folder: Path,
+        watcher: VideoWatcher,
+        spec: OutputSpec,
     ) -> None:
-        """`folder` keeps what a later attempt can go on from."""
+        """`folder` keeps partial files, from which a later attempt resumes."""
         self._transport = transport
         self._source = source
         self._folder = folder
-        self._share = share
-        self._order = order
+        self._watcher = watcher
+        self._spec = spec
         self._tokens = TokenTransport(transport, source.query)
-        self._versions = Versions(self._tokens, share, order.wishes)
+        self._versions = Versions(self._tokens, watcher, spec.choices)
         self._parallel = PARALLEL_SEGMENTS if isinstance(transport, Http) else 1
-        self._files = WholeFiles(transport, self._tokens, share)
+        self._files = WholeFiles(transport, self._tokens, watcher)
 
-    def fetch(self) -> Saved:
+    def fetch(self) -> Assembled:
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
             return self._fetch(self._source)
@@ -52,21 +59,21 @@ class Fetcher:
             shutil.rmtree(self._folder, ignore_errors=True)
             raise
 
-    def measured(self) -> Rendition:
-        """A stream, with the height and sound of the version that would be taken."""
+    def measured(self) -> Format:
+        """A stream, with the height and audio of the version that would be taken."""
         source = self._source
         loaded = source.playlist or self._versions.load(source.url)
-        height, has_sound = self._versions.measure(loaded)
-        has_sound = source.has_sound if has_sound is None or source.audio else has_sound
-        return replace(source, playlist=loaded, height=height, has_sound=has_sound)
+        height, has_audio = self._versions.measure(loaded)
+        has_audio = source.has_audio if has_audio is None or source.audio else has_audio
+        return replace(source, playlist=loaded, height=height, has_audio=has_audio)
 
-    def _fetch(self, source: Rendition) -> Saved:
+    def _fetch(self, source: Format) -> Assembled:
         if source.download:
-            files = source.download(self._folder, self._share)
-            saved = self._assemble([[Part.whole(file)] for file in files], self._order)
+            files = source.download(self._folder, self._watcher)
+            saved = self._assemble([[Part.whole(file)] for file in files], self._spec)
             kind = "dash" if source.is_dash else "hls" if source.is_hls else "direct"
             return replace(saved, source_type=kind)
-        if source.audio and self._order.wishes.audio_only:
+        if source.audio and self._spec.choices.audio_only:
             source = source.audio
         if loaded := self._manifest(source, self._folder):
             kind = "dash" if is_mpd(loaded[1]) else "hls"
@@ -77,21 +84,21 @@ class Fetcher:
             self._ensure_meant_as_media(source)
             raise
 
-    def _manifest(self, source: Rendition, folder: Path) -> Loaded | None:
+    def _manifest(self, source: Format, folder: Path) -> Loaded | None:
         """None if the source is a file, which is then on disk. The content decides."""
         if source.is_stream or source.playlist:
             return source.playlist or self._versions.load(source.url)
         file = self._files.get(source.url, folder)
         return self._versions.load(source.url) if is_manifest(sniff.head_of(file)) else None
 
-    def _ensure_meant_as_media(self, source: Rendition) -> None:
+    def _ensure_meant_as_media(self, source: Format) -> None:
         head = sniff.head_of(self._files.get(source.url, self._folder))
         is_named = source.referer or source.audio or has_video_suffix(source.url)
         if head and not (is_named or sniff.is_media(head) or sniff.is_text(head)):
             raise Unavailable(Reason.NO_VIDEO, "the link leads to a file of another kind")
 
-    def _first_that_works(self, source: Rendition, loaded: Loaded) -> Saved:
-        """A backup stands in after any failure, a lesser variant only for a lost playlist."""
+    def _first_that_works(self, source: Format, loaded: Loaded) -> Assembled:
+        """A backup variant is tried after any failure, and a lesser one if a playlist is gone."""
         errors: list[JobError] = []
         may_settle = True
         for offer, is_equal in self._versions.offers(source.url, loaded):
@@ -110,21 +117,21 @@ class Fetcher:
                 errors.append(error)
         raise errors[0]
 
-    def _save(self, source: Rendition, version: Version) -> Saved:
+    def _save(self, source: Format, version: Version) -> Assembled:
         tracks = version.tracks
         if source.audio and len(tracks) == 1:
-            tracks = [*tracks, self._sound(source.audio)]
+            tracks = [*tracks, self._audio(source.audio)]
         timed = sorted((entry for track in tracks for entry in track.starts()), key=lambda e: e[0])
-        pieces = [piece for _, segment in timed for piece in segment.pieces]
+        resources = [resource for _, segment in timed for resource in segment.resources]
         grade = (version.height, version.bandwidth) if version.bandwidth is not None else None
-        folder = self._folder / digest(repr((grade, source.height, len(pieces))))
-        expected = self._order.expected
-        order = replace(
-            self._order,
+        folder = self._folder / digest(repr((grade, source.height, len(resources))))
+        expected = self._spec.expected
+        spec = replace(
+            self._spec,
             expected=replace(
                 expected,
-                has_picture=version.has_picture,
-                has_sound=expected.has_sound or version.has_sound,
+                has_video=version.has_video,
+                has_audio=expected.has_audio or version.has_audio,
                 gaps=tuple((at, at + s.duration_s) for at, s in timed if s.is_gap),
             ),
             language=version.language,
@@ -133,34 +140,38 @@ class Fetcher:
         texts = {
             language: partial(self._text_parts, load, folder / digest(language))
             for language, load in version.subtitles.items()
-            if order.wishes.wants_subtitles(language)
+            if spec.choices.wants_subtitles(language)
         }
-        with SegmentFetcher(self._tokens, pieces, folder, self._share, self._parallel) as segments:
+        with SegmentFetcher(
+            self._tokens, resources, folder, self._watcher, self._parallel
+        ) as segments:
             parts = [list(self._parts(track, segments)) for track in tracks]
             try:
-                saved = self._assemble(parts, order, texts)
+                saved = self._assemble(parts, spec, texts)
             except AbsentSegment:
                 absent = segments.absent
-                raise next(absent[piece] for piece in pieces if piece in absent) from None
-        return replace(saved, doubts=[*_doubts(version), *saved.doubts])
+                raise next(
+                    absent[resource] for resource in resources if resource in absent
+                ) from None
+        return replace(saved, warnings=[*_warnings(version), *saved.warnings])
 
-    def _sound(self, source: Rendition) -> Track:
+    def _audio(self, source: Format) -> Track:
         if loaded := self._manifest(source, self._folder / "audio"):
-            wishes = replace(self._order.wishes, audio_only=True)
-            offer, _ = next(replace(self._versions, wishes=wishes).offers(source.url, loaded))
+            choices = self._spec.choices.model_copy(update={"audio_only": True})
+            offer, _ = next(replace(self._versions, choices=choices).offers(source.url, loaded))
             return offer().tracks[-1]
         return _whole(source.url)
 
     def _assemble(
         self,
         tracks: Sequence[Sequence[Part]],
-        order: Order,
+        spec: OutputSpec,
         texts: Mapping[str, Callable[[], Sequence[Part]]] | None = None,
-    ) -> Saved:
+    ) -> Assembled:
         # FFmpeg loads while the first segments arrive, and joins them while the rest do.
         from app.media.fetch.assembly import assemble
 
-        return assemble(tracks, order, self._share, texts or {})
+        return assemble(tracks, spec, self._watcher, texts or {})
 
     def _parts(self, track: Track, segments: SegmentFetcher) -> Iterator[Part]:
         gap_s = 0.0
@@ -168,38 +179,38 @@ class Fetcher:
             if segment.is_gap:
                 gap_s += segment.duration_s
                 continue
-            piece = segment.piece
+            resource = segment.resource
             yield Part(
-                partial(self._files.get, piece.url, self._folder)
+                partial(self._files.get, resource.url, self._folder)
                 if segment.is_file
-                else partial(segments.wait_for, piece),
+                else partial(segments.wait_for, resource),
                 partial(segments.wait_for, segment.init) if segment.init else None,
                 segment.duration_s or None,
                 segment.slack_s,
                 gap_s,
                 segment.stage,
                 is_segment=not segment.is_file,
-                is_sized=bool(piece.span),
+                is_sized=bool(resource.span),
             )
             gap_s = 0
 
     def _text_parts(self, load: Callable[[], Track], folder: Path) -> list[Part]:
         track = load()
         track.ensure_savable()
-        pieces = [piece for segment in track.segments for piece in segment.pieces]
+        resources = [resource for segment in track.segments for resource in segment.resources]
         with SegmentFetcher(
-            self._tokens, pieces, folder, self._share, self._parallel, is_media=False
+            self._tokens, resources, folder, self._watcher, self._parallel, is_media=False
         ) as segments:
-            for piece in pieces:
-                segments.wait_for(piece)
+            for resource in resources:
+                segments.wait_for(resource)
         return list(self._parts(track, segments))
 
 
 def _whole(url: str) -> Track:
-    return Track([Segment(Piece(url), 0, is_file=True)])
+    return Track([Segment(Resource(url), 0, is_file=True)])
 
 
-def _doubts(version: Version) -> Iterator[Doubt]:
+def _warnings(version: Version) -> Iterator[MediaWarning]:
     if version.is_lesser:
         yield lesser_version(version.height)
     track = version.tracks[0]
@@ -207,9 +218,53 @@ def _doubts(version: Version) -> Iterator[Doubt]:
         message = (
             f"The stream was live, and its host has kept only the last {moment(track.duration_s)}"
         )
-        yield Doubt("MEDIA_SHORT", message)
+        yield MediaWarning("MEDIA_SHORT", message)
 
 
-def lesser_version(height: int | None) -> Doubt:
+def lesser_version(height: int | None) -> MediaWarning:
     saved = f"the {height}p one" if height else "a lesser one"
-    return Doubt("LESSER_VERSION", f"The best version could not be had, so {saved} was saved")
+    return MediaWarning(
+        "LESSER_VERSION", f"The best version could not be had, so {saved} was saved"
+    )
+
+
+class WholeFiles:
+    def __init__(self, transport: Transport, tokens: TokenTransport, watcher: VideoWatcher) -> None:
+        self._transport = transport
+        self._tokens = tokens
+        self._watcher = watcher
+        self._paths: dict[str, Path] = {}
+
+    def get(self, url: str, parent: Path) -> Path:
+        if url not in self._paths:
+            # A fresh signature must find the same folder, and another track another.
+            twins = sum(without_query(other) == without_query(url) for other in self._paths)
+            folder = parent / digest(without_query(url) + "+" * twins)
+            folder.mkdir(parents=True, exist_ok=True)
+            signed, offered = self._tokens.signed(url), self._tokens.offered(url)
+            try:
+                self._paths[url] = self._download(signed, folder)
+            except HttpError as error:
+                if offered == signed or not isinstance(error, PermanentError):
+                    raise
+                self._paths[url] = self._download(offered, folder)
+        return self._paths[url]
+
+    def _download(self, url: str, folder: Path) -> Path:
+        watcher = self._watcher
+        if isinstance(self._transport, Http):
+            options = DownloadOptions(watcher.settings)
+            return download(self._transport, url, folder, options, watcher).path
+        path = folder / "whole"
+        with self._transport.open(url) as response, path.open("wb") as file:
+            response.raise_for_status()
+            watcher.reserve(folder, response.length or 0)
+            while block := response.read(1024 * 1024):
+                file.write(block)
+                watcher.progress(file.tell(), response.length)
+                throttle(watcher, len(block))
+        return path
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

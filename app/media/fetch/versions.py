@@ -7,13 +7,13 @@ from functools import partial
 
 from app.core.errors import JobError, PermanentError
 from app.core.urls import without_query
+from app.media.choices import Choices
 from app.media.errors import BrokenMedia, Reason, Unavailable
-from app.media.fetch.preferences import Wishes
-from app.media.fetch.share import Share
-from app.media.fetch.tokens import TokenTransport
+from app.media.fetch.output import VideoWatcher
+from app.media.fetch.transport import TokenTransport
 from app.media.streams import dash, hls
 from app.media.streams.manifests import MAX_MANIFEST_BYTES
-from app.media.streams.tracks import Piece, Segment, Track, Version
+from app.media.streams.tracks import Resource, Segment, Track, Version
 from app.media.waiting import interruptibly
 from app.net.http.client import HttpError
 from app.net.http.responses import http_date
@@ -32,8 +32,8 @@ Offer = Callable[[], Version]
 @dataclass(frozen=True)
 class Versions:
     transport: TokenTransport
-    share: Share
-    wishes: Wishes
+    watcher: VideoWatcher
+    choices: Choices
 
     def load(self, url: str) -> Loaded:
         return self._load(url)[0]
@@ -48,39 +48,35 @@ class Versions:
             for mirror in range(min(manifest.mirrors, _MOST_MIRRORS)):
                 yield partial(self._dash, url, manifest, mirror), True
             return
-        playlist = hls.parse_playlist(body, landed, self.wishes.audio_language)
+        playlist = hls.parse_playlist(body, landed, self.choices.audio_language)
         if isinstance(playlist, Track):
             yield (lambda: Version([self._ended(url, playlist, None)])), True
             return
-        variants = self._ranked(playlist)
+        variants = playlist.ranked(self.choices)
         for variant in variants[:_MOST_VARIANTS]:
-            is_equal = _grade(variant) == _grade(variants[0])
-            if is_equal or variant.has_picture is not False or self.wishes.audio_only:
+            is_equal = _traits(variant) == _traits(variants[0])
+            if is_equal or variant.has_video is not False or self.choices.audio_only:
                 yield partial(self._hls, playlist, variant, is_lesser=not is_equal), is_equal
 
     def measure(self, loaded: Loaded) -> tuple[int | None, bool | None]:
-        """The height that would be taken, and whether it has sound."""
+        """The height that would be taken, and whether it has audio."""
         url, body = loaded
         if dash.is_mpd(body):
-            version = dash.Manifest(body, url).version(self.wishes.max_height)
-            return version.height, version.has_sound
+            version = dash.Manifest(body, url).version(self.choices.max_height)
+            return version.height, version.has_audio
         playlist = hls.parse_playlist(body, url)
         if isinstance(playlist, Track):
             return None, None
-        best = self._ranked(playlist)[0]
-        return best.height, best.has_sound
+        best = playlist.ranked(self.choices)[0]
+        return best.height, best.has_audio
 
     def track(self, url: str, master: hls.Master | None = None) -> Track:
         track = self._playlist(url, master)[0]
         return self._ended(url, track, master)
 
-    def _ranked(self, master: hls.Master) -> list[hls.Variant]:
-        wishes = self.wishes
-        return master.ranked(wishes.max_height, wishes.audio_language, audio_only=wishes.audio_only)
-
     def _hls(self, master: hls.Master, variant: hls.Variant, *, is_lesser: bool) -> Version:
-        urls = [variant.url, variant.audio_url]
-        if variant.audio_url and (self.wishes.audio_only or variant.has_picture is False):
+        urls = [variant.url, variant.audio.url if variant.audio else None]
+        if variant.audio and (self.choices.audio_only or variant.has_video is False):
             del urls[0]
         tracks: list[Track] = []
         for url in dict.fromkeys(filter(None, urls)):
@@ -90,9 +86,9 @@ class Versions:
         return Version(
             tracks,
             variant.height,
-            variant.bandwidth,
-            variant.has_picture,
-            variant.has_sound,
+            variant.bitrate,
+            variant.has_video,
+            variant.has_audio,
             variant.language,
             master.languages,
             {
@@ -105,13 +101,13 @@ class Versions:
     def _subtitles(self, url: str, master: hls.Master) -> Track:
         loaded = self.load(url)
         if not hls.is_playlist(loaded[1]):  # Some name the text itself.
-            return Track([Segment(Piece(url), 0)])
+            return Track([Segment(Resource(url), 0)])
         return self._parsed(loaded, master)
 
     def _dash(self, url: str, manifest: dash.Manifest, mirror: int) -> Version:
         def version(manifest: dash.Manifest) -> Version:
-            height, language = self.wishes.max_height, self.wishes.audio_language
-            only = self.wishes.audio_only
+            height, language = self.choices.max_height, self.choices.audio_language
+            only = self.choices.audio_only
             return manifest.version(height, language, audio_only=only, mirror=mirror)
 
         def look_again() -> tuple[Track, float]:
@@ -134,7 +130,7 @@ class Versions:
         self.transport.offer(url)
         playlist = hls.parse_playlist(body, url, imports=master.variables if master else None)
         if isinstance(playlist, hls.Master):  # A redirector's, which wraps the real one.
-            url, body = self.load(self._ranked(playlist)[0].url)
+            url, body = self.load(playlist.ranked(self.choices)[0].url)
             playlist = hls.parse_playlist(body, url, imports=playlist.variables)
         if isinstance(playlist, hls.Master):
             raise BrokenMedia("its master playlist leads only to other master playlists")
@@ -150,16 +146,16 @@ class Versions:
         if track.ended:
             return
         longest_s = max(segment.duration_s for segment in track.segments)
-        patience_s = min(max(_STILL_FOR_SEGMENTS * longest_s, _STILL_FOR_S[0]), _STILL_FOR_S[1])
-        until = time.monotonic() + patience_s
-        self.share.context.note("Seeing whether the stream is still live")
+        wait_s = min(max(_STILL_FOR_SEGMENTS * longest_s, _STILL_FOR_S[0]), _STILL_FOR_S[1])
+        until = time.monotonic() + wait_s
+        self.watcher.context.note("Seeing whether the stream is still live")
         while True:
             again, unchanged_s = look_again()
             if _extent(again) != _extent(track):
                 raise Unavailable(Reason.LIVE_STREAM)
             if again.ended or unchanged_s > _LONG_UNCHANGED_S or time.monotonic() >= until:
                 return
-            self.share.sleep(patience_s / 4)
+            self.watcher.sleep(wait_s / 4)
 
     def _load(self, url: str) -> tuple[Loaded, float]:
         """And for how many seconds its server says that it has not changed."""
@@ -173,7 +169,7 @@ class Versions:
                 body = response.read_all(MAX_MANIFEST_BYTES)
                 return (response.url, body), now - then if now and then else 0
 
-        return interruptibly(load, self.share.check)
+        return interruptibly(load, self.watcher.check)
 
 
 def is_lost(error: JobError) -> bool:
@@ -182,10 +178,10 @@ def is_lost(error: JobError) -> bool:
     return is_refusal or isinstance(error, BrokenMedia) or error.code == Reason.DRM.name
 
 
-def _grade(variant: hls.Variant) -> object:
-    return variant.height, variant.bandwidth, variant.has_picture, variant.has_sound
+def _traits(variant: hls.Variant) -> object:
+    return variant.height, variant.bitrate, variant.has_video, variant.has_audio
 
 
 def _extent(track: Track) -> object:
-    last = track.segments[-1].piece if track.segments else None
+    last = track.segments[-1].resource if track.segments else None
     return len(track.segments), track.first_number, last and (without_query(last.url), last.span)

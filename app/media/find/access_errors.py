@@ -1,4 +1,4 @@
-"""Names what stands between a visitor and a page's video."""
+"""Recognises why a page refuses its video: a login, a challenge, a region lock and so on."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import urllib3
 
 from app.core.errors import JobError
-from app.media.browser.frame_report import Element, Signs
+from app.media.browser.frame_report import Element, PageText
 from app.media.errors import Reason
 from app.net.http.client import Response
 
@@ -33,7 +33,7 @@ _STATUSES = {
 _LOGIN_PATH = re.compile(r"/(log-?_?in|sign-?_?in|auth|sso)\b", re.IGNORECASE)
 
 
-def wall_in(signs: Signs) -> Reason | None:
+def refusal_in(signs: PageText) -> Reason | None:
     """Ask only of a page that shows no video: any page may quote these words."""
     for reason, phrases in _PHRASES.items():
         if re.search(phrases, signs.text, re.IGNORECASE):
@@ -44,11 +44,11 @@ def wall_in(signs: Signs) -> Reason | None:
     return Reason.CHALLENGE if signs.challenge and len(signs.text) < 600 else None
 
 
-def wall_at(player: Element) -> Reason | None:
+def refusal_of_player(player: Element) -> Reason | None:
     return Reason.DRM if player.drm else Reason.LIVE_STREAM if player.camera else None
 
 
-def wall_for_status(status: int) -> Reason | None:
+def refusal_for_status(status: int) -> Reason | None:
     return _STATUSES.get(status)
 
 

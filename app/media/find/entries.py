@@ -9,7 +9,7 @@ _MARK = "#tugline-entry="
 
 
 @dataclass(frozen=True)
-class Entry:
+class PlaylistEntry:
     id: str  # The same each time that its listing is read.
     url: str  # Can be submitted by itself.
     title: str | None = None
@@ -21,7 +21,9 @@ class Entry:
 
 @dataclass(frozen=True)
 class Listing:
-    entries: Iterator[Entry]  # In the site's order. Its pages are fetched as they are reached.
+    entries: Iterator[
+        PlaylistEntry
+    ]  # In the site's order. Its pages are fetched as they are reached.
     title: str | None = None
     account: str | None = None
     leave_section: Callable[[], None] = lambda: None  # Fetch no more of the last entry's section.

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from app.core.errors import JobError, PermanentError
 from app.jobs.running.context import JobContext
-from app.media.browser.search import Search
+from app.media.choices import Choices
 from app.media.errors import NothingShown
-from app.media.fetch.preferences import Wishes
-from app.media.find.candidates import Post, Rendition, Video, has_video_suffix
-from app.media.find.entries import Entry, Listed, Listing, split_entry_url
+from app.media.find.candidates import Post, Video, has_video_suffix
+from app.media.find.entries import Listed, Listing, PlaylistEntry, split_entry_url
 from app.media.find.player_http import PlayerHttp
-from app.media.find.probe import Glance, glance_at
+from app.media.find.probe import Probe, probe_url
 from app.media.find.sites import post_at
+from app.media.formats import Format
 from app.media.loading import load
 from app.media.waiting import Deadline, interruptibly
 from app.net.http.access import Access
@@ -25,7 +25,7 @@ from app.net.http.client import Http
 
 if TYPE_CHECKING:
     from app.media.browser.session import BrowserSession
-    from app.media.ytdlp.asking import Extractors
+    from app.media.ytdlp.reader import Extractors
 
 Found = Post | Listing
 
@@ -41,14 +41,20 @@ class Finder:
     """One job's link to a site: it holds the cookies and the sessions that finding left."""
 
     def __init__(
-        self, context: JobContext, url: str, wishes: Wishes, listed: Listed, *, wants_listing: bool
+        self,
+        context: JobContext,
+        url: str,
+        choices: Choices,
+        listed: Listed,
+        *,
+        wants_listing: bool,
     ) -> None:
         """`wants_listing` settles a link that names both a video and its playlist."""
         self._wants_listing = wants_listing
         self._context = context
         self._settings = context.settings
         self._url = url
-        self._wishes = wishes
+        self._choices = choices
         self._listed = listed
         self._rule = rule_for(context.job.trusted, context.settings)
         self._exits = ExitStack()
@@ -62,7 +68,7 @@ class Finder:
     def close(self) -> None:
         self._exits.close()
 
-    def http(self, source: Rendition) -> Http:
+    def http(self, source: Format) -> Http:
         return PlayerHttp(source, self.access, self._rule, self._settings.http_timeout_s)
 
     def browser(self) -> "BrowserSession":
@@ -74,8 +80,8 @@ class Finder:
 
     @cached_property
     def _extractors(self) -> "Extractors":
-        start: type[Extractors] = load("app.media.ytdlp.asking:Extractors")
-        return self._exits.enter_context(start(self._context, self._wishes, self._wants_listing))
+        start: type[Extractors] = load("app.media.ytdlp.reader:Extractors")
+        return self._exits.enter_context(start(self._context, self._choices, self._wants_listing))
 
     def find(self) -> Found:
         try:
@@ -108,31 +114,30 @@ class Finder:
             return found
         if split_entry_url(url)[1] is not None:
             return self._extract(self._extractors.guess, url, only_players=False)
-        site = post_at(url)
-        if site and site[0].owns(url):
-            return self._on_page(Glance(url))
+        if post_at(url):
+            return self._on_page(Probe(url))
         try:
-            glance = interruptibly(self._glance, self._deadline().check)
+            probe = interruptibly(self._probe, self._deadline().check)
         except JobError:
             if has_video_suffix(url) and (found := self._ask_if_known(url)):
                 return found
             raise
-        if post_at(glance.landed):
-            self._url = glance.landed
-        if not glance.source or glance.refusal:
-            for address in dict.fromkeys([url, glance.landed]):
+        if post_at(probe.landed):
+            self._url = probe.landed
+        if not probe.source or probe.refusal:
+            for address in dict.fromkeys([url, probe.landed]):
                 if (address != url or has_video_suffix(url)) and (
                     found := self._ask_if_known(address)
                 ):
                     return found
-        if glance.source:
-            self.is_direct, self.refusal = True, glance.refusal
-            return Post([Video([glance.source])])
-        return self._on_page(glance)
+        if probe.source:
+            self.is_direct, self.refusal = True, probe.refusal
+            return Post([Video([probe.source])])
+        return self._on_page(probe)
 
-    def _glance(self) -> Glance:
-        with self.http(Rendition(self._url, referer=self._listed.referer)) as http:
-            return glance_at(http, self._url)
+    def _probe(self) -> Probe:
+        with self.http(Format(self._url, referer=self._listed.referer)) as http:
+            return probe_url(http, self._url)
 
     def _ask_if_known(self, url: str) -> Found | None:
         if self._failure is None and self._extractors.know(url):
@@ -165,9 +170,9 @@ class Finder:
         self._ask_again = partial(self._extract, ask, url, **how)
         return found
 
-    def _on_page(self, glance: Glance) -> Found:
-        guess = partial(self._extract, self._extractors.guess, glance.landed)
-        if glance.is_feed:
+    def _on_page(self, probe: Probe) -> Found:
+        guess = partial(self._extract, self._extractors.guess, probe.landed)
+        if probe.is_feed:
             return guess(only_players=False)
         try:
             post = self._in_browser(with_players=True)
@@ -179,7 +184,7 @@ class Finder:
                     return guess(only_players=not is_blank)
             raise
         if len(post.players) > 1:
-            entries = (Entry(url, url, referer=post.url) for url in post.players)
+            entries = (PlaylistEntry(url, url, referer=post.url) for url in post.players)
             return Listing(entries, post.title, post.account)
         if post.players:
             failure = self._failure
@@ -193,8 +198,9 @@ class Finder:
 
     def _in_browser(self, with_players: bool) -> Post:
         is_player = self._extractors.know if with_players else None
-        search = Search(self._url, self._deadline(), is_player, has_player=bool(self._failure))
-        post, self.access = self.browser().find(search)
+        post, self.access = self.browser().find(
+            self._url, self._deadline(), is_player, has_player=bool(self._failure)
+        )
         return post
 
     def _as_its_site_says(self, found: Found) -> Found:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
-from app.media.find.candidates import Rendition
+from app.media.formats import Format
 from app.net.http.access import Access
 from app.net.http.address import AddressRule
 from app.net.http.client import Http, Response
@@ -14,7 +14,7 @@ _FOR_EVERY_HOST = ("accept-language", "origin", "user-agent")
 
 class PlayerHttp(Http):
     def __init__(
-        self, source: Rendition, access: Access, rule: AddressRule | None, timeout_s: float
+        self, source: Format, access: Access, rule: AddressRule | None, timeout_s: float
     ) -> None:
         headers = {k: v for k, v in source.headers.items() if k.lower() in _FOR_EVERY_HOST}
         headers |= {"Referer": source.referer} if source.referer else {}

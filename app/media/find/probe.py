@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 from app.core.errors import JobError
 from app.media.errors import BrokenMedia, Reason, Unavailable
 from app.media.find import access_errors
-from app.media.find.candidates import Rendition, ensure_fresh, has_video_suffix
+from app.media.find.candidates import ensure_fresh, has_video_suffix
+from app.media.formats import Format
 from app.media.mp4 import sniff
 from app.media.streams.hls import is_playlist
 from app.media.streams.manifests import MAX_MANIFEST_BYTES, is_manifest
@@ -16,21 +17,21 @@ _NEVER_MEDIA = ("image/", "font/", "pdf", "zip", "compressed", "x-tar", "rar", "
 
 
 @dataclass(frozen=True)
-class Glance:
+class Probe:
     landed: str  # After a short link's redirects.
-    source: Rendition | None = None  # The link itself, if it is media.
+    source: Format | None = None  # The link itself, if it is media.
     refusal: JobError | None = None  # What the request for that source met.
     is_feed: bool = False  # XML that is no web page: a podcast, or a manifest of a rarer kind.
 
 
-def glance_at(http: Http, url: str) -> Glance:
+def probe_url(http: Http, url: str) -> Probe:
     if has_video_suffix(url):
         ensure_fresh(url)
     with http.open(url) as response:
         return _refused(url, response) if response.status >= 400 else _answered(url, response)
 
 
-def _answered(url: str, response: Response) -> Glance:
+def _answered(url: str, response: Response) -> Probe:
     kind, landed = response.content_type, response.url
     # A page may send its first lines and then take its time.
     head = response.read(sniff.HEAD_BYTES, fill="html" not in kind)
@@ -39,32 +40,32 @@ def _answered(url: str, response: Response) -> Glance:
         while len(body) <= MAX_MANIFEST_BYTES and (more := response.read(65536)):
             body += more
         is_hls = is_playlist(head)
-        source = Rendition(url, is_hls, playlist=(landed, bytes(body)), is_dash=not is_hls)
-        return Glance(landed, source)
+        source = Format(url, is_hls, playlist=(landed, bytes(body)), is_dash=not is_hls)
+        return Probe(landed, source)
     path = urlsplit(landed).path
     is_hls, is_dash = "mpegurl" in kind or path.endswith(".m3u8"), "dash+xml" in kind
-    source = Rendition(url, is_hls and not sniff.is_media(head), is_dash=is_dash)
+    source = Format(url, is_hls and not sniff.is_media(head), is_dash=is_dash)
     if "mpegurl" in kind or is_dash or sniff.is_media(head):
-        return Glance(landed, source)
+        return Probe(landed, source)
     if kind.startswith(("video/", "audio/")):
-        return Glance(
+        return Probe(
             landed, source, BrokenMedia(sniff.TEXT_FOR_MEDIA) if sniff.is_text(head) else None
         )
     if "html" not in kind and has_video_suffix(landed):
-        return Glance(landed, source)
+        return Probe(landed, source)
     if not kind or "ml" in kind or sniff.is_text(head):
         is_xml = "html" not in kind and sniff.is_text(head) and b"<" in head[:8]
-        return Glance(landed, is_feed=is_xml and "xml" in kind and b"<html" not in head.lower())
+        return Probe(landed, is_feed=is_xml and "xml" in kind and b"<html" not in head.lower())
     if (
         kind.startswith("text/")
         or any(word in kind for word in _NEVER_MEDIA)
         or head.startswith((b"PK", b"%PDF", b"7z", b"Rar!", b"\x1f\x8b"))
     ):
         raise Unavailable(Reason.NO_VIDEO, f"the link leads to a file of type {kind[:80]}")
-    return Glance(landed, source)  # FFmpeg knows more containers than we can tell.
+    return Probe(landed, source)  # FFmpeg knows more containers than we can tell.
 
 
-def _refused(url: str, response: Response) -> Glance:
+def _refused(url: str, response: Response) -> Probe:
     status = response.status
     if status in (404, 410):
         raise Unavailable(Reason.REMOVED, f"the link answered {status}")
@@ -72,7 +73,7 @@ def _refused(url: str, response: Response) -> Glance:
         raise Unavailable(Reason.CHALLENGE)
     error = access_errors.status_error(status, response.headers, response.url)
     if has_video_suffix(url):
-        return Glance(response.url, Rendition(url), error)
+        return Probe(response.url, Format(url), error)
     if status == 429 or (status >= 500 and "html" not in response.content_type):
         raise error
-    return Glance(response.url)  # Many sites refuse whatever is not a browser.
+    return Probe(response.url)  # Many sites refuse whatever is not a browser.

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from app.media.errors import BrokenMedia, Reason, Unavailable
-from app.media.mp4.parts import Arrival, Joined
+from app.media.mp4.parts import FetchedPart, Joined
 from app.media.streams.languages import same_language
 
 # Playlist-like formats (hls, concat, dash) would open other files and URLs.
@@ -24,7 +24,7 @@ _FORMATS = (
 _OPTIONS = {
     "format_whitelist": _FORMATS,
     "protocol_whitelist": "file",
-    # A transport stream's sound may start late. Probing ends as soon as every stream is known.
+    # A transport stream's audio may start late. Probing ends as soon as every stream is known.
     "analyzeduration": str(120 * av.time_base),
     "probesize": str(32 * 1024 * 1024),
 }
@@ -65,7 +65,7 @@ def open_media(source: Path | Joined) -> Iterator[InputContainer]:
 
 @contextmanager
 def open_run(
-    first: Arrival, rest: Iterator[Arrival]
+    first: FetchedPart, rest: Iterator[FetchedPart]
 ) -> Iterator[tuple[InputContainer, Joined | None]]:
     if first.needs_seeking:
         with open_media(first.path) as media:
@@ -75,21 +75,21 @@ def open_run(
             yield media, joined
 
 
-def picture_of(media: InputContainer) -> Any:
+def video_stream(media: InputContainer) -> Any:
     moving = [s for s in media.streams.video if not s.disposition & _STILL]
-    if not (moving or media.streams.audio) and may_hide_a_picture(media):
+    if not (moving or media.streams.audio) and may_hide_video(media):
         raise NoDecoder
-    # A transport stream can announce a picture or sound that it never carries.
+    # A transport stream can announce video or audio that it never carries.
     return _usable(moving, [s for s in moving if s.codec_context and s.codec_context.width])
 
 
-def may_hide_a_picture(media: InputContainer) -> bool:
+def may_hide_video(media: InputContainer) -> bool:
     """In a transport stream, FFmpeg takes an unexpected codec, such as AV1, for data."""
     unknown = (s for s in media.streams if s.codec_context is None and s.type != "subtitle")
     return media.format.name == "mpegts" and any(s.name not in _SIDE_DATA for s in unknown)
 
 
-def sound_of(media: InputContainer, language: str | None = None) -> Any:
+def audio_stream(media: InputContainer, language: str | None = None) -> Any:
     """The one in `language`, else the default or the original."""
 
     def merit(stream: Any) -> tuple[bool, ...]:
@@ -100,9 +100,9 @@ def sound_of(media: InputContainer, language: str | None = None) -> Any:
             bool(stream.disposition & Disposition.original),
         )
 
-    sounds = list(media.streams.audio)
-    heard = [s for s in sounds if (c := s.codec_context) and c.sample_rate and c.channels]
-    return _usable(sounds, sorted(heard, key=merit, reverse=True))
+    audio_tracks = list(media.streams.audio)
+    heard = [s for s in audio_tracks if (c := s.codec_context) and c.sample_rate and c.channels]
+    return _usable(audio_tracks, sorted(heard, key=merit, reverse=True))
 
 
 def _usable(streams: list[Any], usable: list[Any]) -> Any:
@@ -121,7 +121,7 @@ def ensure_clear(packet: Any) -> None:
 
 
 def first_frame(media: InputContainer, stream: Any) -> Any:
-    """None if nothing decodes. Noise can pass for a frame of sound, so most of those must."""
+    """None if nothing decodes. Noise can pass for a frame of audio, so most of those must."""
     first, good, bad, unsupported = None, 0, 0, 0
     for packet in media.demux(stream):
         ensure_clear(packet)

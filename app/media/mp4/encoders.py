@@ -1,4 +1,4 @@
-"""Turns a picture into H.264 and a sound into AAC, where they cannot be copied."""
+"""Turns video into H.264 and audio into AAC, where they cannot be copied."""
 
 import struct
 from collections.abc import Callable
@@ -56,7 +56,7 @@ class _Encoder:
             self._write(packet)
 
 
-class PictureEncoder(_Encoder):
+class VideoEncoder(_Encoder):
     def __init__(self, stream: Any, write: Write, model: Any, first_frame: Any) -> None:
         context = stream.codec_context
         super().__init__(context, write)
@@ -79,15 +79,15 @@ class PictureEncoder(_Encoder):
         stamp = frame.pts if self._has_times else frame.dts
         due = None if stamp is None else round(stamp * tick / _TICK)
         if self._next is not None:
-            # Frames that overlap at a seam are hurried through, so that the rest stay on time.
+            # Overlapping frames are shown briefly, so that the later ones stay on time.
             due = self._next if due is None else max(due, self._next - self._step + _LEAST_TICKS)
         self._next = (due or 0) + self._step
         frame.pts, frame.time_base, frame.pict_type = due or 0, _TICK, 0
         self._encode(frame)
 
 
-class SoundEncoder(_Encoder):
-    """A pause becomes silence, since players would otherwise run the sound ahead."""
+class AudioEncoder(_Encoder):
+    """A pause becomes silence, since players would otherwise run the audio ahead."""
 
     _resampler: Any = None
     _form: object = None
@@ -131,8 +131,8 @@ def set_up_aac(context: Any, rate: int, channels: int) -> Any:
     return context
 
 
-def lacks_frame_times(picture: Any) -> bool:
+def lacks_frame_times(video: Any) -> bool:
     """FFmpeg can work out when MPEG-2's reordered frames are shown, but not H.264's."""
-    context = picture.codec_context
-    is_bare = picture.container.format.name in ("avi", "asf", "mpeg", "h264", "hevc", "vvc")
+    context = video.codec_context
+    is_bare = video.container.format.name in ("avi", "asf", "mpeg", "h264", "hevc", "vvc")
     return is_bare and context.name in ("h264", "hevc", "vvc") and context.has_b_frames

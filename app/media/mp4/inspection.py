@@ -10,11 +10,11 @@ import av
 
 from app.media.errors import BrokenMedia
 from app.media.mp4 import boxes, sniff, structure
-from app.media.mp4.containers import codec_of, first_frame, open_media, picture_of, sound_of
+from app.media.mp4.containers import audio_stream, codec_of, first_frame, open_media, video_stream
 from app.media.mp4.verdict import moment
 
-# Files of sound that need no other container.
-_SOUND_SUFFIXES = {
+# Files of audio that need no other container.
+_AUDIO_SUFFIXES = {
     **{
         name: f".{name}"
         for name in ("mp3", "flac", "wav", "ogg", "aiff", "caf", "amr", "wv", "ape")
@@ -27,8 +27,8 @@ _STATES_LENGTH = ("flac", "mxf", "ivf", "wv", "tta", "ape", "caf", "au", "w64")
 
 @dataclass(frozen=True)
 class Inspection:
-    has_picture: bool
-    sounds: int
+    has_video: bool
+    audio_tracks: int
     languages: tuple[str, ...]
     suffix: str | None  # If it can be saved as it is.
     stated_s: float | None
@@ -48,18 +48,18 @@ def inspect(path: Path) -> Inspection:
     with open_media(path) as media:
         if "mp4" in media.format.name:
             _ensure_indexed_data(media, path.stat().st_size)
-        picture, sound = picture_of(media), sound_of(media)
-        if picture and sound and _is_empty(path, picture):
-            picture = None
-        if not (picture or sound):
+        video, audio = video_stream(media), audio_stream(media)
+        if video and audio and _is_empty(path, video):
+            video = None
+        if not (video or audio):
             raise BrokenMedia("it has neither picture nor sound")
-        suffix = _suffix(media, head, picture, sound)
-        if suffix and first_frame(media, picture or sound) is None:
+        suffix = _suffix(media, head, video, audio)
+        if suffix and first_frame(media, video or audio) is None:
             raise BrokenMedia("no frame of it decodes")
         is_stated = media.format.name in _STATES_LENGTH or _flv_size(head) > path.stat().st_size
         stated_s = (media.duration or 0) / av.time_base if is_stated else None
-        sounds = len(media.streams.audio)
-        return Inspection(bool(picture), sounds, languages_in(media), suffix, stated_s)
+        audio_tracks = len(media.streams.audio)
+        return Inspection(bool(video), audio_tracks, languages_in(media), suffix, stated_s)
 
 
 def languages_in(media: Any) -> tuple[str, ...]:
@@ -74,7 +74,7 @@ def _ensure_indexed_data(media: Any, size: int) -> None:
 
 
 def _is_empty(path: Path, stream: Any) -> bool:
-    """A recorder with no camera can still announce a picture."""
+    """A recorder with no camera can still announce video."""
     if len(stream.index_entries):
         return False
     with open_media(path) as media:
@@ -87,10 +87,10 @@ def _flv_size(head: bytes) -> float:
     return struct.unpack(">d", found[1])[0] if found else 0
 
 
-def _suffix(media: Any, head: bytes, picture: Any, sound: Any) -> str | None:
+def _suffix(media: Any, head: bytes, video: Any, audio: Any) -> str | None:
     if "mp4" in media.format.name:
         is_quicktime = head[4:8] != b"ftyp" or head[8:12] == b"qt  "
-        return None if is_quicktime else ".mp4" if picture else ".m4a"
-    suffix = None if picture else _SOUND_SUFFIXES.get(media.format.name)
-    is_named_by_codec = suffix in (".ogg", ".mp3") and codec_of(sound) in ("opus", "mp2")
-    return f".{codec_of(sound)}" if is_named_by_codec else suffix
+        return None if is_quicktime else ".mp4" if video else ".m4a"
+    suffix = None if video else _AUDIO_SUFFIXES.get(media.format.name)
+    is_named_by_codec = suffix in (".ogg", ".mp3") and codec_of(audio) in ("opus", "mp2")
+    return f".{codec_of(audio)}" if is_named_by_codec else suffix

@@ -1,4 +1,4 @@
-"""Plays a video's tracks side by side, stage after stage, into some outlets."""
+"""Interleaves the video and audio packets by timestamp, and writes them to the output streams."""
 
 import heapq
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from app.media.errors import BrokenMedia
 from app.media.mp4.parts import Part
-from app.media.mp4.reader import Outlets, Reader
+from app.media.mp4.reader import Outputs, TrackReader
 from app.media.mp4.verdict import Reading, Stage
 from app.results.publish import Check
 
@@ -17,19 +17,21 @@ _TS_CLOCK_S = 2**33 / 90_000  # After this long, a transport stream's clock star
 Track = Sequence[Part]
 
 
-def play(tracks: Sequence[Track], outlets: Outlets, language: str | None, check: Check) -> Reading:
-    """A second track is the sound, and replaces any in the first."""
+def interleave(
+    tracks: Sequence[Track], outputs: Outputs, language: str | None, check: Check
+) -> Reading:
+    """A second track is the audio, and replaces any in the first."""
     reading = Reading([], [[] for _ in tracks])
     cursor = 0.0
-    for number, (main, *sound) in _stages(tracks):
-        apart = sound[0] if sound else ()
+    for number, (main, *audio) in _stages(tracks):
+        apart = audio[0] if audio else ()
         routes = [
-            (main, {k: outlet for k, outlet in outlets.items() if k == "video" or not apart}),
-            (apart, {k: outlet for k, outlet in outlets.items() if k == "audio"}),
+            (main, {k: sink for k, sink in outputs.items() if k == "video" or not apart}),
+            (apart, {k: sink for k, sink in outputs.items() if k == "audio"}),
         ]
         with ExitStack() as stack:
             readers = {
-                place: stack.enter_context(Reader(parts, ways, language))
+                place: stack.enter_context(TrackReader(parts, ways, language))
                 for place, (parts, ways) in enumerate(routes)
                 if parts
             }
@@ -45,9 +47,9 @@ def play(tracks: Sequence[Track], outlets: Outlets, language: str | None, check:
         stage = Stage(number, cursor, lead.shift_s, 0, lead.lines["video"], last.lines["audio"])
         if not all(reader.end_s > float("-inf") for reader in readers.values()):
             raise BrokenMedia("a part of it holds no media")
-        if apart and not stage.sound.packets:
+        if apart and not stage.audio.packets:
             raise BrokenMedia("its audio track has no sound")
-        cursor = stage.end_s = max(stage.picture.shown_until, stage.sound.shown_until)
+        cursor = stage.end_s = max(stage.video.shown_until, stage.audio.shown_until)
         reading.stages.append(stage)
         for place, reader in readers.items():
             reading.tracks[place] += reader.arrivals
@@ -55,7 +57,7 @@ def play(tracks: Sequence[Track], outlets: Outlets, language: str | None, check:
 
 
 def _stages(tracks: Sequence[Track]) -> Iterator[tuple[int, list[Track]]]:
-    """If the tracks do not agree on their stages, each runs through by itself."""
+    """Split the tracks at their discontinuities, unless they disagree on where those are."""
     split: list[dict[int, list[Part]]] = [{} for _ in tracks]
     for stages, track in zip(split, tracks, strict=True):
         for part in track:
@@ -74,12 +76,12 @@ def _stages(tracks: Sequence[Track]) -> Iterator[tuple[int, list[Track]]]:
         yield 0, list(tracks)
 
 
-def _lag_s(picture: Reader, sound: Reader) -> float:
-    """How long after the picture the sound starts. Tracks on unrelated clocks start together."""
-    if not (picture.has_clock and sound.has_clock):
+def _lag_s(video: TrackReader, audio: TrackReader) -> float:
+    """How long after the video the audio starts. Tracks on unrelated clocks start together."""
+    if not (video.has_clock and audio.has_clock):
         return 0
     half = _TS_CLOCK_S / 2
-    lag_s = (sound.start_s - picture.start_s + half) % _TS_CLOCK_S - half
-    longer_by_s = sound.length_s - picture.length_s
+    lag_s = (audio.start_s - video.start_s + half) % _TS_CLOCK_S - half
+    longer_by_s = audio.length_s - video.length_s
     ends_closer = abs(lag_s + longer_by_s) < abs(longer_by_s)
     return lag_s if abs(lag_s) < _SAME_START_S or ends_closer else 0

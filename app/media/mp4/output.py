@@ -6,7 +6,7 @@ from typing import Any
 import av
 
 from app.media.mp4.containers import codec_of
-from app.media.mp4.encoders import AAC_RATES, SoundEncoder, set_up_aac
+from app.media.mp4.encoders import AAC_RATES, AudioEncoder, set_up_aac
 from app.media.mp4.reader import Feed
 
 _LEAST_STEP_S = 0.0002
@@ -26,16 +26,16 @@ class Writer:
     def __init__(self, output: Any, stream: Any) -> None:
         self.stream = stream
         self._mux = output.mux_one
-        self._is_sound = stream.type == "audio"
+        self._is_audio = stream.type == "audio"
         self._latest_s = float("-inf")
 
     def write(self, packet: Any, tick: float | None = None) -> None:
-        """MP4 needs rising decoding times, which an overlap at a seam would break."""
+        """MP4 needs rising decoding times, which an overlap between segments would break."""
         tick = tick or float(packet.time_base)
         time = packet.dts * tick
         if time < self._latest_s + _LEAST_STEP_S:
-            if self._is_sound and time < self._latest_s - _OVERLAP_S:
-                return  # Players play sound that repeats, and fall behind the picture.
+            if self._is_audio and time < self._latest_s - _OVERLAP_S:
+                return  # Players play audio that repeats, and fall behind the video.
             packet.dts = int((self._latest_s + _LEAST_STEP_S) / tick) + 1
             packet.pts = max(packet.pts, packet.dts)
             time = packet.dts * tick
@@ -85,17 +85,17 @@ class Copier:
         pass
 
     def _converted(self, source: Any) -> Feed:
-        """An advert's sound is encoded to match the rest, which stays as it is."""
-        codec, is_framed, *sound = self._form
-        if codec != "aac" or sound[0] not in AAC_RATES or sound[1] > 2 or sound[2] != "LC":
+        """An advert's audio is encoded to match the rest, which stays as it is."""
+        codec, is_framed, *audio = self._form
+        if codec != "aac" or audio[0] not in AAC_RATES or audio[1] > 2 or audio[2] != "LC":
             raise Unfit(source.type)
-        rate, channels, _ = sound
+        rate, channels, _ = audio
 
         def write(packet: Any) -> None:
             header = _adts(rate, channels, packet.size) if is_framed else b""
             self._writer.write(_prefixed(header, packet))
 
-        encoder = SoundEncoder(
+        encoder = AudioEncoder(
             set_up_aac(av.CodecContext.create("aac", "w"), rate, channels), write
         )
         encode = encoder.feed(source)

@@ -42,7 +42,7 @@ class Held(NamedTuple):
 
 
 @dataclass(slots=True)
-class Arrival:
+class FetchedPart:
     """A part on disk, and what reading found in it."""
 
     part: Part
@@ -60,13 +60,15 @@ class Arrival:
         return max((span.end - span.start for span in self.spans.values()), default=0)
 
 
-def readable_together(parts: Iterable[Part], log: list[Arrival]) -> Iterator[Iterator[Arrival]]:
+def readable_together(
+    parts: Iterable[Part], log: list[FetchedPart]
+) -> Iterator[Iterator[FetchedPart]]:
     """Runs of parts that FFmpeg can take for one file. Each part joins `log` once it is there."""
     for _, run in itertools.groupby(_numbered(parts, log), key=lambda entry: entry[0]):
         yield (arrival for _, arrival in run)
 
 
-def _numbered(parts: Iterable[Part], log: list[Arrival]) -> Iterator[tuple[int, Arrival]]:
+def _numbered(parts: Iterable[Part], log: list[FetchedPart]) -> Iterator[tuple[int, FetchedPart]]:
     number, layout = 0, None
     form: object = None
     for part in parts:
@@ -74,7 +76,7 @@ def _numbered(parts: Iterable[Part], log: list[Arrival]) -> Iterator[tuple[int, 
         if (path := None if is_past_the_end else part.file()) is None:
             log[-1].absent_s += part.length_s or 0
             continue
-        arrival = Arrival(part, path, needs_seeking=not part.is_segment)
+        arrival = FetchedPart(part, path, needs_seeking=not part.is_segment)
         has_header = not part.is_segment
         if part.is_segment:
             arrival.start, head, arrival.clock_s = sniff.after_id3(path)
@@ -102,8 +104,8 @@ class Joined(io.RawIOBase):
     is raised when the `with` block is left.
     """
 
-    def __init__(self, first: Arrival, rest: Iterator[Arrival]) -> None:
-        self.arrivals: list[Arrival] = []
+    def __init__(self, first: FetchedPart, rest: Iterator[FetchedPart]) -> None:
+        self.arrivals: list[FetchedPart] = []
         self.ends: list[int] = []  # The place after each arrival's last byte.
         self._waiting = itertools.chain([first], rest)
         self._position = 0

@@ -7,22 +7,22 @@ from contextlib import ExitStack
 from typing import Any
 
 from app.media.errors import BrokenMedia
-from app.media.mp4.containers import ensure_clear, open_run, picture_of, sound_of
-from app.media.mp4.parts import Arrival, Held, Joined, Part, readable_together
+from app.media.mp4.containers import audio_stream, ensure_clear, open_run, video_stream
+from app.media.mp4.parts import FetchedPart, Held, Joined, Part, readable_together
 from app.media.mp4.timeline import LONG_STEP_S, Timeline
-from app.media.mp4.timestamps import dated
+from app.media.mp4.timestamps import with_timestamps
 
 # A hole that nothing accounts for is a change of clock, if it is longer than this.
 _LEAP_S = {True: 10, False: 60}  # In segments, and in a file.
 # FFmpeg takes a transport stream's clock that restarts for one that has wrapped, a day later.
 _LONGEST_HOLE_S = 3600
-# Segments are cut in decoding order, so a picture is shown for a moment after its sound ends.
+# Segments are cut in decoding order, so video is shown for a moment after its audio ends.
 _LEAD_S = {"video": 0.1, "audio": 0.5}
 _TS_DISCONT = 0x200  # FFmpeg's mark of a format whose clock may jump.
 _CLOCKLESS = ("aac", "loas", "mp3", "ac3", "eac3")
 
 Feed = Callable[[Any], None]  # Takes each of a stream's packets, and then None.
-Outlets = Mapping[str, Callable[[Any], Feed]]  # For "video" and "audio": makes a stream's feed.
+Outputs = Mapping[str, Callable[[Any], Feed]]  # For "video" and "audio": makes a stream's feed.
 Timed = tuple[float, Feed, Any]
 
 
@@ -42,7 +42,7 @@ class _Cursor:
         self.feed = feed
         is_mp4 = "mp4" in stream.container.format.name
         self.has_units = is_mp4 and stream.codec_context.name in ("h264", "hevc")
-        self.arrival: Arrival | None = None
+        self.arrival: FetchedPart | None = None
         self.since = (0.0, 0.0)  # When its first packet in `arrival` is decoded, and shown.
         self.until: float = -1  # No byte before this one is of a later arrival.
 
@@ -53,20 +53,20 @@ class _Cursor:
             self.arrival.spans[self.kind] = held
 
 
-class Reader:
+class TrackReader:
     """Entering opens the first part, which tells `start_s`. Set `shift_s` before iterating."""
 
-    def __init__(self, parts: Sequence[Part], outlets: Outlets, language: str | None) -> None:
-        self.arrivals: list[Arrival] = []
+    def __init__(self, parts: Sequence[Part], outputs: Outputs, language: str | None) -> None:
+        self.arrivals: list[FetchedPart] = []
         self.lines = {"video": Timeline(), "audio": Timeline()}
-        self.outlets = outlets
+        self.outputs = outputs
         self.shift_s = 0.0
         self._language = language
         self._runs = readable_together(parts, self.arrivals)
         self._opened = ExitStack()
         self._declared_s = sum((part.length_s or 0) + part.gap_s for part in parts) - parts[0].gap_s
 
-    def __enter__(self) -> "Reader":
+    def __enter__(self) -> "TrackReader":
         with ExitStack() as stack:
             stack.push(self._opened)
             if not self._open_next():
@@ -101,15 +101,15 @@ class Reader:
             return False
         self._first = next(run)
         self._media, self._joined = self._opened.enter_context(open_run(self._first, run))
-        found = (picture_of(self._media), sound_of(self._media, self._language))
+        found = (video_stream(self._media), audio_stream(self._media, self._language))
         self._streams = [stream for stream in found if stream]
         if not self._streams:
             raise BrokenMedia("a part of it holds no media")
         self._is_clockless = self._media.format.name in _CLOCKLESS
         self._origin_s = (self._first.clock_s or 0) if self._is_clockless else 0
-        sound = self.lines["audio"]
-        if self._is_clockless and self._first.clock_s is None and sound.packets:
-            self._origin_s = sound.end + self._first.part.gap_s - sound.shift
+        audio = self.lines["audio"]
+        if self._is_clockless and self._first.clock_s is None and audio.packets:
+            self._origin_s = audio.end + self._first.part.gap_s - audio.shift
         self._may_jump = self._first.part.is_segment or bool(self._media.format.flags & _TS_DISCONT)
         return True
 
@@ -117,11 +117,11 @@ class Reader:
         """Every packet of a video passes through this loop, so the usual one calls nothing."""
         cursors = {}
         for stream in self._streams:
-            outlet = self.outlets.get(stream.type)
-            feed = outlet(stream) if outlet else _discard
+            sink = self.outputs.get(stream.type)
+            feed = sink(stream) if sink else _discard
             cursors[stream.index] = _Cursor(stream, self.lines[stream.type], feed)
         origin_s, is_mp4 = self._origin_s, "mp4" in self._media.format.name
-        for packet in dated(self._media.demux(self._streams)):
+        for packet in with_timestamps(self._media.demux(self._streams)):
             cursor = cursors[packet.stream_index]
             line, tick, dts, pts = cursor.line, cursor.tick, packet.dts, packet.pts
             time = dts * tick + origin_s + line.shift
@@ -153,7 +153,7 @@ class Reader:
         """The time of a packet that may start a part, follow a hole or be on another clock."""
         line, before = cursor.line, cursor.arrival
         arrival = self._arrival_of(cursor, packet.pos, self._joined)
-        if at_seam := arrival is not before:
+        if at_boundary := arrival is not before:
             ensure_clear(packet)
             cursor.leave_arrival()
             cursor.arrival = arrival
@@ -172,18 +172,20 @@ class Reader:
                 if 0 < hole_s < _LONGEST_HOLE_S and not is_announced:
                     line.leaps.append((line.end, line.end + hole_s))
                 shown_at = time + _delay_s(packet, cursor) if packet.is_keyframe else None
-                lead_s = _LEAD_S[cursor.kind] if at_seam else math.inf
+                lead_s = _LEAD_S[cursor.kind] if at_boundary else math.inf
                 line.set_clock(time, shown_at, others, lead_s)
                 time = line.clock_set_at
-                arrival.has_own_clock |= at_seam
+                arrival.has_own_clock |= at_boundary
         if line.packets and time - line.latest >= LONG_STEP_S:
             line.long_steps.append((line.latest, time))
-        if at_seam:
+        if at_boundary:
             arrival.has_own_clock |= self._is_clockless and arrival is not self._first
             cursor.since = time, time + _delay_s(packet, cursor)
         return time
 
-    def _arrival_of(self, cursor: _Cursor, position: int | None, joined: Joined | None) -> Arrival:
+    def _arrival_of(
+        self, cursor: _Cursor, position: int | None, joined: Joined | None
+    ) -> FetchedPart:
         if joined is None:
             cursor.until = math.inf
             return self._first
@@ -193,7 +195,7 @@ class Reader:
         cursor.until = joined.ends[index]
         return joined.arrivals[index]
 
-    def _stage_before(self, arrival: Arrival) -> int:
+    def _stage_before(self, arrival: FetchedPart) -> int:
         earlier = (seen for seen in reversed(self.arrivals) if seen.spans and seen is not arrival)
         return next(earlier, arrival).part.stage
 

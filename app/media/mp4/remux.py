@@ -11,16 +11,16 @@ import av
 
 from app.media.errors import BrokenMedia, Reason, Unavailable
 from app.media.mp4.containers import (
+    audio_stream,
     codec_of,
     first_frame,
     open_media,
     open_run,
-    picture_of,
-    sound_of,
+    video_stream,
 )
-from app.media.mp4.encoders import PictureEncoder, SoundEncoder, lacks_frame_times, set_up_aac
+from app.media.mp4.encoders import AudioEncoder, VideoEncoder, lacks_frame_times, set_up_aac
 from app.media.mp4.inspection import languages_in
-from app.media.mp4.interleave import Track, play
+from app.media.mp4.interleave import Track, interleave
 from app.media.mp4.output import Copier, Unfit, Writer
 from app.media.mp4.parts import readable_together
 from app.media.mp4.tags import Chapter, Tags, storable
@@ -32,8 +32,8 @@ _FITS_MP4 = {
     *("h264", "hevc", "vvc", "av1", "vp9", "mpeg4"),
     *("aac", "mp3", "ac3", "eac3", "opus", "flac", "alac"),
 }
-# The format and suffix for sound alone. Matroska holds any other codec.
-_SOUND_FILES = {
+# The format and suffix for audio alone. Matroska holds any other codec.
+_AUDIO_FILES = {
     **dict.fromkeys(("aac", "alac"), ("ipod", ".m4a")),
     **dict.fromkeys(("ac3", "eac3"), ("mp4", ".m4a")),
     **dict.fromkeys(("pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_f32le"), ("wav", ".wav")),
@@ -47,23 +47,23 @@ _OF_THE_CONTAINER = ("major_brand", "minor_version", "compatible_brands", "encod
 
 
 @dataclass(frozen=True)
-class Recipe:
+class RemuxOptions:
     tags: Tags = field(default_factory=Tags)
     audio_only: bool = False
-    language: str | None = None  # Of the sound that is wanted.
-    label: str | None = None  # The sound's language, as its manifest gave it.
+    language: str | None = None  # Of the audio that is wanted.
+    label: str | None = None  # The audio's language, as its manifest gave it.
 
 
 @dataclass(frozen=True)
 class Built:
     path: Path
     reading: Reading
-    has_picture: bool
-    languages: tuple[str, ...] = ()  # Of the sounds that there were to choose from.
+    has_video: bool
+    languages: tuple[str, ...] = ()  # Of the audio tracks that there were to choose from.
     damaged_at: float | None = None
 
 
-def remux(tracks: Sequence[Track], target: Path, recipe: Recipe, check: Check) -> Built:
+def remux(tracks: Sequence[Track], target: Path, recipe: RemuxOptions, check: Check) -> Built:
     """`target` gets the suffix that suits what it holds."""
     encoded: set[str] = set()
     while True:
@@ -78,65 +78,65 @@ def remux(tracks: Sequence[Track], target: Path, recipe: Recipe, check: Check) -
 
 
 def _remux(
-    tracks: Sequence[Track], target: Path, recipe: Recipe, encoded: set[str], check: Check
+    tracks: Sequence[Track], target: Path, recipe: RemuxOptions, encoded: set[str], check: Check
 ) -> Built:
     with ExitStack() as writing:
-        with _models(tracks, recipe) as (picture, sound):
-            form, path = _file_for(picture, sound, target, encoded)
+        with _models(tracks, recipe) as (video, audio):
+            form, path = _file_for(video, audio, target, encoded)
             output = writing.enter_context(_open_output(path, form))
-            _describe(output, picture or sound, recipe.tags)
-            outlets: dict[str, Any] = {}
-            if picture:
+            _describe(output, video or audio, recipe.tags)
+            outputs: dict[str, Any] = {}
+            if video:
                 may_change = len({part.stage for part in tracks[0]}) > 1
-                outlets["video"] = _picture_outlet(output, picture, "video" in encoded, may_change)
-            if sound:
-                copies = "audio" not in encoded and (not picture or codec_of(sound) in _FITS_MP4)
-                outlets["audio"] = _sound_outlet(output, sound, copies)
-                if language := iso_639_2(recipe.label or sound.language):
+                outputs["video"] = _video_output(output, video, "video" in encoded, may_change)
+            if audio:
+                copies = "audio" not in encoded and (not video or codec_of(audio) in _FITS_MP4)
+                outputs["audio"] = _audio_output(output, audio, copies)
+                if language := iso_639_2(recipe.label or audio.language):
                     output.streams[-1].metadata["language"] = language
-            languages = languages_in(sound.container) if sound else ()
-        feeds = {kind: outlet.feed for kind, outlet in outlets.items()}
-        reading = play(tracks, feeds, recipe.language, check)
-        for outlet in outlets.values():
-            outlet.finish()
-    _ensure_plays(path, "video" if picture else "audio")
-    damage = [at for o in outlets.values() if (at := getattr(o, "damaged_at", None)) is not None]
-    return Built(path, reading, "video" in outlets, languages, min(damage, default=None))
+            languages = languages_in(audio.container) if audio else ()
+        feeds = {kind: sink.feed for kind, sink in outputs.items()}
+        reading = interleave(tracks, feeds, recipe.language, check)
+        for sink in outputs.values():
+            sink.finish()
+    _ensure_plays(path, "video" if video else "audio")
+    damage = [at for o in outputs.values() if (at := getattr(o, "damaged_at", None)) is not None]
+    return Built(path, reading, "video" in outputs, languages, min(damage, default=None))
 
 
 @contextmanager
-def _models(tracks: Sequence[Track], recipe: Recipe) -> Iterator[tuple[Any, Any]]:
-    """The first picture and the first sound: an advert may come first, and be silent."""
+def _models(tracks: Sequence[Track], recipe: RemuxOptions) -> Iterator[tuple[Any, Any]]:
+    """The first video and the first audio: an advert may come first, and be silent."""
     with ExitStack() as kept:
-        picture = sound = None
+        video = audio = None
         for track in tracks:
-            needs_picture = track is tracks[0] and not recipe.audio_only
-            needs_sound = track is tracks[-1]
-            for run in readable_together(track, []) if needs_picture or needs_sound else ():
+            needs_video = track is tracks[0] and not recipe.audio_only
+            needs_audio = track is tracks[-1]
+            for run in readable_together(track, []) if needs_video or needs_audio else ():
                 with ExitStack() as opened:
                     media, _ = opened.enter_context(open_run(next(run), run))
-                    seen = picture_of(media) if needs_picture else None
-                    heard = sound_of(media, recipe.language) if needs_sound else None
+                    seen = video_stream(media) if needs_video else None
+                    heard = audio_stream(media, recipe.language) if needs_audio else None
                     if seen or heard:
                         kept.push(opened.pop_all())
-                picture, sound = picture or seen, sound or heard
-                needs_picture, needs_sound = needs_picture and not seen, needs_sound and not heard
-                if not (needs_picture or needs_sound):
+                video, audio = video or seen, audio or heard
+                needs_video, needs_audio = needs_video and not seen, needs_audio and not heard
+                if not (needs_video or needs_audio):
                     break
-        if not sound and len(tracks) > 1:
+        if not audio and len(tracks) > 1:
             raise BrokenMedia("its audio track has no sound")
-        if not sound and recipe.audio_only:
+        if not audio and recipe.audio_only:
             raise Unavailable(Reason.UNSUPPORTED_MEDIA, "it has no sound to save")
-        if not (picture or sound):
+        if not (video or audio):
             raise BrokenMedia("it has neither picture nor sound")
-        yield picture, sound
+        yield video, audio
 
 
-def _file_for(picture: Any, sound: Any, target: Path, encoded: set[str]) -> tuple[str, Path]:
+def _file_for(video: Any, audio: Any, target: Path, encoded: set[str]) -> tuple[str, Path]:
     form, suffix = "mp4", ".mp4"
-    if not picture:
-        codec = "aac" if "audio" in encoded else codec_of(sound)
-        form, suffix = _SOUND_FILES.get(codec, ("matroska", ".mka"))
+    if not video:
+        codec = "aac" if "audio" in encoded else codec_of(audio)
+        form, suffix = _AUDIO_FILES.get(codec, ("matroska", ".mka"))
     return form, target.with_suffix(suffix)
 
 
@@ -157,23 +157,23 @@ def _open_output(path: Path, form: str) -> Iterator[Any]:
         raise Unfit("audio") from error
 
 
-def _picture_outlet(output: Any, model: Any, must_encode: bool, may_change: bool) -> Any:
+def _video_output(output: Any, model: Any, must_encode: bool, may_change: bool) -> Any:
     if codec_of(model) in _FITS_MP4 and not must_encode and not lacks_frame_times(model):
         return Copier(output, model, may_change=may_change)
     if (frame := first_frame(model.container, model)) is None:
         raise BrokenMedia("no frame of it decodes")
     rate = float(model.guessed_rate or 30)
     stream = output.add_stream("libx264", rate=Fraction(min(rate, 240)).limit_denominator(1001))
-    return PictureEncoder(stream, Writer(output, stream).write, model, frame)
+    return VideoEncoder(stream, Writer(output, stream).write, model, frame)
 
 
-def _sound_outlet(output: Any, model: Any, copies: bool) -> Any:
+def _audio_output(output: Any, model: Any, copies: bool) -> Any:
     if copies:
         return Copier(output, model, may_change=False)
     stream = output.add_stream("aac")
     source = model.codec_context
     context = set_up_aac(stream.codec_context, source.sample_rate, source.channels)
-    return SoundEncoder(context, Writer(output, stream).write)
+    return AudioEncoder(context, Writer(output, stream).write)
 
 
 def _describe(output: Any, model: Any, tags: Tags) -> None:
@@ -183,7 +183,7 @@ def _describe(output: Any, model: Any, tags: Tags) -> None:
     kept = {storable(name).lower(): storable(text) for name, text in own.items()}
     kept = {name: text for name, text in kept.items() if name not in _OF_THE_CONTAINER}
     given = tags.by_ffmpeg_name()
-    output.metadata.update(kept | given if tags.say_more_than_a_name else given | kept)
+    output.metadata.update(kept | given if tags.are_worth_writing else given | kept)
     start_s = (media.start_time or 0) / av.time_base
     chapters = tags.chapters or [
         Chapter(
@@ -210,7 +210,7 @@ def _describe(output: Any, model: Any, tags: Tags) -> None:
 def _ensure_plays(path: Path, kind: str) -> None:
     frame = None
     with suppress(BrokenMedia), open_media(path) as media:
-        stream = picture_of(media) if kind == "video" else sound_of(media)
+        stream = video_stream(media) if kind == "video" else audio_stream(media)
         frame = stream and first_frame(media, stream)
     if frame is None:
         path.unlink(missing_ok=True)

@@ -36,24 +36,24 @@ def write_sample(
     The suffix picks the format: `index.m3u8` writes HLS, which `muxer` tunes with FFmpeg's options.
     """
     with av.open(str(path), "w", options=muxer or {}) as output:
-        picture: Any = video and output.add_stream(video, rate=FPS)
-        if picture:
-            encoder = picture.codec_context
+        video_stream: Any = video and output.add_stream(video, rate=FPS)
+        if video_stream:
+            encoder = video_stream.codec_context
             encoder.width, encoder.height = height * 8 // 9 * 2, height
             encoder.pix_fmt, encoder.gop_size = "yuv420p", FPS
             if video == "libx264":
                 encoder.options = {"preset": "veryfast", "sc_threshold": "0"}
-        sound: Any = audio and output.add_stream(audio, rate=sample_rate)
-        if sound:
-            sound.codec_context.layout = "mono"
+        audio_stream: Any = audio and output.add_stream(audio, rate=sample_rate)
+        if audio_stream:
+            audio_stream.codec_context.layout = "mono"
         samples = 0
         for index in range(round(seconds * FPS)):
-            if picture:
-                output.mux(picture.encode(_gradient(index, encoder.width, height)))
-            while sound and samples < (index + 1) * sample_rate / FPS:
-                output.mux(sound.encode(_tone(samples, sample_rate)))
+            if video_stream:
+                output.mux(video_stream.encode(_gradient(index, encoder.width, height)))
+            while audio_stream and samples < (index + 1) * sample_rate / FPS:
+                output.mux(audio_stream.encode(_tone(samples, sample_rate)))
                 samples += _AUDIO_BLOCK
-        for stream in filter(None, (picture, sound)):
+        for stream in filter(None, (video_stream, audio_stream)):
             output.mux(stream.encode(None))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from app.media.errors import BrokenMedia
 from app.media.mp4 import boxes, sniff, structure, ts
-from app.media.mp4.parts import Arrival
+from app.media.mp4.parts import FetchedPart
 from app.media.mp4.timeline import LONG_STEP_S, Interval
 
 _EMPTY_S = 0.5  # A segment shorter than this may hold no start of a frame.
@@ -20,7 +20,7 @@ class AbsentSegment(BrokenMedia):
     """One that the manifest only implied turned out to be needed."""
 
 
-def suspect_stretches(arrivals: Sequence[Arrival]) -> Iterator[Interval]:
+def suspect_stretches(arrivals: Sequence[FetchedPart]) -> Iterator[Interval]:
     """Raise at a segment that is cut, and give the times at which one may be."""
     exact = sum(map(_is_exact, arrivals))
     is_trusted = exact >= max(_EXACT_SHARE * (len(arrivals) - 1), 1)
@@ -48,7 +48,7 @@ def suspect_stretches(arrivals: Sequence[Arrival]) -> Iterator[Interval]:
                 yield shortest.shown_until, shortest.shown_until + lacking_s
 
 
-def _before_the_absent(arrivals: Sequence[Arrival]) -> Iterator[Interval]:
+def _before_the_absent(arrivals: Sequence[FetchedPart]) -> Iterator[Interval]:
     """A period's rounded length, over its segments' nominal one, can imply too many of them."""
     last = arrivals[-1]
     period = [arrival for arrival in arrivals if arrival.part.stage == last.part.stage]
@@ -62,12 +62,12 @@ def _before_the_absent(arrivals: Sequence[Arrival]) -> Iterator[Interval]:
         yield end, end + missing_s
 
 
-def _is_exact(arrival: Arrival) -> bool:
+def _is_exact(arrival: FetchedPart) -> bool:
     declared_s = arrival.part.length_s
     return declared_s is not None and abs(arrival.held_s - declared_s) <= 0.15
 
 
-def _before_a_hole(arrivals: Sequence[Arrival], index: int) -> Iterator[Interval]:
+def _before_a_hole(arrivals: Sequence[FetchedPart], index: int) -> Iterator[Interval]:
     this, after = arrivals[index : index + 2]
     for kind in this.spans.keys() & after.spans.keys():
         (start, end, last_s, *_), resumes = this.spans[kind], after.spans[kind].start
@@ -87,7 +87,7 @@ def _before_a_hole(arrivals: Sequence[Arrival], index: int) -> Iterator[Interval
             yield end, resumes
 
 
-def _follows(arrivals: Sequence[Arrival], index: int) -> bool | None:
+def _follows(arrivals: Sequence[FetchedPart], index: int) -> bool | None:
     """Whether the next segment's counters carry on from this one's. None if they never do."""
     this, after = arrivals[index : index + 2]
     nearby = range(max(index - _NEIGHBOURS, 0), min(index + _NEIGHBOURS + 1, len(arrivals) - 1))
@@ -99,42 +99,37 @@ def _follows(arrivals: Sequence[Arrival], index: int) -> bool | None:
     return False if _is_ts(after) and not ts.counts_afresh(after.path.read_bytes()) else None
 
 
-def _counts_on(this: Arrival, after: Arrival) -> bool:
+def _counts_on(this: FetchedPart, after: FetchedPart) -> bool:
     if _is_ts(this):
         return ts.counts_on(this.path.read_bytes(), after.path.read_bytes())
     earlier, later = boxes.fragment_numbers(this.path), boxes.fragment_numbers(after.path)
     return bool(earlier and later) and earlier[-1] + 1 == later[0]
 
 
-def _lacks_frames(arrival: Arrival) -> bool:
-    """A whole segment's sound lasts as long as its picture, and no reordered frame is lacking."""
-    picture, sound = arrival.spans.get("video"), arrival.spans.get("audio")
-    if (
-        not picture
-        or arrival.part.is_sized
-        or arrival.part.slack_s > _EMPTY_S
-        or not _is_ts(arrival)
-    ):
+def _lacks_frames(arrival: FetchedPart) -> bool:
+    """A whole segment's audio lasts as long as its video, and no reordered frame is lacking."""
+    video, audio = arrival.spans.get("video"), arrival.spans.get("audio")
+    if not video or arrival.part.is_sized or arrival.part.slack_s > _EMPTY_S or not _is_ts(arrival):
         return False
-    unfilled_s = (picture.shown_until - picture.shown_from) - (picture.end - picture.start)
-    unheard_s = picture.shown_until - sound.end if sound else 0
-    return unfilled_s > picture.last_s / 2 or unheard_s > 1.5 * picture.last_s
+    unfilled_s = (video.shown_until - video.shown_from) - (video.end - video.start)
+    unheard_s = video.shown_until - audio.end if audio else 0
+    return unfilled_s > video.last_s / 2 or unheard_s > 1.5 * video.last_s
 
 
-def _ends_mid_frame(arrival: Arrival) -> bool:
+def _ends_mid_frame(arrival: FetchedPart) -> bool:
     if _is_ts(arrival):
         return ts.ends_mid_frame(arrival.path.read_bytes())
     return structure.ends_abruptly(arrival.path)
 
 
-def _is_ts(arrival: Arrival) -> bool:
+def _is_ts(arrival: FetchedPart) -> bool:
     return sniff.is_transport_stream(sniff.head_of(arrival.path))
 
 
-def _same_bytes(one: Arrival, other: Arrival) -> bool:
+def _same_bytes(one: FetchedPart, other: FetchedPart) -> bool:
     return one.path != other.path and one.path.read_bytes() == other.path.read_bytes()
 
 
-def _cut(index: int, arrival: Arrival) -> BrokenMedia:
+def _cut(index: int, arrival: FetchedPart) -> BrokenMedia:
     end = min(span.end for span in arrival.spans.values())
     return BrokenMedia(f"its segment {index + 1} is cut short, at {max(end, 0):.1f} s")

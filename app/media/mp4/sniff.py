@@ -39,12 +39,12 @@ def is_video(head: bytes) -> bool:
 
 
 def is_media(head: bytes) -> bool:
-    """Whether it starts like a common container of video or sound. FFmpeg knows more."""
+    """Whether it starts like a common container of video or audio. FFmpeg knows more."""
     return is_video(head) or bool(_OTHER_MEDIA.match(head))
 
 
 def is_text(head: bytes) -> bool:
-    """A page or an API's answer, where media was due."""
+    """Whether the server sent a page or an API's answer instead of media."""
     start = head.removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
     return start in (b"<", b"{", b"[") and b"\0" not in head
 

@@ -1,4 +1,4 @@
-"""Holds a file against the sizes that its own container declares, without FFmpeg."""
+"""Checks a file against the sizes that its container declares, without FFmpeg."""
 
 import re
 import struct

@@ -12,7 +12,7 @@ from av.stream import Disposition
 from app.media.errors import BrokenMedia
 from app.media.mp4 import boxes, sniff
 from app.media.mp4.containers import open_media, open_run
-from app.media.mp4.parts import Arrival, Part, readable_together
+from app.media.mp4.parts import FetchedPart, Part, readable_together
 from app.media.mp4.verdict import Stage
 from app.media.streams.webvtt import Cue, clock_offset_s, read_cues
 from app.results.publish import Check
@@ -22,7 +22,7 @@ _MAX_TEXT_BYTES = 32 * 1024 * 1024
 
 
 def cues_of_track(parts: Sequence[Part], stages: Sequence[Stage]) -> Iterator[Cue]:
-    """At their times in the saved video, whose `stages` say where each clock came to lie."""
+    """At their times in the saved video, whose `stages` give each discontinuity's offset."""
     numbered = {stage.number: stage for stage in stages}
     for run in readable_together(parts, []):
         first = next(run)
@@ -64,7 +64,7 @@ def cues_in_file(
 
 
 def _placed(cues: list[Cue], offset_s: float | None, stage: Stage) -> Iterator[Cue]:
-    """By the picture's clock, unless that puts them outside it: then from the stage's start."""
+    """By the video's clock, unless that puts them outside it: then from the stage's start."""
     by_clock = [] if offset_s is None else [offset_s + stage.shift_s]
     for by_s in (*by_clock, 0, stage.start_s):
         if any(stage.start_s < c.end_s + by_s and c.start_s + by_s < stage.end_s for c in cues):
@@ -89,7 +89,7 @@ def _in_text(text: str) -> Iterator[Cue]:
     return (replace(cue, text=re.sub("</?font.*?>", "", cue.text)) for cue in read_cues(subrip))
 
 
-def _in_mp4(first: Arrival, rest: Iterator[Arrival]) -> Iterator[Cue]:
+def _in_mp4(first: FetchedPart, rest: Iterator[FetchedPart]) -> Iterator[Cue]:
     with open_run(first, rest) as (media, _):
         for packet in media.demux():
             data = bytes(packet) if packet.size and packet.pts is not None else b""

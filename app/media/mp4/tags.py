@@ -26,7 +26,7 @@ class Tags:
     chapters: tuple[Chapter, ...] = ()
 
     @property
-    def say_more_than_a_name(self) -> bool:
+    def are_worth_writing(self) -> bool:
         """Whether they are worth rewriting a file that is fine as it came."""
         return bool(self.date or self.description or self.chapters)
 

@@ -10,7 +10,7 @@ from typing import Any
 import av
 import av.filter
 
-from app.media.mp4.containers import first_frame, open_media, picture_of
+from app.media.mp4.containers import first_frame, open_media, video_stream
 
 MAX_IMAGE_BYTES = 20 * 1024 * 1024
 
@@ -39,12 +39,12 @@ def _from_image(data: bytes) -> bytes:
 
 def _from_video(path: Path) -> bytes | None:
     with open_media(path) as media:
-        picture = picture_of(media)
-        if picture is None:  # Sound alone may have a cover.
+        stream = video_stream(media)
+        if stream is None:  # Audio alone may have a cover.
             return _jpeg(next(media.decode(video=0))) if media.streams.video else None
         # Videos often open on black, so take the key frame at a tenth of the way.
         media.seek((media.start_time or 0) + (media.duration or 0) // 10)
-        return _jpeg(_as_shown(first_frame(media, picture), picture.sample_aspect_ratio))
+        return _jpeg(_as_shown(first_frame(media, stream), stream.sample_aspect_ratio))
 
 
 def _as_shown(frame: Any, pixel_shape: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Follows the times of a picture or a sound across the files that it comes in."""
+"""Tracks the timestamps of a video or audio track across its segments."""
 
 import math
 import statistics
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 LONG_STEP_S = 0.25
 
-_REWIND_S = 0.3  # Anything less is an overlap at a seam.
+_REWIND_S = 0.3  # Anything less is an overlap between segments.
 _SAME_CLOCK_S = 1.0
 _STEADY_SHARE = 0.9
 

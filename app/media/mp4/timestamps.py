@@ -7,8 +7,8 @@ _MOST_HELD = 64
 _USUAL_FRAME_S = 0.04
 
 
-def dated(packets: Iterable[Any]) -> Iterator[Any]:
-    """Matroska gives none until its frame order has settled, a transport stream none for sound
+def with_timestamps(packets: Iterable[Any]) -> Iterator[Any]:
+    """Matroska gives none until its frame order has settled, a transport stream none for audio
     that it has yet to identify, and a bare stream none at all.
     """
     held: dict[int, list[Any]] = {}
@@ -21,21 +21,21 @@ def dated(packets: Iterable[Any]) -> Iterator[Any]:
             held.setdefault(index, []).append(packet)
             if len(held[index]) == _MOST_HELD:
                 run = held.pop(index)
-                latest[index] = _date(run, latest.get(index), None)
+                latest[index] = _fill_in(run, latest.get(index), None)
                 yield from run
             continue
         if held and index in held:
             run = held.pop(index)
-            _date(run, latest.get(index), packet)
+            _fill_in(run, latest.get(index), packet)
             yield from run
         latest[index] = dts
         yield packet
     for index, run in held.items():
-        _date(run, latest.get(index), None)
+        _fill_in(run, latest.get(index), None)
         yield from run
 
 
-def _date(run: list[Any], before: int | None, after: Any) -> int:
+def _fill_in(run: list[Any], before: int | None, after: Any) -> int:
     """Space `run` out between its neighbours, and return its last time."""
     usual = max(round(_USUAL_FRAME_S / float(run[0].time_base)), 1)
     step: float = run[0].duration or (after is not None and after.duration) or usual

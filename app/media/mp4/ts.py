@@ -1,4 +1,4 @@
-"""Reads what the packets of an MPEG transport stream show of its wholeness."""
+"""Checks whether an MPEG transport stream's packets are complete."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ def layout(head: bytes) -> frozenset[tuple[int, int]] | None:
 
 
 def ends_mid_frame(data: bytes) -> bool:
-    """Sound states its length. A picture's last packet is padded, but for 1 time in 184."""
+    """Audio states its length. Video's last packet is padded, but for 1 time in 184."""
     packets = (p for p in _packets(data, backwards=True) if _pid(p) != _STUFFING_PID)
     if (last := next(packets, None)) is None:
         return False

@@ -1,4 +1,4 @@
-"""Says what is suspect in a video that arrived whole, from what reading it showed."""
+"""Warns of gaps, short tracks and missing audio in a video that has been read."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from app.media.errors import BrokenMedia
 from app.media.mp4 import boxes, segment_checks, sniff, structure
-from app.media.mp4.parts import Arrival
+from app.media.mp4.parts import FetchedPart
 from app.media.mp4.timeline import Interval, Timeline
 
 
-class Doubt(NamedTuple):
+class MediaWarning(NamedTuple):
     code: str
     message: str
 
@@ -20,60 +20,62 @@ class Expected:
     """What the site or the manifest promised."""
 
     duration_s: float | None = None
-    has_picture: bool | None = None
-    has_sound: bool | None = None
+    has_video: bool | None = None
+    has_audio: bool | None = None
     gaps: tuple[Interval, ...] = ()  # What the playlist itself marks as missing.
 
 
 @dataclass
 class Stage:
-    """A stretch in which picture and sound play by one clock each."""
+    """The part of a video between two discontinuities, where timestamps are continuous."""
 
     number: int
     start_s: float  # In the output.
     shift_s: float  # What turns the main track's own times into the output's.
     end_s: float = 0
-    picture: Timeline = field(default_factory=Timeline)
-    sound: Timeline = field(default_factory=Timeline)
+    video: Timeline = field(default_factory=Timeline)
+    audio: Timeline = field(default_factory=Timeline)
 
 
 @dataclass
 class Reading:
     stages: list[Stage]
-    tracks: list[list[Arrival]]
+    tracks: list[list[FetchedPart]]
 
     @property
     def length_s(self) -> float:
         return self.stages[-1].end_s
 
     @property
-    def has_sound(self) -> bool:
-        return any(stage.sound.packets for stage in self.stages)
+    def has_audio(self) -> bool:
+        return any(stage.audio.packets for stage in self.stages)
 
 
-def judge(reading: Reading, expected: Expected) -> list[Doubt]:
+def judge(reading: Reading, expected: Expected) -> list[MediaWarning]:
     """Raise if a part of it is cut."""
     holes = [hole for track in reading.tracks for hole in segment_checks.suspect_stretches(track)]
     files = [a.path for track in reading.tracks for a in track if not a.part.is_segment]
     heads = ((path, sniff.head_of(path)) for path in files)
     in_fragments = any(sniff.is_mp4(h) and b"moof" in boxes.kinds_in(path) for path, h in heads)
     for stage in reading.stages:
-        holes += stage.picture.leaps + stage.sound.leaps + stage.sound.holes()
-        # A still picture is one long frame. Only where a fragment could be lost is it in doubt.
-        if in_fragments and not stage.sound.packets and stage.picture.is_steady:
-            holes += stage.picture.holes()
+        holes += stage.video.leaps + stage.audio.leaps + stage.audio.holes()
+        # A still image is one long frame, so it is a gap only if a fragment could be lost.
+        if in_fragments and not stage.audio.packets and stage.video.is_steady:
+            holes += stage.video.holes()
     too_short = list(_against_the_site(reading, expected))
     shortfalls = [*too_short, *_uneven(reading.stages)][:1]
     if any(map(structure.ends_abruptly, files)):
-        # A cut takes from picture and sound alike, if they share a file.
+        # A cut takes from video and audio alike, if they share a file.
         if too_short or (shortfalls and len(reading.tracks) > 1):
             raise BrokenMedia(f"it is cut short. {shortfalls[0].message}")
         message = f"The file ends abruptly at {moment(reading.length_s)}, and may be cut short"
-        shortfalls.append(Doubt("MEDIA_SHORT", message))
-    doubts = [*_gaps([*holes, *expected.gaps]), *shortfalls]
-    if expected.has_sound and not reading.has_sound:
-        doubts.append(Doubt("NO_SOUND", "The video is silent, though its source says it has sound"))
-    return doubts
+        shortfalls.append(MediaWarning("MEDIA_SHORT", message))
+    warnings = [*_gaps([*holes, *expected.gaps]), *shortfalls]
+    if expected.has_audio and not reading.has_audio:
+        warnings.append(
+            MediaWarning("NO_SOUND", "The video is silent, though its source says it has sound")
+        )
+    return warnings
 
 
 def moment(seconds: float) -> str:
@@ -84,7 +86,7 @@ def moment(seconds: float) -> str:
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 
 
-def _gaps(holes: Iterable[Interval]) -> Iterator[Doubt]:
+def _gaps(holes: Iterable[Interval]) -> Iterator[MediaWarning]:
     merged: list[Interval] = []
     for start, end in sorted(holes):
         if merged and start <= merged[-1][1]:
@@ -95,26 +97,26 @@ def _gaps(holes: Iterable[Interval]) -> Iterator[Doubt]:
         named = ", ".join(f"{moment(end - start)} at {moment(start)}" for start, end in merged[:3])
         more = f" and {len(merged) - 3} more" if len(merged) > 3 else ""
         kind = "a gap" if len(merged) == 1 else "gaps"
-        yield Doubt("MEDIA_GAP", f"The video has {kind} of {named}{more}")
+        yield MediaWarning("MEDIA_GAP", f"The video has {kind} of {named}{more}")
 
 
-def _against_the_site(reading: Reading, expected: Expected) -> Iterator[Doubt]:
+def _against_the_site(reading: Reading, expected: Expected) -> Iterator[MediaWarning]:
     """Sites round to whole seconds. If the clock starts late, a browser gives the end's time."""
     due_s, length_s = expected.duration_s or 0, reading.length_s
     ends_on_time = abs(length_s - reading.stages[-1].shift_s - due_s) <= 0.2
     if length_s < due_s * 0.99 - 1 and not ends_on_time:
         message = f"The video ends at {moment(length_s)} of the {moment(due_s)} that its site gives"
-        yield Doubt("MEDIA_SHORT", message)
+        yield MediaWarning("MEDIA_SHORT", message)
 
 
-def _uneven(stages: Sequence[Stage]) -> Iterator[Doubt]:
+def _uneven(stages: Sequence[Stage]) -> Iterator[MediaWarning]:
     for stage in stages:
-        if stage.picture.packets < 2 or not stage.sound.packets:
+        if stage.video.packets < 2 or not stage.audio.packets:
             continue
-        lines = {"picture": stage.picture, "sound": stage.sound}
+        lines = {"picture": stage.video, "sound": stage.audio}
         (name, short), (other, long) = sorted(lines.items(), key=lambda item: item[1].length_s)
         # The last of a row of slides is held as long as the others, unknown to its timestamps.
-        slack_s = max(1.5, min(long.length_s / 10, 10)) + 1.5 * stage.picture.longest_step_s
+        slack_s = max(1.5, min(long.length_s / 10, 10)) + 1.5 * stage.video.longest_step_s
         if long.length_s - short.length_s <= slack_s:
             continue
         if short.start - long.start > long.shown_until - short.shown_until:
@@ -124,4 +126,4 @@ def _uneven(stages: Sequence[Stage]) -> Iterator[Doubt]:
                 f"ends at {moment(short.shown_until)}, "
                 f"and the {other} at {moment(long.shown_until)}"
             )
-        yield Doubt("TRACK_SHORT", f"The {name} {times}")
+        yield MediaWarning("TRACK_SHORT", f"The {name} {times}")

@@ -2,12 +2,12 @@
 
 import re
 
-_SOUND = re.compile(r"mp4a|[ae]c-[34]|opus|flac|mp3|alac|vorbis|dts|mh[am]|iamf|mlpa", re.I)
+_AUDIO_CODEC = re.compile(r"mp4a|[ae]c-[34]|opus|flac|mp3|alac|vorbis|dts|mh[am]|iamf|mlpa", re.I)
 _RARE = re.compile(r"ac-4|dts|mh[am]|iamf|mlpa|dvh|dva|dav1|vv[ci]1|evc1|lvc1", re.I)
 
 
-def is_sound(codec: str) -> bool:
-    return bool(_SOUND.match(codec))
+def is_audio(codec: str) -> bool:
+    return bool(_AUDIO_CODEC.match(codec))
 
 
 def is_common(codec: str) -> bool:

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from app.media.errors import BrokenMedia, Reason, Unavailable
-from app.media.find.candidates import quality
+from app.media.formats import quality
 from app.media.streams import fragments
-from app.media.streams.codecs import is_common, is_sound
+from app.media.streams.codecs import is_audio, is_common
 from app.media.streams.languages import same_language
 from app.media.streams.tracks import Segment, Track, Version, ensure_countable
 
@@ -49,7 +49,7 @@ class Representation:
         if is_extra or self.get("dependencyId"):
             return "other"
         kind = self.get("contentType") or self.get("mimeType").partition("/")[0]
-        if self.codecs and all(map(is_sound, self.codecs)) and not self.get("height"):
+        if self.codecs and all(map(is_audio, self.codecs)) and not self.get("height"):
             return "audio"
         return "video" if kind in ("", "application") and self.get("height") else kind
 
@@ -108,28 +108,28 @@ class Manifest:
         audio_only: bool = False,
         mirror: int = 0,
     ) -> Version:
-        pictures: list[Representation] = []
-        sounds: list[Representation] = []
+        video_tracks: list[Representation] = []
+        audio_tracks: list[Representation] = []
         is_lesser = False
         for period in self._periods:
-            for kind, chosen in (("video", pictures), ("audio", sounds)):
+            for kind, chosen in (("video", video_tracks), ("audio", audio_tracks)):
                 offered = [r for r in period if r.kind == kind]
-                if offered and not (audio_only and kind == "video" and _has_sound(period)):
+                if offered and not (audio_only and kind == "video" and _has_audio(period)):
                     chosen.append(_best([r for r in offered if r.is_clear], max_height, language))
                     best = _best(offered, max_height, language)
                     is_lesser |= best.number("height") != chosen[-1].number("height")
-        if not (pictures or sounds):
+        if not (video_tracks or audio_tracks):
             raise BrokenMedia("its manifest lists no picture and no sound")
         everything = [r for period in self._periods for r in period]
         spoken = (r.language for r in everything if r.kind == "audio")
-        is_muxed = any(is_sound(codec) for picture in pictures for codec in picture.codecs)
+        is_muxed = any(is_audio(codec) for video in video_tracks for codec in video.codecs)
         return Version(
-            [self._track(chosen, mirror) for chosen in (pictures, sounds) if chosen],
-            height=max((r.number("height") for r in pictures), default=0) or None,
-            bandwidth=(pictures or sounds)[0].number("bandwidth"),
-            has_picture=bool(pictures),
-            has_sound=True if sounds or is_muxed else None,
-            language=sounds[0].language if sounds else None,
+            [self._track(chosen, mirror) for chosen in (video_tracks, audio_tracks) if chosen],
+            height=max((r.number("height") for r in video_tracks), default=0) or None,
+            bandwidth=(video_tracks or audio_tracks)[0].number("bandwidth"),
+            has_video=bool(video_tracks),
+            has_audio=True if audio_tracks or is_muxed else None,
+            language=audio_tracks[0].language if audio_tracks else None,
             languages=tuple(dict.fromkeys(filter(None, spoken))),
             is_lesser=is_lesser,
         )
@@ -160,7 +160,7 @@ def is_mpd(head: bytes) -> bool:
     return start.startswith(b"<") and bool(_START.search(start)) and b"<html" not in start
 
 
-def _has_sound(period: list[Representation]) -> bool:
+def _has_audio(period: list[Representation]) -> bool:
     return any(representation.kind == "audio" for representation in period)
 
 

@@ -14,12 +14,12 @@ from urllib.parse import urljoin
 from xml.etree.ElementTree import Element
 
 from app.media.errors import BrokenMedia, Reason, Unavailable
-from app.media.streams.tracks import MAX_SEGMENTS, Piece, Segment, ensure_countable
+from app.media.streams.tracks import MAX_SEGMENTS, Resource, Segment, ensure_countable
 
 _FIELD = re.compile(r"\$(?:(RepresentationID|Number|Time|Bandwidth)(%0?\d{0,2}[diuxXo])?)?\$")
 _MAX_ADDRESS_BYTES = 128 * 1024 * 1024  # Of all of a template's addresses together.
 
-Timed = tuple[Piece, int]  # With its length in ticks.
+Timed = tuple[Resource, int]  # With its length in ticks.
 
 
 def segments_of(
@@ -28,18 +28,20 @@ def segments_of(
     """`levels` are the period, the adaptation set and the representation."""
     addressing = _inherited(levels)
     if addressing is None or not _names_files(addressing):
-        return [Segment(Piece(base_url), period_s or 0, stage=stage, is_file=True)]
+        return [Segment(Resource(base_url), period_s or 0, stage=stage, is_file=True)]
     is_nominal = addressing.find("SegmentTimeline") is None
     segments: list[Segment] = []
     try:
         init = _init(addressing, levels[-1], base_url)
-        for piece, ticks in (
+        for resource, ticks in (
             _from_template(addressing, levels[-1], base_url, period_s)
             if addressing.tag == "SegmentTemplate"
             else _from_list(addressing, base_url, period_s)
         ):
             length_s = ticks / _whole(addressing, "timescale", 1)
-            segments.append(Segment(piece, length_s, init, stage, length_s if is_nominal else 0.2))
+            segments.append(
+                Segment(resource, length_s, init, stage, length_s if is_nominal else 0.2)
+            )
     except (ValueError, KeyError, ArithmeticError) as error:
         raise BrokenMedia("its manifest is malformed") from error
     left_s = (period_s or 0) - sum(segment.duration_s for segment in segments[:-1])
@@ -67,9 +69,9 @@ def _names_files(addressing: Element) -> bool:
     return any(element.get("media") for element in addressing.iter())
 
 
-def _init(addressing: Element, representation: Element, base_url: str) -> Piece | None:
+def _init(addressing: Element, representation: Element, base_url: str) -> Resource | None:
     if template := addressing.get("initialization"):
-        return Piece(urljoin(base_url, _filled(template, representation)))
+        return Resource(urljoin(base_url, _filled(template, representation)))
     element = addressing.find("Initialization")
     return None if element is None else _piece(base_url, element, "sourceURL", "range")
 
@@ -79,8 +81,8 @@ def _from_list(addressing: Element, base_url: str, period_s: float | None) -> It
     ensure_countable(len(listed))
     is_timed = addressing.get("duration") or addressing.find("SegmentTimeline") is not None
     lengths = (ticks for _, ticks in _times(addressing, period_s)) if is_timed else ()
-    pieces = (_piece(base_url, element, "media", "mediaRange") for element in listed)
-    return zip(pieces, chain(lengths, repeat(0)), strict=False)
+    resources = (_piece(base_url, element, "media", "mediaRange") for element in listed)
+    return zip(resources, chain(lengths, repeat(0)), strict=False)
 
 
 def _from_template(
@@ -99,7 +101,7 @@ def _from_template(
         url = urljoin(base_url, _filled(template, representation, Number=number, Time=time))
         if len(url) * len(times) > _MAX_ADDRESS_BYTES:
             raise BrokenMedia("its manifest's addresses make it too large")
-        yield Piece(url, is_implied=is_open and number > first), ticks
+        yield Resource(url, is_implied=is_open and number > first), ticks
 
 
 def _times(addressing: Element, period_s: float | None) -> Iterator[tuple[int, int]]:
@@ -140,7 +142,7 @@ def _filled(template: str, representation: Element, **numbers: int) -> str:
     return _FIELD.sub(value, template)
 
 
-def _piece(base_url: str, element: Element, address: str, span: str) -> Piece:
+def _piece(base_url: str, element: Element, address: str, span: str) -> Resource:
     url = urljoin(base_url, element.get(address, "").strip())
     first, _, last = element.get(span, "").partition("-")
-    return Piece(url, (int(first), int(last) - int(first) + 1) if last else None)
+    return Resource(url, (int(first), int(last) - int(first) + 1) if last else None)

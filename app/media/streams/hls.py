@@ -8,11 +8,12 @@ from urllib.parse import parse_qsl, urljoin, urlsplit
 
 import m3u8
 
+from app.media.choices import Choices
 from app.media.errors import BrokenMedia
-from app.media.find.candidates import quality
-from app.media.streams.codecs import is_common, is_sound
+from app.media.formats import Format, ranked
+from app.media.streams.codecs import is_audio, is_common
 from app.media.streams.languages import same_language
-from app.media.streams.tracks import Key, Piece, Segment, Span, Track, ensure_countable
+from app.media.streams.tracks import Key, Resource, Segment, Span, Track, ensure_countable
 
 MAX_PLAYLIST_BYTES = 16 * 1024 * 1024
 
@@ -28,15 +29,7 @@ _CIPHERS = ("AES-128", "AES-256", "AES-256-CTR")
 
 
 @dataclass(frozen=True)
-class Variant:
-    url: str
-    height: int | None
-    bandwidth: int
-    audio_url: str | None  # None when the sound, if any, is in the variant itself.
-    has_picture: bool | None
-    has_sound: bool | None
-    is_common: bool = True  # Its codecs are ones that most players have.
-    language: str | None = None
+class Variant(Format):
     subtitles: dict[str, str] = field(default_factory=dict)  # Playlists, by language.
 
 
@@ -47,24 +40,13 @@ class Master:
     languages: tuple[str, ...]
     variables: dict[str, str]
 
-    def ranked(
-        self, max_height: int | None, language: str | None = None, *, audio_only: bool = False
-    ) -> list[Variant]:
+    def ranked(self, choices: Choices) -> list[Variant]:
         """Best first. Backups follow the variant that they stand in for."""
-        any_sized = any(variant.height for variant in self.variants)
-
-        def merit(variant: Variant) -> tuple[object, ...]:
-            # An unsized variant beside sized ones is usually sound alone, and escapes any cap.
-            shows = variant.has_picture is not False and bool(variant.height or not any_sized)
-            sounds = variant.has_sound is not False
-            speaks = same_language(variant.language, language)
-            if audio_only:
-                is_bare = bool(variant.audio_url) or variant.has_picture is False
-                return sounds, speaks, is_bare, variant.is_common, variant.bandwidth
-            size = quality(variant.height, max_height)
-            return shows, sounds, speaks, size, variant.is_common, variant.bandwidth
-
-        return sorted(self.variants, key=merit, reverse=True)
+        variants = ranked(self.variants, choices)
+        if not variants:
+            raise BrokenMedia("its playlist names no http(s) address")
+        # An unsized variant beside sized ones is usually audio alone, and escapes any cap.
+        return variants if choices.audio_only else sorted(variants, key=lambda v: not v.height)
 
 
 def is_playlist(head: bytes) -> bool:
@@ -74,7 +56,7 @@ def is_playlist(head: bytes) -> bool:
 def parse_playlist(
     body: bytes, url: str, language: str | None = None, imports: Mapping[str, str] | None = None
 ) -> Master | Track:
-    """`language` is the sound that is wanted, and `imports` are the master playlist's variables."""
+    """`language` is the audio that is wanted, and `imports` are the master playlist's variables."""
     if not is_playlist(body):
         raise BrokenMedia("the server sent something else in place of a playlist")
     ensure_countable(body.count(b"#EXTINF") + body.count(b"#EXT-X-STREAM-INF"))
@@ -85,9 +67,9 @@ def parse_playlist(
     try:
         data = m3u8.parse("\n".join(_tidied(text)), custom_tags_parser=_note_keys)
         if not (data["playlists"] or data["segments"]):  # Renditions with no variant to use them.
-            sounds = (m for m in data["media"] if m.get("type") == "AUDIO" and m.get("uri"))
+            audio_tracks = (m for m in data["media"] if m.get("type") == "AUDIO" and m.get("uri"))
             data["playlists"] = [
-                {"uri": m["uri"], "stream_info": {"audio": m.get("group_id")}} for m in sounds
+                {"uri": m["uri"], "stream_info": {"audio": m.get("group_id")}} for m in audio_tracks
             ]
         if "#EXT-X-I-FRAME-STREAM-INF" in text and not (data["playlists"] or data["segments"]):
             raise BrokenMedia("its playlist offers only previews for seeking")
@@ -158,24 +140,25 @@ def _master(
     variants = []
     for entry in data["playlists"]:
         info = entry["stream_info"]
-        sound = next(iter(groups.get(("AUDIO", info.get("audio")), [])), {})
+        audio = next(iter(groups.get(("AUDIO", info.get("audio")), [])), {})
         subtitles: dict[str, str] = {}
         for text in groups.get(("SUBTITLES", info.get("subtitles")), []):
             name = text.get("language") or text.get("name") or "und"
             subtitles.setdefault(name, urljoin(url, text.get("uri", "")))
         size = re.search(r"\d+[xX](\d+)", info.get("resolution") or "")
         codecs = [codec.strip() for codec in info.get("codecs", "").split(",") if codec.strip()]
-        sounds = list(filter(is_sound, codecs))
+        audio_tracks = list(filter(is_audio, codecs))
         variants.append(
             Variant(
                 url=urljoin(url, entry["uri"]),
                 height=(int(size[1]) or None) if size else None,
-                bandwidth=info.get("bandwidth", 0),
-                audio_url=urljoin(url, sound["uri"]) if sound.get("uri") else None,
-                has_picture=codecs != sounds or bool(size and int(size[1])) if codecs else None,
-                has_sound=True if sound or sounds else False if codecs else None,
-                is_common=all(map(is_common, codecs)),
-                language=sound.get("language"),
+                is_hls=True,
+                bitrate=info.get("bandwidth", 0),
+                audio=Format(urljoin(url, audio["uri"])) if audio.get("uri") else None,
+                has_video=codecs != audio_tracks or bool(size and int(size[1])) if codecs else None,
+                has_audio=True if audio or audio_tracks else False if codecs else None,
+                has_common_codecs=all(map(is_common, codecs)),
+                language=audio.get("language"),
                 subtitles=subtitles,
             )
         )
@@ -207,17 +190,17 @@ def _track(data: dict[str, Any], url: str, slack_s: float) -> Track:
             break
         span = _span(entry.get("byterange"), next_offset)
         next_offset = sum(span) if span else 0
-        piece = Piece(urljoin(url, entry["uri"]), span, _key(entry.get("key"), sequence, url))
+        resource = Resource(urljoin(url, entry["uri"]), span, _key(entry.get("key"), sequence, url))
         init = None
         if section := entry.get("init_section"):
-            if "piece" not in section:
+            if "resource" not in section:
                 key = _key(section.get("key"), sequence, url)
                 init_span = _span(section.get("byterange"), 0)
-                section["piece"] = Piece(urljoin(url, section["uri"]), init_span, key)
-            init = section["piece"]
+                section["resource"] = Resource(urljoin(url, section["uri"]), init_span, key)
+            init = section["resource"]
         stage += bool(entry["discontinuity"] and segments)
         is_gap = bool(entry.get("gap_tag"))
-        segments.append(Segment(piece, entry["duration"], init, stage, slack_s, is_gap))
+        segments.append(Segment(resource, entry["duration"], init, stage, slack_s, is_gap))
     return Track(segments, data["is_endlist"] or data["playlist_type"] == "vod", first)
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from app.core.errors import RetryableError, Snooze
 from app.core.urls import without_query
-from app.media.fetch.share import Share
+from app.media.fetch.output import VideoWatcher
 from app.media.fetch.transport import Transport
-from app.media.streams.pieces import PieceFetcher
-from app.media.streams.tracks import Piece
+from app.media.streams.resources import ResourceFetcher
+from app.media.streams.tracks import Resource
 from app.media.waiting import POLL_S
 from app.net.http.client import HttpError
 from app.net.limits import throttle
@@ -33,24 +33,32 @@ class SegmentFetcher:
     def __init__(
         self,
         transport: Transport,
-        pieces: Iterable[Piece],
+        resources: Iterable[Resource],
         folder: Path,
-        share: Share,
+        watcher: VideoWatcher,
         max_parallel: int,
         *,
         is_media: bool = True,
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.absent: dict[Piece, HttpError] = {}  # Implied pieces that turned out not to exist.
-        self._fetcher = PieceFetcher(transport, self._count, is_media)
+        self.absent: dict[
+            Resource, HttpError
+        ] = {}  # Implied resources that turned out not to exist.
+        self._fetcher = ResourceFetcher(transport, self._count, is_media)
         self._folder = folder
-        self._share = share
+        self._watcher = watcher
         self._is_media = is_media
-        self._names = {piece: _name(n, piece) for n, piece in enumerate(dict.fromkeys(pieces))}
+        self._names = {
+            resource: _name(n, resource) for n, resource in enumerate(dict.fromkeys(resources))
+        }
         kept = {entry.name: entry.stat().st_size for entry in os.scandir(folder)}
-        self._done = {piece for piece, name in self._names.items() if kept.get(name)}
-        self._done_bytes = self._received = sum(kept[self._names[piece]] for piece in self._done)
-        self._waiting = deque((piece, 0) for piece in self._names if piece not in self._done)
+        self._done = {resource for resource, name in self._names.items() if kept.get(name)}
+        self._done_bytes = self._received = sum(
+            kept[self._names[resource]] for resource in self._done
+        )
+        self._waiting = deque(
+            (resource, 0) for resource in self._names if resource not in self._done
+        )
         self._changed = threading.Condition()
         self._stopped = threading.Event()
         self._error: BaseException | None = None
@@ -58,7 +66,7 @@ class SegmentFetcher:
         self._ceiling = max_parallel
         self._limit = min(_FIRST_PARALLEL, self._ceiling)
         self._reserve_at = 0
-        self._wanted: Piece | None = None
+        self._wanted: Resource | None = None
 
     def __enter__(self) -> "SegmentFetcher":
         with self._changed:
@@ -68,27 +76,27 @@ class SegmentFetcher:
     def __exit__(self, *_: object) -> None:
         self._stopped.set()
 
-    def wait_for(self, piece: Piece) -> Path | None:
+    def wait_for(self, resource: Resource) -> Path | None:
         while True:
             with self._changed:
-                self._wanted = piece
-                self._changed.wait_for(lambda: piece in self._done or self._error, POLL_S)
+                self._wanted = resource
+                self._changed.wait_for(lambda: resource in self._done or self._error, POLL_S)
                 if self._error:
                     raise self._error
-                received, ready = self._received, piece in self._done
+                received, ready = self._received, resource in self._done
                 estimate = self._estimate()
             if self._is_media:
-                self._share.progress(received, max(estimate, received) if estimate else None)
+                self._watcher.progress(received, max(estimate, received) if estimate else None)
             else:
-                self._share.alive()
+                self._watcher.alive()
             if ready:
-                return None if piece in self.absent else self._folder / self._names[piece]
+                return None if resource in self.absent else self._folder / self._names[resource]
 
     def _estimate(self) -> int:
         return self._done_bytes * len(self._names) // max(len(self._done), 1)
 
     def _room(self) -> int:
-        return min(self._limit, _LIMITED_PARALLEL) if self._share.speed_limit else self._limit
+        return min(self._limit, _LIMITED_PARALLEL) if self._watcher.speed_limit else self._limit
 
     def _add_threads(self) -> None:
         for _ in range(min(self._room() - self._threads, len(self._waiting))):
@@ -101,14 +109,14 @@ class SegmentFetcher:
                 if self._stopped.is_set() or not self._waiting or self._threads > self._room():
                     self._threads -= 1
                     return
-                (piece, failures), ceiling = self._waiting.popleft(), self._ceiling
+                (resource, failures), ceiling = self._waiting.popleft(), self._ceiling
             try:
                 try:
-                    size = self._fetch(piece)
+                    size = self._fetch(resource)
                 except (RetryableError, Snooze) as error:
-                    self._back_off(piece, failures, ceiling, error)
+                    self._back_off(resource, failures, ceiling, error)
                 else:
-                    self._landed(piece, size)
+                    self._landed(resource, size)
             except BaseException as error:
                 with self._changed:
                     self._error = self._error or error
@@ -116,7 +124,7 @@ class SegmentFetcher:
                     self._changed.notify_all()
 
     def _back_off(
-        self, piece: Piece, failures: int, ceiling: int, error: RetryableError | Snooze
+        self, resource: Resource, failures: int, ceiling: int, error: RetryableError | Snooze
     ) -> None:
         """Halve the connections, once for all requests that were in flight together."""
         asked_s = getattr(error, "delay_s", None) or 0
@@ -128,16 +136,16 @@ class SegmentFetcher:
                 self._limit = self._ceiling = max(self._limit // 2, 1)
         self._stopped.wait(max(asked_s, _PAUSE_S * (failures + 1)))
         with self._changed:
-            self._waiting.appendleft((piece, failures))
+            self._waiting.appendleft((resource, failures))
 
-    def _fetch(self, piece: Piece) -> int:
+    def _fetch(self, resource: Resource) -> int:
         try:
-            return self._fetcher.fetch(piece, self._folder / self._names[piece])
+            return self._fetcher.fetch(resource, self._folder / self._names[resource])
         except HttpError as error:
             # A bucket that may not be listed answers 403 for what it does not hold.
-            if not (piece.is_implied and error.status in (403, 404, 410)):
+            if not (resource.is_implied and error.status in (403, 404, 410)):
                 raise
-            self.absent[piece] = error
+            self.absent[resource] = error
             return 0
 
     def _count(self, size: int) -> None:
@@ -145,26 +153,26 @@ class SegmentFetcher:
             raise InterruptedError
         with self._changed:
             self._received += size
-        throttle(self._share, size)
+        throttle(self._watcher, size)
 
-    def _landed(self, piece: Piece, size: int) -> None:
+    def _landed(self, resource: Resource, size: int) -> None:
         with self._changed:
             stored, count = self._done_bytes + size, len(self._done) + 1
             if is_due := stored >= self._reserve_at:
                 self._reserve_at = min(2 * stored, stored + _RESERVE_EVERY_BYTES)
         if is_due:
             # The estimate can be far too high, and asking for more than a disk holds is final.
-            self._share.reserve(self._folder, stored * (len(self._names) - count) // count // 2)
+            self._watcher.reserve(self._folder, stored * (len(self._names) - count) // count // 2)
         with self._changed:
-            self._done.add(piece)
+            self._done.add(resource)
             self._done_bytes += size
             self._limit = min(self._limit + 1, self._ceiling)
             self._add_threads()
-            if piece == self._wanted:
+            if resource == self._wanted:
                 self._changed.notify_all()
 
 
-def _name(index: int, piece: Piece) -> str:
+def _name(index: int, resource: Resource) -> str:
     """It leaves out the query, so that a freshly signed playlist finds the same files."""
-    digest = hashlib.sha256(f"{without_query(piece.url)} {piece.span}".encode()).hexdigest()
+    digest = hashlib.sha256(f"{without_query(resource.url)} {resource.span}".encode()).hexdigest()
     return f"{index}-{digest[:12]}"

@@ -1,4 +1,4 @@
-"""What HLS and DASH both come down to: tracks of segments."""
+"""The model that HLS and DASH share: tracks of segments."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class Key:
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class Resource:
     """Some bytes to fetch: a segment, or the initialization section that segments need."""
 
     url: str
@@ -31,19 +31,19 @@ class Piece:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    piece: Piece
+    resource: Resource
     duration_s: float
-    init: Piece | None = None
+    init: Resource | None = None
     stage: int = 0  # Each discontinuity or period starts another.
     slack_s: float = 0.2  # How far `duration_s` may be off.
     is_gap: bool = False  # The playlist says that there is nothing here.
     is_file: bool = False  # A whole track in one file.
 
     @property
-    def pieces(self) -> list[Piece]:
+    def resources(self) -> list[Resource]:
         if self.is_gap or self.is_file:
             return []
-        return [self.init, self.piece] if self.init else [self.piece]
+        return [self.init, self.resource] if self.init else [self.resource]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,9 @@ class Track:
 
     @property
     def is_drm(self) -> bool:
-        return any(segment.piece.key and segment.piece.key.is_drm for segment in self.segments)
+        return any(
+            segment.resource.key and segment.resource.key.is_drm for segment in self.segments
+        )
 
     def starts(self) -> list[tuple[float, Segment]]:
         timed, start_s = [], 0.0
@@ -78,15 +80,15 @@ class Track:
 
 @dataclass(frozen=True)
 class Version:
-    """One way to have a stream: a track, and a second one if the sound comes apart."""
+    """One version of a stream: a track, and a second one if the audio is separate."""
 
     tracks: list[Track]
     height: int | None = None
     bandwidth: int | None = None
-    has_picture: bool | None = None
-    has_sound: bool | None = None
-    language: str | None = None  # The sound's.
-    languages: tuple[str, ...] = ()  # Of all the sounds on offer.
+    has_video: bool | None = None
+    has_audio: bool | None = None
+    language: str | None = None  # The audio's.
+    languages: tuple[str, ...] = ()  # Of all the audio tracks on offer.
     subtitles: Mapping[str, Callable[[], Track]] = field(default_factory=dict)  # By language.
     is_lesser: bool = False
 

@@ -17,7 +17,7 @@ _MEANINGS = {
 }
 
 
-def cautions_in(warnings: Iterable[str]) -> dict[str, str]:
+def warnings_in(warnings: Iterable[str]) -> dict[str, str]:
     """Messages by code."""
     found: dict[str, str] = {}
     for warning in warnings:

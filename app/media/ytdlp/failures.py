@@ -11,7 +11,7 @@ from yt_dlp.version import __version__
 from app.core.errors import JobError, PermanentError, from_os_error
 from app.media.errors import BrokenMedia, Reason, Unavailable
 from app.media.find.access_errors import status_error
-from app.media.ytdlp.cautions import COOKIES_EXPIRED, cautions_in, presentable
+from app.media.ytdlp.cautions import COOKIES_EXPIRED, presentable, warnings_in
 from app.media.ytdlp.session import YtdlpSession
 from app.net.http.responses import NetworkError
 
@@ -39,7 +39,7 @@ def extraction_failure(session: YtdlpSession, error: Exception) -> JobError:
         return trouble
     if _PASSING.search(said):
         return NetworkError("SERVER_ERROR", f"yt-dlp says: {said}")
-    if COOKIES_EXPIRED in cautions_in(session.warnings):
+    if COOKIES_EXPIRED in warnings_in(session.warnings):
         return Unavailable(Reason.LOGIN_REQUIRED, f"the given ones have expired: {said}")
     # An extractor's own bug may mention a "login form" or a "private key" without meaning it.
     for cause in _causes(error):

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urldefrag
@@ -10,31 +11,35 @@ from yt_dlp.utils import PagedList, unsmuggle_url
 
 from app.core.errors import InputError, JobError, PermanentError
 from app.core.urls import parse_http_url
+from app.jobs.running.context import JobContext
+from app.media.choices import Choices
 from app.media.errors import Reason, Unavailable
-from app.media.fetch.preferences import Wishes, same_language
 from app.media.find.candidates import Post, day_of
-from app.media.find.entries import Entry, Listing, entry_url, split_entry_url
+from app.media.find.entries import Listing, PlaylistEntry, entry_url, split_entry_url
 from app.media.find.sites import post_at
+from app.media.streams.languages import same_language
 from app.media.waiting import Deadline, interruptibly
-from app.media.ytdlp.cautions import LISTING_CUT, cautions_in
+from app.media.ytdlp.cautions import LISTING_CUT, warnings_in
 from app.media.ytdlp.extractors import GENERIC, extractor_for
 from app.media.ytdlp.failures import extraction_failure
 from app.media.ytdlp.formats import read_video, spoken_languages
 from app.media.ytdlp.session import PLAYLIST_TYPES, Info, YtdlpSession
 from app.media.ytdlp.tracks import TrackDownload
+from app.net.http.access import Access
 
 T = TypeVar("T")
 
 _MOST_IN_A_POST = 20
+_IN_PARTS = ("BiliBili",)  # To these extractors, the parts of one post are a playlist.
 # What a listing may know of an entry that the entry's own address does not tell.
 _TOLD = ("id", "title", "description", "timestamp", "upload_date", "uploader", "thumbnail")
 
 
 class InfoReader:
-    def __init__(self, session: YtdlpSession, url: str, wishes: Wishes) -> None:
+    def __init__(self, session: YtdlpSession, url: str, choices: Choices) -> None:
         self._session = session
         self._url, self._entry_id = split_entry_url(url)
-        self._wishes = wishes
+        self._choices = choices
         self._section, self._is_leaving = 0, False
 
     def read(self, reference: Info) -> Post | Listing:
@@ -104,10 +109,10 @@ class InfoReader:
                 raise
             return Listing(iter(entries), info.get("title"), _account(info))
 
-    def _post(self, info: Info, parts: list[Info], entries: tuple[Entry, ...] = ()) -> Post:
+    def _post(self, info: Info, parts: list[Info], entries: tuple[PlaylistEntry, ...] = ()) -> Post:
         page_url = info.get("webpage_url") or self._url
         downloader = partial(TrackDownload, self._session)
-        videos = [read_video(part, page_url, self._wishes, downloader) for part in parts]
+        videos = [read_video(part, page_url, self._choices, downloader) for part in parts]
         if not (videos and all(video.sources for video in videos)):
             raise Unavailable(
                 Reason.UNSUPPORTED_MEDIA, "yt-dlp offers no version that we can fetch"
@@ -126,14 +131,14 @@ class InfoReader:
         )
 
     def _warnings(self, about: Info, parts: list[Info]) -> Iterator[tuple[str, str]]:
-        cautions = cautions_in(self._session.warnings)
+        cautions = warnings_in(self._session.warnings)
         yield from (caution for caution in cautions.items() if caution[0] != LISTING_CUT)
         if about.get("section_end") is not None:
             yield "WHOLE_VIDEO", "The link is a clip of a longer video, all of which was saved"
-        wish, spoken = self._wishes.audio_language, spoken_languages(parts[0])
-        if wish and not any(same_language(wish, language) for language in spoken):
+        wanted, spoken = self._choices.audio_language, spoken_languages(parts[0])
+        if wanted and not any(same_language(wanted, language) for language in spoken):
             offer = f"only in {', '.join(sorted(spoken))}" if spoken else "and names no language"
-            yield "LANGUAGE_MISSING", f"The site has no sound in {wish}, {offer}"
+            yield "LANGUAGE_MISSING", f"The site has no sound in {wanted}, {offer}"
 
     def _items(self, playlist: Info) -> Iterator[Info]:
         """Its videos and links, through the playlists within it and without its photos."""
@@ -161,7 +166,7 @@ class InfoReader:
             taken.add(name)
             yield name, item
 
-    def _listed(self, playlist: Info) -> Iterator[Entry]:
+    def _listed(self, playlist: Info) -> Iterator[PlaylistEntry]:
         for name, item in self._named(playlist):
             url = self._own_page(item) or entry_url(self._url, name)
             reference = None
@@ -169,14 +174,16 @@ class InfoReader:
                 told = _TOLD if item["_type"] == "url_transparent" else ()
                 kept = ("_type", "url", "ie_key", *told)
                 reference = {k: item[k] for k in kept if isinstance(item.get(k), str | int | float)}
-            yield Entry(name, url, item.get("title"), _date(item), reference, section=self._section)
+            yield PlaylistEntry(
+                name, url, item.get("title"), _date(item), reference, section=self._section
+            )
 
-    def _entries(self, playlist: Info) -> Iterator[Entry]:
+    def _entries(self, playlist: Info) -> Iterator[PlaylistEntry]:
         for entry in self._listed(playlist):
             yield entry
             self._session.warnings.clear()
         # Some extractors, YouTube's among them, end a playlist at a page that keeps failing.
-        if reason := cautions_in(self._session.warnings).get(LISTING_CUT):
+        if reason := warnings_in(self._session.warnings).get(LISTING_CUT):
             raise PermanentError("EXTRACTOR_FAILED", reason)
 
     def _own_page(self, item: Info) -> str | None:
@@ -228,3 +235,36 @@ def _account(info: Info) -> str | None:
 
 def _date(info: Info) -> str | None:
     return day_of(info.get("upload_date") or info.get("timestamp") or info.get("release_date"))
+
+
+class Extractors(ExitStack):
+    """What they return fetches through their sessions, which last until this is closed."""
+
+    def __init__(self, context: JobContext, choices: Choices, wants_listing: bool) -> None:
+        super().__init__()
+        self._wants_listing = wants_listing
+        self._context = context
+        self._choices = choices
+
+    @staticmethod
+    def know(url: str) -> bool:
+        return extractor_for(split_entry_url(url)[0]) is not None
+
+    def read(
+        self, url: str, access: Access, referer: str | None, reference: dict[str, Any] | None = None
+    ) -> tuple[Post | Listing, Access]:
+        """What the link holds, and the cookies that go with it."""
+        session = self._open(url, access, referer)
+        reference = reference or {"_type": "url", "url": split_entry_url(url)[0]}
+        return InfoReader(session, url, self._choices).read(reference), session.access()
+
+    def guess(self, url: str, access: Access, only_players: bool) -> tuple[Post | Listing, Access]:
+        session = self._open(url, access, None)
+        return InfoReader(session, url, self._choices).read_page(only_players), session.access()
+
+    def _open(self, url: str, access: Access, referer: str | None) -> YtdlpSession:
+        # All of a post's videos, but not the playlist that a video's link only mentions.
+        wants_all = self._wants_listing or bool(post_at(url)) or extractor_for(url) in _IN_PARTS
+        session = YtdlpSession(self._context, access, referer, wants_all=wants_all)
+        self.callback(session.close)
+        return session

@@ -20,7 +20,7 @@ from yt_dlp.networking.exceptions import RequestError
 from app.core.errors import Interrupted
 from app.core.urls import origin
 from app.jobs.running.context import JobContext
-from app.media.find.candidates import is_http
+from app.media.formats import is_http
 from app.media.guard import open_guard
 from app.media.ytdlp.extractors import all_extractors
 from app.media.ytdlp.handlers import adapt_handlers

@@ -28,7 +28,7 @@ class _Changed(BaseException):
 
 
 class TrackDownload:
-    """A `Rendition.download`. What a killed worker left in the folder is gone on from."""
+    """A `Format.download`. It resumes from what a killed worker left in the folder."""
 
     def __init__(self, session: YtdlpSession, forms: Sequence[Info], are_subtitles: bool) -> None:
         self._session = session
@@ -39,9 +39,9 @@ class TrackDownload:
         self._reserved = 0
         self._lock = threading.Lock()
 
-    def __call__(self, folder: Path, share: Any) -> list[Path]:
+    def __call__(self, folder: Path, watcher: Any) -> list[Path]:
         session, context = self._session, self._session.context
-        self._folder, self._share = folder, share
+        self._folder, self._watcher = folder, watcher
         wait_s = max(form.get("available_at") or 0 for form in self._forms) - time.time()
         if wait_s > 0:
             context.note("Waiting, as the site asks")
@@ -63,13 +63,13 @@ class TrackDownload:
         if self._are_subtitles and isinstance(text := form.get("data"), str):
             path.write_text(text, "utf-8", errors="replace")
         elif not path.exists():
-            self._persevere(form, path)
+            self._download_with_retries(form, path)
         for fragment in folder.glob("*-Frag*"):
             fragment.unlink()
         self._done[index] = self._sizes[index] = path.stat().st_size
         return path
 
-    def _persevere(self, form: Info, path: Path) -> None:
+    def _download_with_retries(self, form: Info, path: Path) -> None:
         """A dropped connection costs no attempt, as long as each try gets further."""
         folder, furthest, changes = path.parent, _bytes_in(path.parent), 0
         while True:
@@ -143,11 +143,11 @@ class TrackDownload:
         self._done[index] = status.get("downloaded_bytes") or self._done[index]
         total = status.get("total_bytes") or status.get("total_bytes_estimate")
         self._sizes[index] = total or self._sizes[index]
-        if self._share:
+        if self._watcher:
             done = sum(self._done)
-            # A sound track of unknown size is small beside its picture.
+            # An audio track of unknown size is small beside its video.
             total = self._sizes[0] and max(int(sum(filter(None, self._sizes))), done)
-            self._share.progress(done, total or None)
+            self._watcher.progress(done, total or None)
 
 
 def _bytes_in(folder: Path) -> int:

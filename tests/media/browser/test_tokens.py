@@ -1,9 +1,9 @@
 from app.media.browser.tokens import Load, with_tokens
-from app.media.find.candidates import Rendition
+from app.media.formats import Format
 
 
 def load(url, text="", names=(), **headers):
-    return Load(Rendition(url, bool(text), headers=headers), "0", text=text, names=frozenset(names))
+    return Load(Format(url, bool(text), headers=headers), "0", text=text, names=frozenset(names))
 
 
 def test_only_what_the_player_added_to_this_streams_pieces_counts():

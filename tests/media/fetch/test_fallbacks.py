@@ -7,7 +7,7 @@ from tests.media.browser.pages import EMPTY, MAIN, PLAYER
 from tests.media.made_streams import clip, failure, hls, saved, segment_names, whole
 from tests.media.shapes import tiktok_data, tiktok_page, tiktok_size
 
-pytestmark = pytest.mark.usefixtures("chromium")
+pytestmark = pytest.mark.usefixtures("chromium", "posts_on_loopback")
 
 
 def way_of(seen):

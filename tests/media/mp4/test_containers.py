@@ -2,12 +2,12 @@ import io
 
 import av
 
-from app.media.mp4.containers import open_media, open_run, sound_of
-from app.media.mp4.parts import Arrival, Part
+from app.media.mp4.containers import audio_stream, open_media, open_run
+from app.media.mp4.parts import FetchedPart, Part
 from tests.media.made_streams import clip, encoded
 
 
-def test_sound_that_starts_late_in_a_transport_stream_is_found(tmp_path):
+def test_audio_that_starts_late_in_a_transport_stream_is_found(tmp_path):
     path = tmp_path / "late.ts"
     with av.open(io.BytesIO(clip(seconds=12))) as source, av.open(str(path), "w") as output:
         streams = [output.add_stream_from_template(stream) for stream in source.streams]
@@ -15,8 +15,8 @@ def test_sound_that_starts_late_in_a_transport_stream_is_found(tmp_path):
             if packet.stream.type == "video" or packet.pts * packet.time_base > 10:
                 packet.stream = streams[packet.stream_index]
                 output.mux(packet)
-    with open_run(Arrival(Part.whole(path), path), iter(())) as (media, _):
-        assert sound_of(media) is not None
+    with open_run(FetchedPart(Part.whole(path), path), iter(())) as (media, _):
+        assert audio_stream(media) is not None
 
 
 def test_tags_that_are_not_utf8_do_not_keep_a_file_from_opening(tmp_path):

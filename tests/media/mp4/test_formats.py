@@ -5,7 +5,7 @@ import re
 import pytest
 
 from app.core.errors import PermanentError
-from app.media.fetch.preferences import Wishes
+from app.media.choices import Choices
 from app.media.mp4.tags import Chapter, Tags
 from app.media.mp4.thumbnail import make_thumbnail
 from app.media.mp4.verdict import Expected
@@ -33,7 +33,7 @@ VIDEOS = [
 def test_a_video_becomes_an_mp4_with_every_frame_in_step(assembled, name, options):
     saved = assembled(file(name, options))
     found = Probe(saved.path)
-    assert (saved.path.suffix, saved.doubts, found.frames) == (".mp4", [], FRAMES)
+    assert (saved.path.suffix, saved.warnings, found.frames) == (".mp4", [], FRAMES)
     assert found.times(found.sound) == pytest.approx(found.times(found.picture), abs=0.15)
 
 
@@ -56,12 +56,12 @@ def test_a_file_with_less_than_its_container_declares_fails(assembled, name):
 def test_an_abrupt_end_is_a_warning_unless_the_site_promised_more(assembled, name, options):
     data = file(name, options)
     cut = data[: len(data) // 2 | 1]
-    assert [doubt.code for doubt in assembled(cut).doubts] == ["MEDIA_SHORT"]
+    assert [doubt.code for doubt in assembled(cut).warnings] == ["MEDIA_SHORT"]
     with pytest.raises(PermanentError, match="cut short"):
         assembled(cut, expected=Expected(duration_s=4))
 
 
-def test_a_separate_sound_that_is_cut_fails(assembled):
+def test_a_separate_audio_that_is_cut_fails(assembled):
     sound = file("a.m4a", "-vn -c copy -movflags faststart")
     with pytest.raises(PermanentError, match="cut short"):
         assembled(file("v.mp4", "-an -c copy"), sound[: len(sound) // 2])
@@ -72,22 +72,22 @@ def test_a_recorders_stall_is_saved_as_it_is_with_its_time(assembled):
     data = file("a.mp4", f"-vf select={skip} -af aselect={skip} -fps_mode vfr -preset ultrafast")
     saved = assembled(data)
     assert saved.path.read_bytes() == data
-    assert re.search(r"gap of 0\.4 s at (1\.9|2\.0) s", saved.doubts[0].message)
+    assert re.search(r"gap of 0\.4 s at (1\.9|2\.0) s", saved.warnings[0].message)
 
 
-def test_a_pause_in_sound_that_is_converted_keeps_it_in_step(assembled):
+def test_a_pause_in_audio_that_is_converted_keeps_it_in_step(assembled):
     found = Probe(assembled(file("a.mkv", f"-af aselect={without(1, 3)} -c:v copy")).path)
     assert int(found.sound["nb_read_frames"]) * 1024 / 44100 == pytest.approx(4, abs=0.1)
 
 
-def test_a_subtitle_that_outlasts_the_picture_is_no_damage_and_can_be_saved(assembled):
+def test_a_subtitle_that_outlasts_the_video_is_no_damage_and_can_be_saved(assembled):
     text = (
         "1\n00:00:01,000 --> 00:00:02,000\nFish & café\n\n2\n00:00:30,000 --> 00:00:31,000\nEnd\n"
     )
     inputs = made() | {"a.srt": text.encode()}
     files = made_from(inputs, "-i base.mp4 -i a.srt -c copy -metadata:s:s language=fre a.mkv")
-    saved = assembled(files["a.mkv"], wishes=Wishes(subtitles=("fr",)))
-    assert saved.doubts == []
+    saved = assembled(files["a.mkv"], choices=Choices(subtitles=("fr",)))
+    assert saved.warnings == []
     assert re.search(
         r"01\.0.. --> 00:00:02\.0..\nFish &amp; café", saved.subtitles["fre"].read_text()
     )
@@ -120,7 +120,7 @@ TAGS = Tags("Ré\0gen", "Owl", "2024-01-02", "Two\nlines", "https://a.test/", (C
 @pytest.mark.parametrize("audio_only", [False, True])
 def test_what_the_site_says_goes_into_the_tags(assembled, audio_only):
     found = Probe(
-        assembled(made()["base.mp4"], tags=TAGS, wishes=Wishes(audio_only=audio_only)).path
+        assembled(made()["base.mp4"], tags=TAGS, choices=Choices(audio_only=audio_only)).path
     )
     names = ("title", "artist", "date", "description", "comment")
     expected = ["Régen", "Owl", "2024-01-02", "Two\nlines", "https://a.test/"]
@@ -145,50 +145,50 @@ def test_a_files_own_tags_are_kept_whatever_their_encoding(assembled):
         ("wavpack", ".mka"),
     ],
 )
-def test_sound_is_taken_out_without_encoding(assembled, codec, suffix):
+def test_audio_is_taken_out_without_encoding(assembled, codec, suffix):
     encoder = f"lib{codec}" if codec in ("opus", "vorbis") else codec
-    saved = assembled(file("a.mkv", f"-c:v copy -c:a {encoder}"), wishes=Wishes(audio_only=True))
+    saved = assembled(file("a.mkv", f"-c:v copy -c:a {encoder}"), choices=Choices(audio_only=True))
     found = Probe(saved.path)
     assert (saved.path.suffix, found.sound["codec_name"], found.picture) == (suffix, codec, {})
     assert found.seconds == pytest.approx(4, abs=0.1)
 
 
 @pytest.mark.parametrize("name", ["a.mp3", "a.flac", "a.wav"])
-def test_a_file_of_sound_is_kept_as_it_is(assembled, name):
+def test_a_file_of_audio_is_kept_as_it_is(assembled, name):
     saved = assembled(file(name))
     assert (saved.path.suffix, saved.path.read_bytes()) == (name[1:], file(name))
 
 
-def test_a_silent_video_has_no_sound_to_give(assembled):
+def test_a_silent_video_has_no_audio_to_give(assembled):
     with pytest.raises(PermanentError, match="no sound"):
-        assembled(file("v.mp4", "-an -c copy"), wishes=Wishes(audio_only=True))
+        assembled(file("v.mp4", "-an -c copy"), choices=Choices(audio_only=True))
 
 
 @pytest.mark.parametrize(("wish", "rate"), [(None, "22050"), ("de", "8000"), ("ja", "22050")])
-def test_a_files_default_sound_is_taken_unless_another_is_wanted(assembled, wish, rate):
+def test_a_files_default_audio_is_taken_unless_another_is_wanted(assembled, wish, rate):
     sounds = (
         "-map 0:a -map 0:a -ar:a:0 8000 -ar:a:1 22050 -disposition:a:0 0 -disposition:a:1 default"
     )
     labels = "-metadata:s:a:0 language=ger -metadata:s:a:1 language=eng"
     data = file("a.mkv", f"-map 0:v -c:v copy -c:a aac {sounds} {labels}")
-    saved = assembled(data, wishes=Wishes(audio_language=wish))
+    saved = assembled(data, choices=Choices(audio_language=wish))
     assert Probe(saved.path).sound["sample_rate"] == rate
-    assert [doubt.code for doubt in saved.doubts] == ["LANGUAGE_MISSING"] * (wish == "ja")
+    assert [doubt.code for doubt in saved.warnings] == ["LANGUAGE_MISSING"] * (wish == "ja")
 
 
 def test_a_codec_that_ffmpeg_lacks_is_saved_as_it_came_with_a_warning(assembled):
     data = made()["base.mp4"].replace(b"avc1", b"zzzz").replace(b"avcC", b"zzzC")
     saved = assembled(data)
     assert (saved.path.suffix, saved.path.read_bytes()) == (".mp4", data)
-    assert [doubt.code for doubt in saved.doubts] == ["MEDIA_UNCHECKED"]
+    assert [doubt.code for doubt in saved.warnings] == ["MEDIA_UNCHECKED"]
 
 
 @pytest.mark.parametrize("sound", ["", "-an"])
-def test_a_picture_that_ffmpeg_takes_for_data_is_not_dropped(assembled, sound):
+def test_a_video_that_ffmpeg_takes_for_data_is_not_dropped(assembled, sound):
     data = file("a.ts", f"-c:v libvpx -deadline realtime {sound}")
     saved = assembled(data)
-    assert (saved.path.suffix, saved.path.read_bytes(), saved.has_picture) == (".ts", data, True)
-    assert [doubt.code for doubt in saved.doubts] == ["MEDIA_UNCHECKED"]
+    assert (saved.path.suffix, saved.path.read_bytes(), saved.has_video) == (".ts", data, True)
+    assert [doubt.code for doubt in saved.warnings] == ["MEDIA_UNCHECKED"]
 
 
 def test_a_chain_of_ogg_files_in_differing_forms_is_saved(assembled):
@@ -207,23 +207,23 @@ def test_a_size_that_its_writer_overstated_is_no_cut(assembled, name, options, m
     data = bytearray(file(name, options))
     at = data.index(mark) + place
     data[at : at + 4] = (int.from_bytes(data[at : at + 4], order) + 36).to_bytes(4, order)
-    assert assembled(bytes(data)).doubts == []
+    assert assembled(bytes(data)).warnings == []
     with pytest.raises(PermanentError, match="cut short"):
         assembled(bytes(data[:-20]))
 
 
 def test_uneven_tracks_do_not_make_an_abrupt_end_a_cut(assembled):
     data = file("a.ts", "-c:v copy -af atrim=end=1")[:-100]
-    assert [doubt.code for doubt in assembled(data).doubts] == ["TRACK_SHORT", "MEDIA_SHORT"]
+    assert [doubt.code for doubt in assembled(data).warnings] == ["TRACK_SHORT", "MEDIA_SHORT"]
 
 
 @pytest.mark.parametrize(("name", "options"), [("a.mkv", ""), ("a.mp4", "-movflags empty_moov")])
-def test_a_picture_with_no_frames_leaves_the_sound(assembled, name, options):
+def test_a_video_with_no_frames_leaves_the_audio(assembled, name, options):
     saved = assembled(file(name, f"-c copy -bsf:v noise=drop=1 {options}"))
-    assert (saved.path.suffix, saved.has_picture, saved.doubts) == (".m4a", False, [])
+    assert (saved.path.suffix, saved.has_video, saved.warnings) == (".m4a", False, [])
     assert Probe(saved.path).seconds == pytest.approx(4, abs=0.1)
 
 
 def test_a_first_packet_that_is_drawn_out_is_no_gap(assembled):
     options = f"-vf select={without(0.05, 0.95)} -fps_mode vfr -movflags frag_keyframe+empty_moov"
-    assert assembled(file("a.mp4", options)).doubts == []
+    assert assembled(file("a.mp4", options)).warnings == []

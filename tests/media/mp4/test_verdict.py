@@ -70,10 +70,10 @@ def retimed(container, start_s=0, slower=1, **muxer):
 def check(assembled):
     def run(data, **expected):
         try:
-            doubts = assembled(data, expected=Expected(**expected)).doubts
+            warnings = assembled(data, expected=Expected(**expected)).warnings
         except PermanentError as error:
             return f"{error.code}: {error}"
-        return " ".join(f"{code}: {message}" for code, message in doubts) or "whole"
+        return " ".join(f"{code}: {message}" for code, message in warnings) or "whole"
 
     return run
 
@@ -122,10 +122,10 @@ def test_a_hole_in_a_file_that_declares_no_size_is_a_warning(check, audio):
     assert re.fullmatch(r"MEDIA_GAP: .* gap of 1\.. s at (0\.9|1\.0) s", found)
 
 
-def test_less_sound_or_length_than_the_site_promised_is_a_warning(check):
-    assert re.match("NO_SOUND: .*silent", check(clip(audio=None), has_sound=True))
+def test_less_audio_or_length_than_the_site_promised_is_a_warning(check):
+    assert re.match("NO_SOUND: .*silent", check(clip(audio=None), has_audio=True))
     assert re.match("MEDIA_SHORT: .*2.0 s of the 10.0 s", check(clip(), duration_s=10))
-    assert check(clip(), duration_s=3, has_sound=True) == "whole"
+    assert check(clip(), duration_s=3, has_audio=True) == "whole"
 
 
 def test_a_promised_length_is_measured_as_a_player_would(check):
@@ -135,9 +135,9 @@ def test_a_promised_length_is_measured_as_a_player_would(check):
     assert "of the 8.0 s" in check(late, duration_s=8)
 
 
-def test_sound_alone_is_saved_as_sound(assembled):
+def test_audio_alone_is_saved_as_audio(assembled):
     saved = assembled(clip(video=None))
-    assert (saved.path.suffix, saved.has_picture, saved.doubts) == (".m4a", False, [])
+    assert (saved.path.suffix, saved.has_video, saved.warnings) == (".m4a", False, [])
 
 
 def test_an_encrypted_file_is_drm(check):

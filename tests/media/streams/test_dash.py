@@ -22,9 +22,9 @@ def version(body, height=None, language=None, **options):
     return Manifest(body, f"{BASE}i.mpd").version(height, language, **options)
 
 
-def names(body, *wishes, track=0, **options):
-    segments = version(body, *wishes, **options).tracks[track].segments
-    return " ".join(segment.piece.url.removeprefix(BASE) for segment in segments)
+def names(body, *choices, track=0, **options):
+    segments = version(body, *choices, **options).tracks[track].segments
+    return " ".join(segment.resource.url.removeprefix(BASE) for segment in segments)
 
 
 def timeline(entries):
@@ -91,11 +91,11 @@ def test_each_way_of_naming_segments_is_read(form):
 def test_a_list_may_give_byte_ranges():
     listed = '<Initialization sourceURL="f" range="0-9"/><SegmentURL media="f" mediaRange="10-29"/>'
     (segment,) = version(mpd(group(f"<SegmentList>{listed}</SegmentList>"))).tracks[0].segments
-    assert (segment.init.span, segment.piece.span) == ((0, 10), (10, 20))
-    assert segment.piece.url == f"{BASE}f"
+    assert (segment.init.span, segment.resource.span) == ((0, 10), (10, 20))
+    assert segment.resource.url == f"{BASE}f"
 
 
-def test_the_tallest_ordinary_picture_within_the_cap_is_taken():
+def test_the_tallest_ordinary_video_within_the_cap_is_taken():
     trick = '<EssentialProperty schemeIdUri="http://dashif.org/guidelines/trickmode"/>'
     sizes = [group(TEMPLATE, name=h, attributes=f'height="{h}"') for h in (360, 720)]
     body = mpd("".join(sizes) + group(trick + TEMPLATE, attributes='height="1080"'))
@@ -103,7 +103,7 @@ def test_the_tallest_ordinary_picture_within_the_cap_is_taken():
 
 
 @pytest.mark.parametrize(("wish", "taken"), [(None, "de"), ("fra", "fr"), ("ja", "de")])
-def test_the_main_sound_is_taken_unless_another_language_is_wanted(wish, taken):
+def test_the_main_audio_is_taken_unless_another_language_is_wanted(wish, taken):
     sounds = [
         group(f'<Role value="{role}"/>{TEMPLATE}', "audio", name, f'lang="{name}" bandwidth="{n}"')
         for name, role, n in (("fr", "dub", 9), ("de", "main", 1), ("en", "description", 9))
@@ -111,7 +111,7 @@ def test_the_main_sound_is_taken_unless_another_language_is_wanted(wish, taken):
     assert names(mpd(group(TEMPLATE) + "".join(sounds)), None, wish, track=1)[:2] == taken
 
 
-def test_a_clear_picture_beside_a_protected_one_is_a_lesser_version():
+def test_a_clear_video_beside_a_protected_one_is_a_lesser_version():
     locked = group(f"<ContentProtection/>{TEMPLATE}", attributes='height="720"')
     found = version(mpd(locked + group(TEMPLATE, attributes='height="360"')))
     assert (found.height, found.is_lesser) == (360, True)

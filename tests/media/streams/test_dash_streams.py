@@ -32,7 +32,7 @@ def link(site, server):
         "-c:v libvpx-vp9 -deadline realtime -g 10 -c:a libopus",
     ],
 )
-def test_a_manifest_is_saved_with_every_frame_and_its_sound(link, save, options):
+def test_a_manifest_is_saved_with_every_frame_and_its_audio(link, save, options):
     job = save(link(dash(options)))
     found = probed(job)
     assert (found.frames, job.result["source_type"], job.warnings) == (FRAMES, "dash", [])

@@ -1,5 +1,6 @@
 import pytest
 
+from app.media.choices import Choices
 from app.media.errors import BrokenMedia, Unavailable
 from app.media.streams.hls import parse_playlist
 
@@ -26,10 +27,10 @@ def parse(*lines):
 @pytest.mark.parametrize(
     ("cap", "name", "audio"), [(None, "720", "own"), (719, "360", "low"), (100, "360", "low")]
 )
-def test_the_best_variant_has_sound_and_follows_its_own_audio_group(cap, name, audio):
-    best = parse_playlist(MASTER.encode(), BASE).ranked(cap)[0]
+def test_the_best_variant_has_audio_and_follows_its_own_audio_group(cap, name, audio):
+    best = parse_playlist(MASTER.encode(), BASE).ranked(Choices(max_height=cap))[0]
     assert best.url == f"https://cdn.test/v/{name}.m3u8"
-    assert best.audio_url == f"https://cdn.test/v/{audio}.m3u8"
+    assert best.audio.url == f"https://cdn.test/v/{audio}.m3u8"
 
 
 @pytest.mark.parametrize("line_end", ["\r\n", "\r", " \n\n"])
@@ -45,14 +46,14 @@ def test_flaws_in_tags_that_are_not_needed_are_ignored():
 
 def test_a_byte_range_without_an_offset_follows_the_one_before():
     ranges = [f"#EXTINF:1,\n#EXT-X-BYTERANGE:{span}\na.ts" for span in ("10@5", "20", "30")]
-    assert [s.piece.span for s in parse(*ranges).segments] == [(5, 10), (15, 20), (35, 30)]
+    assert [s.resource.span for s in parse(*ranges).segments] == [(5, 10), (15, 20), (35, 30)]
 
 
 def test_an_init_section_takes_the_key_in_force_where_it_stands():
     key, section = '#EXT-X-KEY:METHOD=AES-128,URI="k",IV=0x01', '#EXT-X-MAP:URI="i.mp4"'
     (locked,) = parse(key, section, "#EXTINF:1,", "a.m4s").segments
     (clear,) = parse(section, key, "#EXTINF:1,", "a.m4s").segments
-    assert locked.init.key == locked.piece.key == clear.piece.key
+    assert locked.init.key == locked.resource.key == clear.resource.key
     assert clear.init.key is None
 
 
@@ -89,4 +90,4 @@ def test_no_segment_is_lost_for_how_its_length_is_given(tag, length_s):
 def test_flaws_in_a_variants_other_attributes_are_ignored():
     attributes = 'PROGRAM-ID=a, BANDWIDTH=9.5,FRAME-RATE=30/1,NAME="a,AUDIO=b",RESOLUTION=96X54'
     (variant,) = parse(f"#EXT-X-STREAM-INF:{attributes}", "a.m3u8").variants
-    assert (variant.bandwidth, variant.height) == (9, 54)
+    assert (variant.bitrate, variant.height) == (9, 54)

@@ -112,7 +112,7 @@ def test_an_advert_in_another_form_is_joined_in(site, save, advert, tag):
     assert found.times(found.sound) == pytest.approx(found.times(found.picture), abs=0.15)
 
 
-def test_a_still_slide_is_no_gap_while_separate_sound_goes_on(site, save):
+def test_a_still_slide_is_no_gap_while_separate_audio_goes_on(site, save):
     job = save(site.files(apart(f"-vf select={without(0.45, 2.95)} -fps_mode vfr {H264}")))
     assert (probed(job).frames, job.warnings) == (15, [])
 
@@ -136,9 +136,7 @@ def test_packed_audio_starts_at_the_time_in_its_tag(site, save, late_s):
     assert found.times(found.sound)[0] == pytest.approx(late_s, abs=0.05)
 
 
-def test_a_picture_that_ends_long_before_its_sound_is_a_warning_or_fails_if_strict(
-    site, save, home
-):
+def test_a_video_that_ends_long_before_its_audio_is_a_warning_or_fails_if_strict(site, save, home):
     files = apart()
     files["v.m3u8"] = b"#EXTINF".join(files["v.m3u8"].split(b"#EXTINF")[:2]) + b"#EXT-X-ENDLIST"
     url = site.files(files)

@@ -41,14 +41,14 @@ def stream():
     ("wish", "rate", "label"),
     [(None, "44100", "eng"), ("deu", "8000", "deu"), ("ja", "44100", "eng")],
 )
-def test_the_default_sound_is_taken_unless_another_is_wanted(site, save, wish, rate, label):
+def test_the_default_audio_is_taken_unless_another_is_wanted(site, save, wish, rate, label):
     job = save(site.files(stream()), audio_language=wish)
     sound = probed(job).sound
     assert (sound["sample_rate"], sound["tags"]["language"]) == (rate, label)
     assert list(warnings_of(job)) == ["LANGUAGE_MISSING"] * (wish == "ja")
 
 
-def test_for_sound_alone_no_picture_is_fetched(site, server, save):
+def test_for_audio_alone_no_video_is_fetched(site, server, save):
     job = save(site.files(stream()), audio_only=True)
     assert (Path(job.output).suffix, probed(job).picture, job.warnings) == (".m4a", {}, [])
     assert not [seen for seen in server.requests if seen.path.startswith("/v")]

@@ -31,7 +31,7 @@ EVERY_FORM = FORMS | RARER_FORMS
 
 
 @pytest.mark.parametrize("form", EVERY_FORM)
-def test_a_stream_is_saved_with_every_frame_and_its_sound(site, save, form):
+def test_a_stream_is_saved_with_every_frame_and_its_audio(site, save, form):
     job = save(site.files(EVERY_FORM[form]()))
     assert saved(job) == whole(seconds=4)
     assert job.result["source_type"] == "hls"
@@ -43,12 +43,12 @@ def test_a_stream_is_saved_with_every_frame_and_its_sound(site, save, form):
     assert picture[1] == pytest.approx(4, abs=0.2)
 
 
-def test_sound_that_starts_after_a_silent_part_is_kept(site, save):
+def test_audio_that_starts_after_a_silent_part_is_kept(site, save):
     job = save(site.files(spliced(hls("one", 2, audio=None), hls("two", 2))))
     assert saved(job) == Content(180, 100, 2)
 
 
-def test_packed_audio_is_joined_to_the_picture(site, save):
+def test_packed_audio_is_joined_to_the_video(site, save):
     tag = b"ID3\4\0\0\0\0\0\x0a" + bytes(10)
     sound = tag + encoded("a.aac", 2, video=None)["a.aac"]
     playlist = b"#EXTM3U\n#EXTINF:2.0,\n1.aac\n#EXTINF:2.0,\n2.aac\n#EXT-X-ENDLIST"

@@ -1,6 +1,6 @@
 import pytest
 
-from app.media.ytdlp.cautions import cautions_in
+from app.media.ytdlp.cautions import warnings_in
 
 
 @pytest.mark.parametrize(
@@ -20,4 +20,4 @@ from app.media.ytdlp.cautions import cautions_in
     ],
 )
 def test_only_warnings_that_bear_on_the_result_are_passed_on(warning, codes):
-    assert list(cautions_in([warning])) == codes
+    assert list(warnings_in([warning])) == codes

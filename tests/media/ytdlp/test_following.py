@@ -68,7 +68,10 @@ def test_a_channel_is_read_no_further_back_than_needed(channel, home, dated):
     url = channel.lists(newest_first(35), dated)
     channel.client.follow(url, home.out, type="playlist", from_now=True)
     assert channel.look() == ([], 4)
-    assert channel.look() == ([], 1 if dated else 4)  # With no dates, nothing tells its order yet.
+    assert channel.look() == (
+        [],
+        1 if dated else 4,
+    )  # With no dates, nothing tells its order yet.
     channel.lists([3, 2, *newest_first(47)], dated)  # Two are pinned.
     assert channel.look() == (newest_first(47)[:12], 2)
     assert channel.look() == ([], 1)

@@ -1,7 +1,7 @@
 import pytest
 
-from app.media.fetch.preferences import Wishes
-from app.media.find.candidates import ranked
+from app.media.choices import Choices
+from app.media.formats import ranked
 from app.media.ytdlp.formats import read_video
 
 
@@ -21,16 +21,16 @@ FORMATS = [
 ]
 
 
-def order(formats, **wishes):
+def order(formats, **choices):
     def downloader(tracks, are_subtitles):
         return "+".join(track["format_id"] for track in tracks)
 
-    video = read_video({"formats": formats}, "https://v.test/", Wishes(**wishes), downloader)
-    return [source.download for source in ranked(video.sources, wishes.get("max_height"))]
+    video = read_video({"formats": formats}, "https://v.test/", Choices(**choices), downloader)
+    return [source.download for source in ranked(video.sources, Choices(**choices))]
 
 
 @pytest.mark.parametrize(
-    ("wishes", "expected"),
+    ("choices", "expected"),
     [
         ({}, ["1080+english", "720+english", "both"]),
         ({"max_height": 720}, ["720+english", "both", "1080+english"]),
@@ -40,8 +40,8 @@ def order(formats, **wishes):
         ({"audio_only": True, "audio_language": "deu"}, ["german", "english"]),
     ],
 )
-def test_versions_keep_the_extractors_order_within_the_users_wishes(wishes, expected):
-    assert order(FORMATS, **wishes) == expected
+def test_versions_keep_the_extractors_order_within_the_users_choices(choices, expected):
+    assert order(FORMATS, **choices) == expected
 
 
 def test_its_order_outranks_height_and_bit_rate():
@@ -50,12 +50,12 @@ def test_its_order_outranks_height_and_bit_rate():
 
 def test_mirrors_rank_alike_and_a_dub_does_not():
     forms = [form("dub", language="de"), form("one", language="en"), form("two", language="en")]
-    video = read_video({"formats": forms}, "https://v.test/", Wishes(), lambda *tracks: None)
-    two, one, dub = (source.rank for source in video.sources)
+    video = read_video({"formats": forms}, "https://v.test/", Choices(), lambda *tracks: None)
+    two, one, dub = (source.preference for source in video.sources)
     assert two == one > dub
 
 
-def test_a_link_with_only_sound_gives_its_sound():
+def test_a_link_with_only_audio_gives_its_audio():
     assert order(FORMATS[:3]) == ["english", "german"]
 
 

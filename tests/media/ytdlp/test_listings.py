@@ -145,7 +145,7 @@ def test_all_parts_of_a_bilibili_post_are_listed(no_chromium, save, home, monkey
         return Response(BytesIO((page if request.url == url else parts).encode()), request.url, {})
 
     monkeypatch.setattr(YoutubeDL, "urlopen", answer)
-    monkeypatch.delattr(finder, "glance_at")  # Should it fail, nothing else may ask the site.
+    monkeypatch.delattr(finder, "probe_url")  # Should it fail, nothing else may ask the site.
     children = [home.client().job(child) for child in save(url).children]
     assert [child.url for child in children] == [f"{url}?p=1", f"{url}?p=2"]
 

@@ -31,7 +31,7 @@ def partial_bytes(home):
     return sum(path.stat().st_size for path in home.path.glob("parts/**/track.part"))
 
 
-def test_picture_and_sound_are_fetched_by_the_sites_rules_and_joined(tube, site, server, save):
+def test_video_and_audio_are_fetched_by_the_sites_rules_and_joined(tube, site, server, save):
     site.files({"picture": clip(audio=None), "sound": clip(video=None)})
     rule = {"downloader_options": {"http_chunk_size": 4000}}
     forms = tube.form("sound", vcodec="none"), tube.form("picture", acodec="none", **rule)
@@ -51,7 +51,7 @@ def test_a_variant_with_no_codecs_keeps_its_audio_group(tube, site, save):
     assert saved(save(url)) == whole(seconds=4)
 
 
-def test_a_tiktok_post_keeps_its_own_sound(tube, site, server, save):
+def test_a_tiktok_post_keeps_its_own_audio(tube, site, server, save):
     def size(key, path):
         return {"PlayAddr": {"UrlKey": key, "UrlList": [server.url(path)]}}
 

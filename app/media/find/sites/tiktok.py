@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from app.media.errors import Reason, Unavailable
-from app.media.find.candidates import Post, Rendition, Video, day_of
+from app.media.find.candidates import Post, Video, day_of
 from app.media.find.sites.site import Site, dig, items, number, text
+from app.media.formats import Format
 
 _REFUSALS = {10216: Reason.PRIVATE, 10222: Reason.PRIVATE, 10231: Reason.REGION_LOCKED}
 _VERSION = re.compile(r"(h264|bytevc\d)_\d+p_\d+")
@@ -42,13 +43,13 @@ class TikTok(Site):
 
 
 def is_music(form: dict[str, Any], forms: list[dict[str, Any]]) -> bool:
-    """Whether a format of yt-dlp's is the song that a post uses, which is not the post's sound."""
+    """Whether a format of yt-dlp's is the song that a post uses, which is not the post's audio."""
     names = (str(other.get("format_id")) for other in forms)
     is_tiktoks = form.get("extractor_key") == "TikTok" and len(forms) > 1
     return form.get("format_id") == "audio" and (is_tiktoks or any(map(_VERSION.match, names)))
 
 
-def _sources(video: Any) -> Iterator[Rendition]:
+def _sources(video: Any) -> Iterator[Format]:
     """`downloadAddr` is left out, since it is watermarked."""
     listed = set()
     for entry in items(dig(video, "bitrateInfo")):
@@ -63,6 +64,6 @@ def _sources(video: Any) -> Iterator[Rendition]:
         yield _source(fallback, dig(video, "height"), dig(video, "bitrate"))
 
 
-def _source(url: str, height: Any, bitrate: Any) -> Rendition:
-    has_sound = False if "/media-video-hvc1/" in url else None
-    return Rendition(url, height=number(height), bitrate=number(bitrate), has_sound=has_sound)
+def _source(url: str, height: Any, bitrate: Any) -> Format:
+    has_audio = False if "/media-video-hvc1/" in url else None
+    return Format(url, height=number(height), bitrate=number(bitrate), has_audio=has_audio)

@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from app.media.errors import Reason, Unavailable
-from app.media.find.candidates import Post, Rendition, Video, day_of
+from app.media.find.candidates import Post, Video, day_of
 from app.media.find.sites.site import Site, dig, items, number, objects, text
+from app.media.formats import Format
 
 _SIZE_IN_PATH = re.compile(r"/\d{2,5}x(\d{2,5})/")
 
@@ -85,7 +86,7 @@ def _video(media: Any) -> Video:
             size = _SIZE_IN_PATH.search(url)
             height = int(size[1]) if size else None
             sources.append(
-                Rendition(url, "mpegurl" in content_type, height, number(dig(variant, "bitrate")))
+                Format(url, "mpegurl" in content_type, height, number(dig(variant, "bitrate")))
             )
     milliseconds = number(dig(media, "video_info", "duration_millis"))
     thumbnail = text(dig(media, "media_url_https"))

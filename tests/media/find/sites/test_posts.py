@@ -27,7 +27,7 @@ from tests.media.shapes import (
     x_media,
 )
 
-pytestmark = pytest.mark.usefixtures("chromium")
+pytestmark = pytest.mark.usefixtures("chromium", "posts_on_loopback")
 
 REPLY = MAIN.replace("main", "b")
 

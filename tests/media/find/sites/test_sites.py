@@ -1,17 +1,18 @@
 import pytest
 
+from app.media.choices import Choices
 from app.media.errors import Unavailable
-from app.media.find.candidates import ranked
 from app.media.find.sites import identity, post_at
 from app.media.find.sites.tiktok import TikTok
 from app.media.find.sites.x import X
+from app.media.formats import ranked
 from tests.media.shapes import tiktok_data, tiktok_size, tweet, tweet_detail, tweet_result, x_media
 
 OWN, OTHER = (x_media((f"https://v.test/{name}.mp4", 1)) for name in ("own", "other"))
 
 
 def urls(post):
-    return [ranked(video.sources, None)[0].url for video in post.videos]
+    return [ranked(video.sources, Choices())[0].url for video in post.videos]
 
 
 def refusal(site, data, source_url=""):
@@ -46,6 +47,12 @@ def test_other_posts_and_lookalike_hosts_have_identities_of_their_own():
     ]
     assert len({identity(f"https://{path}") for path in paths}) == len(paths)
     assert post_at("https://x.com/@a/video/7") is None
+
+
+def test_a_path_like_a_posts_means_nothing_on_another_host():
+    one, other = (f"https://files.test/share/video/2024/{name}.mp4" for name in "ab")
+    assert post_at(one) is None
+    assert identity(one) != identity(other)
 
 
 def test_x_takes_the_requested_post_and_not_a_reply():
@@ -98,7 +105,7 @@ def test_tiktok_passes_over_what_is_watermarked_unplayable_or_silent():
     ]
     video = {"playAddr": "https://v.test/small", "height": 576, "downloadAddr": "https://v.test/wm"}
     post = TikTok().read(tiktok_data(bitrateInfo=sizes, **video), "7", "")
-    names = [source.url.rpartition("/")[2] for source in ranked(post.videos[0].sources, None)]
+    names = [source.url.rpartition("/")[2] for source in ranked(post.videos[0].sources, Choices())]
     assert names == ["best", "small", "silent"]
 
 

@@ -1,14 +1,36 @@
-"""One video's part of a job's context."""
+"""The file to make of one video, the result, and the progress towards it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.core.settings import Settings
 from app.jobs.running.context import JobContext
+from app.media.choices import Choices
+from app.media.mp4.tags import Tags
+from app.media.mp4.verdict import Expected, MediaWarning
 
 
 @dataclass(frozen=True)
-class Share:
+class OutputSpec:
+    target: Path  # Its suffix is replaced by the one that suits the content.
+    choices: Choices = field(default_factory=Choices)
+    tags: Tags = field(default_factory=Tags)
+    expected: Expected = field(default_factory=Expected)
+    language: str | None = None  # The audio's, as its manifest gives it.
+    languages: tuple[str, ...] = ()  # Of all the audio tracks in the manifest.
+
+
+@dataclass(frozen=True)
+class Assembled:
+    path: Path
+    has_video: bool
+    warnings: list[MediaWarning]
+    subtitles: dict[str, Path] = field(default_factory=dict)  # By language.
+    source_type: str = "direct"
+
+
+@dataclass(frozen=True)
+class VideoWatcher:
     """The videos divide the job's progress from 50 to 100. This is a download's `Watcher`."""
 
     context: JobContext

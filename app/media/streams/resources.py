@@ -1,4 +1,4 @@
-"""Fetches one piece of a stream into a file, and refuses one that is visibly not whole."""
+"""Fetches one resource of a stream into a file, and refuses one that is visibly not whole."""
 
 import os
 import shutil
@@ -11,14 +11,14 @@ from app.media.errors import BrokenMedia
 from app.media.fetch.transport import Transport
 from app.media.mp4 import sniff, structure
 from app.media.streams.ciphers import decrypted, load_secret
-from app.media.streams.tracks import Key, Piece, Span
+from app.media.streams.tracks import Key, Resource, Span
 from app.net.http.client import Response
 
 _BLOCK = 256 * 1024
 _MAX_PACKED_BYTES = 256 * 1024 * 1024
 
 
-class PieceFetcher:
+class ResourceFetcher:
     """Safe to share between threads. `count` is told of each block, and may wait or raise."""
 
     def __init__(self, transport: Transport, count: Callable[[int], None], is_media: bool) -> None:
@@ -28,19 +28,19 @@ class PieceFetcher:
         self._secrets: dict[str, bytes] = {}
         self._lock = threading.Lock()
 
-    def fetch(self, piece: Piece, path: Path) -> int:
+    def fetch(self, resource: Resource, path: Path) -> int:
         """The file appears only when it is whole. Returns its size."""
-        # A thread of an abandoned fetcher may still be writing this piece.
+        # A thread of an abandoned fetcher may still be writing this resource.
         draft = path.with_suffix(f".{threading.get_ident()}")
-        secret = piece.key and self._secret(piece.key)
-        span = piece.span
+        secret = resource.key and self._secret(resource.key)
+        span = resource.span
         headers = {"Range": f"bytes={span[0]}-{sum(span) - 1}"} if span else {}
-        with self._transport.open(piece.url, headers) as reply:
+        with self._transport.open(resource.url, headers) as reply:
             reply.raise_for_status()
             blocks = self._blocks(reply, span)
             with draft.open("wb") as file:
                 file.writelines(
-                    decrypted(blocks, piece.key, secret) if piece.key and secret else blocks
+                    decrypted(blocks, resource.key, secret) if resource.key and secret else blocks
                 )
                 size = file.tell()
         try:
@@ -48,7 +48,7 @@ class PieceFetcher:
                 _ensure_media(draft, size, is_sized=bool(span))
         except BrokenMedia:
             draft.unlink()
-            raise BrokenMedia(f"the segment {without_query(piece.url)} is damaged") from None
+            raise BrokenMedia(f"the segment {without_query(resource.url)} is damaged") from None
         os.replace(draft, path)
         return size
 

@@ -1,14 +1,16 @@
 import pytest
 
-from app.media.find.candidates import Rendition, expires_at, ranked
+from app.media.choices import Choices
+from app.media.find.candidates import expires_at
+from app.media.formats import Format, ranked
 
 
 def best(*sources, cap=None):
-    return ranked(sources, cap)[0]
+    return ranked(sources, Choices(max_height=cap))[0]
 
 
 def source(name, **facts):
-    return Rendition(f"https://cdn.test/{name}", **facts)
+    return Format(f"https://cdn.test/{name}", **facts)
 
 
 def test_a_file_beats_a_stream_only_at_equal_height():
@@ -17,8 +19,8 @@ def test_a_file_beats_a_stream_only_at_equal_height():
     assert best(file, source("taller", is_hls=True, height=1080)).height == 1080
 
 
-def test_sound_counts_for_more_than_height():
-    assert best(source("mute", height=1080, has_sound=False), source("a", height=360)).height == 360
+def test_audio_counts_for_more_than_height():
+    assert best(source("mute", height=1080, has_audio=False), source("a", height=360)).height == 360
 
 
 @pytest.mark.parametrize(("cap", "height"), [(None, 1080), (720, 720), (719, 360), (100, 360)])
@@ -29,7 +31,7 @@ def test_the_cap_takes_the_tallest_within_it_or_else_the_smallest(cap, height):
 
 def test_only_http_urls_are_sources():
     urls = ["file:///etc/hosts", "data:video/mp4,", "http://[bad", "http://a.test:99999/"]
-    assert ranked(map(Rendition, urls), None) == []
+    assert ranked(map(Format, urls), Choices()) == []
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,114 @@
+"""A video's formats and their ranking, whether yt-dlp, a page or a playlist gave them. No I/O."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from app.core.urls import origin
+from app.media.choices import Choices
+from app.media.streams.languages import same_language
+
+F = TypeVar("F", bound="Format")
+
+_BEST_TRIED_FIRST = 3
+
+
+@dataclass(frozen=True)
+class Format:
+    """One version of a video at one URL, as yt-dlp, a page or a master playlist describes it."""
+
+    url: str
+    is_hls: bool = False  # A hint: the content decides.
+    height: int | None = None
+    bitrate: int | None = None
+    has_audio: bool | None = None
+    has_video: bool | None = None
+    language: str | None = None  # Of the audio.
+    has_common_codecs: bool = True
+    audio: "Format | None" = None  # The audio, where a site serves it apart from the video.
+    referer: str | None = None
+    # What the site's own player sent along, such as a token. For this URL's origin only.
+    headers: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    # Its address after redirects and its content, if it is a manifest that was read already.
+    playlist: tuple[str, bytes] | None = field(default=None, compare=False, repr=False)
+    is_dash: bool = False  # A hint too.
+    query: str = field(default="", repr=False)  # What the player added to its segments' URLs.
+    preference: int = 0  # Its place in yt-dlp's order, where higher is better; 0 if not yt-dlp's.
+    # Fetches the tracks into a folder, for a source with rules that only its extractor knows.
+    download: Callable[[Path, Any], Sequence[Path]] | None = field(
+        default=None, compare=False, repr=False
+    )
+    # By origin, what the player sent with its requests for segments and keys.
+    segment_headers: dict[str, dict[str, str]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+
+    @property
+    def is_stream(self) -> bool:
+        return self.is_hls or self.is_dash
+
+    def grade(self, choices: Choices) -> tuple[int, ...]:
+        """Higher for a better fit to the user's choices, and equal for mirrors of one version."""
+        has_audio = self.has_audio is not False
+        is_in_language = same_language(self.language, choices.audio_language)
+        if choices.audio_only:
+            has_audio_track = self.audio is not None or self.has_video is False
+            return has_audio, is_in_language, has_audio_track, self.preference
+        fits, height = quality(self.height, choices.max_height)
+        # Within the cap yt-dlp's order counts for more than height, but over the cap it does not.
+        size = (self.preference, height) if fits else (height, self.preference)
+        return self.has_video is not False, has_audio, is_in_language, fits, *size
+
+    def is_worse_than(self, best: "Format", choices: Choices) -> bool:
+        if self.grade(choices) != best.grade(choices):
+            return self.grade(choices) < best.grade(choices)
+        return (self.bitrate or math.inf) < 0.9 * (best.bitrate or 0)
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        """A player's token goes only where the player sent it."""
+        if not is_http(url):
+            return {}
+        own = self.headers if origin(url) == origin(self.url) else {}
+        return own | self.segment_headers.get(origin(url), {})
+
+
+def ranked(formats: Iterable[F], choices: Choices) -> list[F]:
+    """In the order to try them. At an equal grade a file beats a stream; then bit rate counts."""
+
+    def merit(one: Format) -> tuple[object, ...]:
+        is_one_file = not one.is_stream, one.is_stream or one.audio is None
+        return (
+            one.grade(choices),
+            is_one_file,
+            one.has_common_codecs,
+            one.bitrate or 0,
+            one.height or 0,
+        )
+
+    distinct: dict[object, F] = {}
+    for one in sorted(formats, key=merit, reverse=True):
+        if is_http(one.url):
+            distinct.setdefault((one.url, one.preference, one.audio and one.audio.url), one)
+    ordered = list(distinct.values())
+    best, rest = ordered[:_BEST_TRIED_FIRST], ordered[_BEST_TRIED_FIRST:]
+    # If the best audio track is what fails, every format that uses it fails too.
+    rest.sort(key=lambda one: bool(one.preference and one.audio) and one.audio == best[0].audio)
+    return best + rest
+
+
+def quality(height: int | None, max_height: int | None) -> tuple[bool, int]:
+    """Sorts higher for better: the tallest within the cap, else the least over it."""
+    if height and max_height and height > max_height:
+        return False, -height
+    return True, height or 0
+
+
+def is_http(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
