@@ -45,6 +45,7 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(autouse=True)
 def _away_from_dotenv(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.chdir(tmp_path)
 
 

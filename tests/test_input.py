@@ -53,8 +53,30 @@ def test_dotenv_reads_the_same_however_it_was_saved(encoding, newline, monkeypat
     text = "TUGLINE_MAX_ATTEMPTS = 7\nTUGLINE_LEASE_S=9\nTUGLINE_BROKER_URL=\nOTHER=é\n"
     Path(".env").write_text(text, encoding, newline=newline)
     monkeypatch.setenv("TUGLINE_LEASE_S", "4")
-    settings = load_settings()
+    settings = load_settings({"env_file": ".env"})
     assert (settings.max_attempts, settings.lease_s, settings.broker_url) == (7, 4, None)
+
+
+def test_a_named_file_beats_the_homes_and_the_current_folders_is_not_read():
+    Path("home").mkdir()
+    Path("home/.env").write_text("TUGLINE_MAX_ATTEMPTS=5\nTUGLINE_LEASE_S=5\n")
+    Path("named").write_text("TUGLINE_HOME=home\nTUGLINE_LEASE_S=6\n")
+    Path(".env").write_text("TUGLINE_SEVEN_ZIP=./tool\n")
+    settings = load_settings({"env_file": "named"})
+    assert (settings.max_attempts, settings.lease_s, settings.seven_zip) == (5, 6, None)
+
+
+def test_an_unnamed_env_file_is_pointed_out_and_stops_a_server(home):
+    (home.cwd / ".env").write_text("OTHER=1\n")
+    assert ".env" not in home.run("jobs").stderr
+    (home.cwd / ".env").write_text("TUGLINE_MAX_ATTEMPTS=7\n")
+    listed, served = home.run("jobs"), home.run("up")
+    assert (listed.returncode, served.returncode) == (0, 2)
+    assert "tugline --env-file .env jobs" in listed.stderr
+    assert "tugline --env-file .env up" in served.stderr
+    named = home.run("--env-file", ".env", "get", "http://127.0.0.1:9/a", "--detach", "--json")
+    assert (named.jobs[0]["max_attempts"], ".env" in named.stderr) == (7, False)
+    assert "Cannot read the settings file gone" in home.run("--env-file", "gone", "jobs").stderr
 
 
 def test_the_defaults_are_the_documented_ones():

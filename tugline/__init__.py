@@ -62,18 +62,15 @@ _EXPORTED_FROM = {
 def connect(**settings: Any) -> Client:
     """Open the job store. Keywords override settings, as in `connect(home="...", lease_s=30)`."""
     _own("app")
-    from app.core.settings import load_settings
-
-    return _client(load_settings(settings))
+    return _client(_settings(settings))
 
 
 def restore(file: str | os.PathLike[str], **settings: Any) -> Path | None:
     """Replace the database with a backup, and return where the replaced one is kept."""
     _own("app")
-    from app.core.settings import load_settings
     from app.runtime.backups import restore
 
-    return restore(load_settings(settings), file)
+    return restore(_settings(settings), file)
 
 
 def main() -> None:
@@ -110,6 +107,14 @@ def _own(name: str) -> ModuleType:
         return import_module(name)
     finally:
         sys.path.remove(_HERE)
+
+
+def _settings(overrides: dict[str, Any]) -> Settings:
+    from app.core.settings import has_unused_env_file, load_settings, log
+
+    if not overrides.get("env_file") and has_unused_env_file():
+        log.warning('The .env in this folder is read only when it is named: pass env_file=".env"')
+    return load_settings(overrides)
 
 
 def _client(settings: Settings) -> Client:

@@ -4,18 +4,22 @@ import gc
 import os
 import signal
 import sys
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from app.cli.commands import COMMANDS
 from app.cli.group import PLAIN, lazy_group, take_over
 from app.cli.output import say
-from app.core.errors import TuglineError, from_os_error
+from app.core.errors import InputError, TuglineError, from_os_error
 from app.jobs.lane import load
 from app.runtime.wiring import Wiring
 
 INTERRUPTED = 130
+
+# With the wrong settings, these would go on serving an empty home.
+_SERVERS = ("up", "worker", "reconcile", "web", "bot")
 
 cli = typer.Typer(
     help="Downloads archives, videos and fics in the background, and never loses a job.",
@@ -36,11 +40,26 @@ def _print_version(wanted: bool) -> None:
 
 @cli.callback()
 def _options(
+    context: typer.Context,
+    env_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Read settings from this file.")
+    ] = None,
     version: bool = typer.Option(
         False, "--version", callback=_print_version, is_eager=True, help="Print the version."
     ),
 ) -> None:
-    pass
+    if env_file:
+        load("app.core.settings:use_env_file")(env_file)
+    elif os.path.isfile(".env") and load("app.core.settings:has_unused_env_file")():
+        command = context.invoked_subcommand or ""
+        message = (
+            "The .env in this folder has Tugline's settings, but is read only when it is named. "
+            f"If it is yours, run: tugline --env-file .env {command}"
+        )
+        if command in _SERVERS:
+            raise InputError(message)
+        if COMMANDS[command].summary:  # A hidden command is given its settings by its parent.
+            say(f"Warning: {message}")
 
 
 def run(wiring: Wiring, queued: dict[str, Any] | None = None) -> None:

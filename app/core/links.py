@@ -1,40 +1,82 @@
 """Finds the links in text as people paste it."""
 
+import csv
 import re
 from collections.abc import Iterator
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 # Schemes that Tugline cannot fetch are found too, so that they are refused and not overlooked.
 _SCHEME = r"(?i:(?:https?|s?ftps?|file)://|magnet:\?)"
-_BARE_HOST = r"(?<![\w.@/:\\~-])(?:[a-z0-9-]+\.)+[a-z]{2,}(?::\d+)?/"
+# With no scheme, only the domain tells ao3.org/works from node.js/deno or notes.txt/old.
+_DOMAIN = (
+    r"(?:com|org|net|edu|gov|info|app|dev|xyz|blog|site|social|wiki|video|watch|link|page|online"
+    r"|(?!js|ts|py|rb|rs|cs|go|sh|md|gz|db)[a-z]{2})"
+)
+_BARE_HOST = rf"(?<![\w.@/:\\~-])(?:www\.[a-z0-9.-]+|(?:[a-z0-9-]+\.)+{_DOMAIN})(?::\d+)?/"
 _START = re.compile(f"{_SCHEME}|{_BARE_HOST}")
-_PLAIN_LINK = re.compile(r"https?://[\w.:-]+/[\w./%=&?-]*[\w/]")
+_PLAIN_LINK = re.compile(r"https?://(?!archiveofourown|ao3)[\w.:-]+/[\w./%=&?-]*[\w/]", re.ASCII)
 # After one of these a second scheme belongs to the first link, as in /web/2020/https://...
 _EMBEDS = tuple("/=?&#:@_-+~")
-_FENCE = re.compile(r"[\t<>\"`“”«»‘’「」『』（）【】。，、！？]|\|\||\[/")
+_EMOJI = (
+    "\U0001f000-\U0001faff\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\u203c\u2049\ufe0f"
+)
+_CJK_PUNCTUATION = "\u3001-\u3003\u3008-\u3011\u3014-\u301f（），：；！？［］｛｝～．｡｢｣､"
+_FENCE = re.compile(rf"[\t<>\"`“”«»‘’{_CJK_PUNCTUATION}{_EMOJI}]|\|\||\[/")
+_EMOJI_OR_CJK_PUNCTUATION = re.compile(f"[{_CJK_PUNCTUATION}{_EMOJI}]")
 _MARKDOWN_LABEL = re.compile(rf"\[[^\[\]]*\](?=\(<?{_SCHEME})")
-_COMMENT = re.compile(r"\s#.*")
-_SUFFIX = r"[\w)\]]\.(?:[A-Za-z][A-Za-z0-9]{0,10}|7z|\d{3})"
+_COMMENT = re.compile(r"(^|\s)#(?!\d+\b).*")  # "#1" is a number.
+_SUFFIX = r"[^\s/.]\.(?:[A-Za-z][A-Za-z0-9]{0,10}|7z|\d{3})"
 _NAMES_A_FILE = re.compile(rf"{_SUFFIX}(?:[?#]\S*)?$")
+# The end of a file's name or of an AO3 id, where something other than a URL's syntax follows it.
+_GLUED = re.compile(
+    rf"(?:{_SUFFIX}|/(?:works|series|chapters)/\d+)(?=[,;(!]|[^\x00-\x7f])"
+    r"|(?:archiveofourown|ao3)\.org/(?:works|series)/\d+(?:/chapters/\d+)?(?=[A-Za-z])"
+)
+_COMMON_SUFFIX = re.compile(
+    r"\.(zip|7z|rar|t?gz|xz|zst|tar|iso|bin|exe|pdf|epub|csv|txt|json|jpe?g|png|mp[34]|mkv|\d{3})$",
+    re.IGNORECASE,
+)
+_LINK_COLUMN = re.compile(r"\b(urls?|uri|links?|href|address)\b", re.IGNORECASE)
 _PUNCTUATION = ".,;:!?…|"
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 _LONGEST_LINK = 20_000  # Well past what is accepted, which bounds the patterns' work.
 
 
 def find_links(text: str) -> list[str]:
-    """In order, with repeats. `#` starts a comment at a line's start, or after its first link."""
+    """In order, with repeats. A `#` comment starts a line, or directly follows its links."""
     return [link for line in text.splitlines() for link in _links_in(_without_comment(line))]
 
 
 def find_entries(text: str) -> list[str]:
     """As `find_links`, but a line that is a path, or an address with no scheme, stays as it is."""
     entries = []
-    for line in map(_without_comment, text.splitlines()):
+    for line in map(_without_comment, without_other_columns(text).splitlines()):
         if not re.search(_SCHEME, line) and _is_path(path := _unquoted(_COMMENT.sub("", line))):
             entries.append(path)
         else:
             entries += _links_in(line)
     return entries
+
+
+def without_other_columns(text: str) -> str:
+    """Reduce a CSV table whose header names a column of links to that column, line for line."""
+    header, _, body = text.partition("\n")
+    if len(header) > 2000 or _START.search(header) or not body:
+        return text
+    delimiter = max(",;\t", key=header.count)
+    names = [name.replace("_", " ") for name in header.split(delimiter)]
+    columns = [n for n, name in enumerate(names) if _LINK_COLUMN.search(name)]
+    if header.startswith("#") or len(names) < 2 or not columns:
+        return text
+    try:
+        rows = list(csv.reader(body.splitlines(), delimiter=delimiter))
+    except csv.Error:
+        return text
+    cells = [[row[n] for n in columns] if len(row) == len(names) else row for row in rows]
+    is_table = all(len(row) == len(names) for row in rows if row)
+    if not (is_table and all(_START.match(c.strip()) for row in cells for c in row if c.strip())):
+        return text
+    return "\n".join(["", *(" ".join(row) for row in cells)])
 
 
 def links_in_argument(argument: str) -> list[str]:
@@ -50,9 +92,11 @@ def links_in_argument(argument: str) -> list[str]:
 
 def _without_comment(line: str) -> str:
     line = _INVISIBLE.sub("", line).strip()
-    if line.startswith("#"):
-        return ""
-    return _COMMENT.sub("", line).strip() if _START.match(line.lstrip("\"'<")) else line
+    if "#" not in line or not (comment := _COMMENT.search(line)):
+        return line
+    before = line[: comment.start()].strip()
+    has_only_links = all(_START.match(word.lstrip("\"'<")) for word in before.split())
+    return before if has_only_links or _is_one_link_with_spaces(_unquoted(before)) else line
 
 
 def _unquoted(text: str) -> str:
@@ -74,7 +118,8 @@ def _links_in(line: str) -> list[str]:
     if _PLAIN_LINK.fullmatch(line):  # Lists of these come by the hundred thousand.
         return [line]
     line = _unquoted(line)
-    if re.fullmatch(rf"{_SCHEME}[^\s<>]+", line) and len(list(_starts(line))) == 1:
+    is_alone = re.fullmatch(rf"{_SCHEME}[^\s<>]+", line) and len(list(_starts(line))) == 1
+    if is_alone and (_names_a_file(line) or not _EMOJI_OR_CJK_PUNCTUATION.search(line)):
         # By itself, an address may end in anything: /wiki/Yahoo! is not an exclamation.
         trimmed = _trimmed(line, "")
         return [trimmed if _is_complete(trimmed) or line.endswith((",", ";")) else line]
@@ -109,8 +154,26 @@ def _is_one_link_with_spaces(text: str) -> bool:
         return False
     if _names_a_file(first.rstrip(_PUNCTUATION)) or first.endswith("/"):
         return False
-    ends_in_a_word = re.search(r"[/=][A-Z]?[a-z]+$", first) and others[0].isalnum()
-    return bool(_NAMES_A_FILE.search(others[-1]) or (len(others) == 1 and ends_in_a_word))
+    if _without_glued_text(first) != first:
+        return False
+    if "?" in first:
+        is_a_name = re.search(r"(?i:name|file|path|title)=[^&]+$", first)
+        is_one_word = len(others) == 1 and others[0].isalnum()
+        return bool(is_a_name and (is_one_word or _NAMES_A_FILE.search(others[-1])))
+    return bool(_NAMES_A_FILE.search(others[-1]))
+
+
+def _without_glued_text(link: str) -> str:
+    """`a.pdf,thanks` ends at its suffix. `a.v2(new).zip` and `a.jsp;session=1` do not."""
+    path = re.split(r"[?#]", link[:_LONGEST_LINK], maxsplit=1)[0]
+    for found in _GLUED.finditer(path):
+        head, rest = link[: found.end()], link[found.end() : _LONGEST_LINK]
+        if "/" not in head.split("//", 1)[-1] or "=" in rest:
+            continue
+        is_next_cell = rest[0] in ",;" and _COMMON_SUFFIX.search(head)
+        if is_next_cell or not ("/" in rest or _NAMES_A_FILE.search(rest.rstrip(_PUNCTUATION))):
+            return head
+    return link
 
 
 def _names_a_file(link: str) -> bool:
@@ -125,7 +188,8 @@ def _is_complete(link: str) -> bool:
 
 
 def _trimmed(word: str, before: str) -> str:
-    """Less the sentence around it: a bracket that it did not open, punctuation, emphasis."""
+    """Remove the sentence around a link: glued text, a closing bracket, punctuation, emphasis."""
+    word = _without_glued_text(word)
     depth = dict.fromkeys(_OPENERS.values(), 0)
     for bracket in re.finditer(r"[()\[\]{}]", word):
         opener = _OPENERS.get(bracket[0], bracket[0])

@@ -1,10 +1,12 @@
-"""Settings, from the environment or a `.env` file in the working directory."""
+"""Settings, from the environment, then a named file, then `.env` in the home folder."""
 
+import base64
 import io
 import logging
 import os
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -190,13 +192,19 @@ class Settings(BaseModel):
 
     def token(self) -> str:
         """The API token: the setting, or one generated once and kept in the home folder."""
-        if self.api_token:
-            return self.api_token
-        path = self.ensure_home() / "api-token"
+        return self.api_token or self._generated("api-token", secrets.token_urlsafe(32))
+
+    def webhook_key(self) -> str:
+        """The webhook's own secret, so that its receiver never needs the API token."""
+        fresh = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+        return self.webhook_secret or self._generated("webhook-secret", fresh)
+
+    def _generated(self, name: str, fresh: str) -> str:
+        path = self.ensure_home() / name
         if not path.exists():
             draft = path.with_suffix(f".{secrets.token_hex(4)}")
             draft.touch(mode=0o600)
-            draft.write_text(secrets.token_urlsafe(32))
+            draft.write_text(fresh)
             try:
                 os.link(draft, path)
             except FileExistsError:
@@ -205,22 +213,23 @@ class Settings(BaseModel):
                 draft.unlink()
         token = path.read_text("utf-8-sig", "replace").strip()
         if not token:
-            raise InputError(f"{path} is empty; delete it to have a new token generated")
+            raise InputError(f"{path} is empty; delete it to have a new one generated")
         return token
 
 
 def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
-    """`overrides`, keyed by field name, beat the environment, which beats `.env`."""
-    found = {**_dotenv(), **os.environ}
+    """`overrides` are keyed by field name and beat all else. Their `env_file` names a file."""
+    overrides = dict(overrides or {})
+    found = _variables(overrides.pop("env_file", None), overrides.get("home"))
     for name in found:
         _warn_if_misspelt(name)
     values: dict[str, Any] = {}
     for name, field in Settings.model_fields.items():
         variable = str(field.alias)
-        value = (overrides or {}).get(name, found.get(variable, "").strip() or None)
+        value = overrides.get(name, found.get(variable, "").strip() or None)
         if value is not None:
             values[variable] = value
-    if unknown := set(overrides or ()) - set(Settings.model_fields):
+    if unknown := set(overrides) - set(Settings.model_fields):
         near = get_close_matches(min(unknown), Settings.model_fields, 1)
         hint = f". Did you mean {near[0]}?" if near else ""
         raise InputError(f"Unknown setting: {', '.join(sorted(unknown))}{hint}")
@@ -243,9 +252,40 @@ def _warn_if_misspelt(name: str) -> None:
             log.warning("There is no setting %s. Did you mean %s?", name, by_stem[near[0]])
 
 
-def _dotenv() -> dict[str, str]:
-    path = Path(".env")
-    if not path.is_file():
-        return {}
+def use_env_file(path: Path) -> None:
+    """Put a file's settings into the environment, for this process and the ones it starts."""
+    for name, value in _read_env_file(path).items():
+        os.environ.setdefault(name, value)
+
+
+def has_unused_env_file() -> bool:
+    """Whether the current folder has a `.env` with settings that are not in effect.
+
+    That file is never obeyed, since it may have come out of a downloaded archive.
+    """
+    with suppress(InputError, OSError):
+        if Path(".env").is_file() and (unused := _read_env_file(Path(".env"))):
+            found = _variables(None, None)
+            differs = any(found.get(name, "") != value for name, value in unused.items())
+            return differs and _home_of(found).resolve() != Path.cwd()
+    return False
+
+
+def _variables(env_file: Path | str | None, home: Path | str | None) -> dict[str, str]:
+    found = {**(_read_env_file(Path(env_file)) if env_file else {}), **os.environ}
+    in_home = (absolute(home) if home else _home_of(found)) / ".env"
+    return _read_env_file(in_home) | found if os.path.isfile(in_home) else found
+
+
+def _home_of(variables: Mapping[str, str]) -> Path:
+    return absolute(variables.get("TUGLINE_HOME", "").strip() or _default_home())
+
+
+def _read_env_file(path: Path) -> dict[str, str]:
     values = dotenv_values(stream=io.StringIO(read_text(path, "settings file")))
-    return {name: value for name, value in values.items() if value is not None}
+    names = {field.alias for field in Settings.model_fields.values()}
+    return {
+        name: value
+        for name, value in values.items()
+        if value is not None and (name in names or name.upper().startswith("TUGLINE_"))
+    }

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from app.core.errors import InputError
-from app.core.links import find_entries
+from app.core.links import find_entries, without_other_columns
 
 _OPTION = re.compile(r"([A-Za-z][A-Za-z0-9_-]*)\s*=\s*(.*)")
 _FIELDS = ("out", "dir", "checksum")
@@ -25,7 +25,7 @@ def parse_input_file(text: str, where: str) -> list[tuple[str, Entry]]:
     """Each URL with its options, and with the line that an error about it is to name."""
     entries: list[tuple[str, Entry]] = []
     owners: list[tuple[str, Entry]] = []  # What the options that come next belong to.
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(without_other_columns(text).split("\n"), 1):
         at = f"Line {number} of {where}"
         stripped = line.strip()
         option = _OPTION.fullmatch(stripped)

@@ -13,8 +13,9 @@ from app.notices.models import Message
 logging.getLogger("apprise").disabled = True
 
 _ASSET = AppriseAsset(app_id="Tugline", app_desc="Tugline", async_mode=False)
-# These call up a whole room for a word that anyone can put in a title.
-_CHATS = {"Discord", "Guilded", "Matrix", "Mattermost", "Rocket.Chat", "Slack", "Zulip"}
+# Anyone can write a title, and many services render mentions, Markdown links, pictures or tags.
+# A zero-width space after the character that opens one leaves it as text.
+_MARKUP = re.compile(r"[@<](?=\S)|\](?=[(\[:])|&(?=#?\w+;)")
 
 
 def send(url: str, message: Message) -> None:
@@ -23,8 +24,6 @@ def send(url: str, message: Message) -> None:
     if service is None:
         raise NotAccepted("Apprise does not understand it")
     apprise.add(service)
-    title, body = notice["title"], notice["body"]
-    if (name := str(service.service_name)) in _CHATS:
-        title, body = (re.sub(r"@(?=\S)", "@\u200b", text) for text in (title, body))
+    title, body = (_MARKUP.sub("\\g<0>\u200b", notice[part]) for part in ("title", "body"))
     if not apprise.notify(body, title, notice["type"], body_format=NotifyFormat.TEXT):
-        raise NotAccepted(f"{name} could not be reached, or refused it")
+        raise NotAccepted(f"{service.service_name} could not be reached, or refused it")

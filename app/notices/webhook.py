@@ -41,7 +41,7 @@ def sign(secret: str, message_id: str, timestamp: int, body: bytes) -> str:
 
 def _post(settings: Settings, message: Message, timestamp: int) -> None:
     url, credentials = parse_http_url(settings.webhook_url or "")
-    body, secret = message.body.encode(), settings.webhook_secret or settings.token()
+    body, secret = message.body.encode(), settings.webhook_key()
     headers = urllib3.make_headers(
         user_agent=USER_AGENT, basic_auth=credentials, basic_auth_encoding="utf-8"
     ) | {

@@ -30,6 +30,16 @@ A, B = "http://h.test/a.zip", "https://h.test/watch?v=b_"
         "见{a}。还有{b}，",
         "{a} is the new one, see readme.txt\n{b} so very good",
         "{a}.\n{b},",
+        "lol {a}😂 {b}❤️",
+        "{a}。\n{b}！",
+        "これ{a}です\n見て：{b}；",
+        "see {a},thanks\n{b} lol",
+        "see {a}—it is good, or {b}",
+        "see {a}(the new one) {b}",
+        "{a} is my #1 pick, and #2 is {b}",
+        "{a} was in #general, as was {b}",
+        "{a} runs on node.js/deno, see notes.txt/old and {b}",
+        "{a},a.zip,2024/01/02\n{b}\t12",
     ],
 )
 def test_links_are_found_whole_and_apart(text):
@@ -51,6 +61,13 @@ def test_links_are_found_whole_and_apart(text):
         "http://h.test/proxy/other.test/a.zip#sha256=00",
         "http://[::1]:8080/a[1].zip",
         "ftp://h.test/refused-later",
+        "http://h.test/資料/報告（1）.pdf",
+        "http://h.test/🎵.mp3",
+        "http://h.test/資料/2024年",
+        "http://h.test/Dr.No,1962.mkv",
+        "http://h.test/a.final(2).zip",
+        "http://h.test/a.pdf;jsessionid=1",
+        "http://h.test/a.pdf?tags=x,y",
     ],
 )
 def test_a_link_by_itself_is_left_alone(link):
@@ -63,6 +80,25 @@ def test_an_address_without_a_scheme_is_a_link_in_text_and_itself_in_a_list():
     ]
     lines = ["ao3.org/works/1", "my file.zip", "/data/t 1", "htp://h.test/a"]
     assert find_entries("\n".join(["here they are:", *lines, "thanks!"])) == lines
+
+
+@pytest.mark.parametrize("glued", [" lol", "です", ",wow", "lol", "😭😭"])
+def test_a_fics_link_ends_at_its_id(glued):
+    link = "https://archiveofourown.org/works/123"
+    assert find_links(link + glued) == [link]
+
+
+def test_a_word_after_a_space_is_not_part_of_a_link():
+    assert find_links("http://h.test/watch/cats lol") == ["http://h.test/watch/cats"]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_table_gives_its_column_of_links(delimiter):
+    table = (
+        'name|Download URL|size\na.zip|http://h.test/get?id=1|5\n\nb|"http://h.test/b?x=1,2"|6\n'
+    )
+    links = ["http://h.test/get?id=1", "http://h.test/b?x=1,2"]
+    assert find_entries(table.replace("|", delimiter)) == links
 
 
 def test_an_argument_is_taken_as_typed_unless_it_is_pasted_text():

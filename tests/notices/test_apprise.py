@@ -97,13 +97,13 @@ def test_a_title_stays_text(home, server, told, monkeypatch):
     server.route(f"/discord/{'1' * 24}/{'t' * 64}", lambda request: request.reply(204))
     html = server.route("/html", lambda request: request.reply()).replace("http:", "json:")
     home.env["TUGLINE_NOTIFY_URLS"] += f", {html}?format=html discord://{'1' * 24}/{'t' * 64}"
-    title = "@everyone {x} &lt;b&gt; :smile: \\n"
+    title = "@everyone {x} &lt;b&gt; ![a](b) :smile: \\n"
     podcast = Podcast(server)
     home.client().follow(podcast.serves(rss(entry("a", "/&lt;i&gt;"), title=title)), home.out)
     check(home)
-    assert told()[0][1] == "@everyone {x} <b> :smile: \\n: 1 failed"
+    assert told()[0][1] == "@\u200beveryone {x} <\u200bb> ![a]\u200b(b) :smile: \\n: 1 failed"
     as_html, in_discord = (json.loads(seen.body) for seen in server.requests[-2:])
-    assert ("<i>" in as_html["message"], "&lt;i&gt;" in as_html["message"]) == (False, True)
+    assert ("<" in as_html["message"], "&lt;\u200bi&gt;" in as_html["message"]) == (False, True)
     assert "everyone" in in_discord["content"]
     assert "@everyone" not in json.dumps(in_discord)
 

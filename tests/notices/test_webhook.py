@@ -47,9 +47,7 @@ def submit_release(home, *urls):
     return home.client().submit_release({"releaseId": "r", "assets": [{"id": "a", "urls": urls}]})
 
 
-@pytest.mark.parametrize(
-    ("secret", "key"), [("", b"the-token"), ("s3cret", b"s3cret"), ("whsec_a2V5IQ==", b"key!")]
-)
+@pytest.mark.parametrize(("secret", "key"), [("s3cret", b"s3cret"), ("whsec_a2V5IQ==", b"key!")])
 def test_a_finished_job_is_announced_once_and_signed(home, server, secret, key):
     home.env |= {"TUGLINE_WEBHOOK_SECRET": secret, "TUGLINE_API_TOKEN": "the-token"}
     job = finish_one(home, server)
@@ -62,6 +60,16 @@ def test_a_finished_job_is_announced_once_and_signed(home, server, secret, key):
     expected = base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
     assert seen.headers["Webhook-Signature"] == f"v1,{expected}"
     assert outbox(home) == []
+
+
+def test_without_a_secret_one_is_generated_that_is_not_the_api_token(home, server):
+    finish_one(home, server)
+    deliver_due(home.client().store)
+    [seen], file = server.hits("/hook"), home.path / "webhook-secret"
+    signed = seen.headers["Webhook-Id"], int(seen.headers["Webhook-Timestamp"]), seen.body
+    assert seen.headers["Webhook-Signature"] == sign(file.read_text(), *signed)
+    assert seen.headers["Webhook-Signature"] != sign(home.settings().token(), *signed)
+    assert file.stat().st_mode & 0o077 == 0
 
 
 def test_a_malformed_secret_is_named():

@@ -169,8 +169,4 @@ def _reads_stdin(arguments: list[str]) -> bool:
 def _likely_home() -> str:
     """Only a guess at the setting: the service reads the settings properly, and may decline."""
     home = os.environ.get("TUGLINE_HOME", "").strip()
-    if "TUGLINE_HOME" not in os.environ and os.path.isfile(".env"):
-        with open(".env", encoding="utf-8-sig", errors="replace") as settings:
-            for found in re.finditer(r"(?m)^(?:export +)?TUGLINE_HOME *=(.*)", settings.read()):
-                home = found[1].strip().strip("'\"")
     return os.path.expanduser(home or import_module("platformdirs").user_data_dir("tugline"))

@@ -57,8 +57,15 @@ class _Caller:
         except (ValueError, RecursionError):
             answer = _envelope(None, _failure("Parse error.", -32700))
         else:
-            is_batch = isinstance(calls, list) and len(calls) <= _MOST_CALLS
-            answer = [self._answer(call) for call in calls] if is_batch else self._answer(calls)
+            if _count(calls) > _MOST_CALLS:
+                message = (
+                    f"A request may hold at most {_MOST_CALLS} calls, counting those in multicalls"
+                )
+                answer = _envelope(None, _failure(message, -32600))
+            elif isinstance(calls, list):
+                answer = [self._answer(call) for call in calls]
+            else:
+                answer = self._answer(calls)
         return Response(
             json.dumps(answer), 400 if "error" in answer else 200, None, "application/json-rpc"
         )
@@ -94,8 +101,8 @@ class _Caller:
             return []  # They need a WebSocket.
         if method == "system.multicall":
             calls = params[0] if params else None
-            if not isinstance(calls, list) or len(calls) > _MOST_CALLS:
-                raise InputError(f"system.multicall takes a list of at most {_MOST_CALLS} calls")
+            if not isinstance(calls, list):
+                raise InputError("system.multicall takes a list of calls")
             return [self._inner(call) for call in calls]
         prefix, _, secret = str(params[0] if params else "").partition(":")
         if prefix != "token" or not self.credentials.is_token(secret):
@@ -112,6 +119,16 @@ class _Caller:
         else:
             outcome = _failure("Each call needs a methodName, other than system.multicall")
         return outcome.get("error") or [outcome["result"]]
+
+
+def _count(request: Any) -> int:
+    """How many calls a request makes, with those inside its multicalls."""
+    match request:
+        case [*batch]:
+            return sum(_count(call) if isinstance(call, dict) else 1 for call in batch)
+        case {"method": "system.multicall", "params": [[_, *_] as inner, *_]}:
+            return len(inner)
+    return 1
 
 
 def _failure(message: str, code: int = 1) -> Json:

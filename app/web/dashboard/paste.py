@@ -3,16 +3,17 @@
 import json
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PrivateAttr
 
 from app.client import Client
 from app.core.errors import InputError
 from app.core.links import find_links
 from app.core.settings import Settings
-from app.core.urls import redact
+from app.core.urls import parse_http_url, redact
 from app.files.releases.manifest import Manifest, load_manifest
 from app.jobs.request import Request, SavingRequest
 from app.net.http.access import parse_headers
@@ -30,12 +31,18 @@ _CODE_FENCE = re.compile(r"\A```\w*\s*|```\Z")
 _OPENS_AN_OBJECT = re.compile(r"\{(?![^\s\"':{}]+\})")  # Chat may open with a {nickname}.
 
 
+class Queued(JobsDocument):
+    refused: list[str]  # Why each unusable link was left out.
+
+
 class Paste(BaseModel):
     text: str
     lane: str = "auto"
     lanes: dict[int, str] = {}  # For single links, by their place in the preview.
     # Keys of the API's bodies. Each goes to the lanes that know it.
     options: dict[str, Any] = Field({}, repr=False)
+
+    _refused: dict[str, InputError] = PrivateAttr({})
 
     @property
     def manifest(self) -> Manifest | None:
@@ -55,7 +62,23 @@ class Paste(BaseModel):
         submission.check_count(len(links))
         for lane in {self.lane, *self.lanes.values()} - {"auto", *submission.link_requests()}:
             raise InputError(f"No lane named {lane[:80]!r} takes links")
+        if not (links := self.usable(links, parse_http_url)):
+            raise self.refusals()[0]
         return {link: self.lanes.get(place, self.lane) for place, link in enumerate(links)}
+
+    def usable(self, links: Iterable[str], check: Callable[[str], object]) -> list[str]:
+        """The links that pass the check. The others are noted for `refusals`."""
+        passed = []
+        for link in links:
+            try:
+                check(link)
+                passed.append(link)
+            except InputError as error:
+                self._refused[link] = error
+        return passed
+
+    def refusals(self) -> list[InputError]:
+        return list(self._refused.values())
 
     def links(self, settings: Settings, pages: set[str] | None = None) -> dict[str, list[str]]:
         by_lane = defaultdict(list)
@@ -81,6 +104,8 @@ def describe_paste(paste: Paste, settings: Settings) -> str:
     if manifest := paste.manifest:
         return f"Release {manifest.release_id}, {counted(len(manifest.assets), 'asset')}"
     counts = Counter({lane: len(links) for lane, links in paste.links(settings).items()})
+    if paste.refusals():
+        counts["unusable link"] = len(paste.refusals())
     return ", ".join(counted(count, lane.removesuffix("s")) for lane, count in counts.items())
 
 
@@ -102,12 +127,11 @@ def preview_paste(client: TheClient, paste: Paste) -> dict[str, str]:
 
 
 @router.post("", status_code=202)
-def queue_paste(client: TheClient, paste: Paste) -> JobsDocument:
-    requests = _requests(client, paste)
-    if len(requests) > 1:
-        for request in requests:  # So that one bad link queues none of the others.
-            request.steps(client.settings)
-    return JobsDocument(jobs=[job for request in requests for job in client.submit(request)])
+def queue_paste(client: TheClient, paste: Paste) -> Queued:
+    if not (requests := _requests(client, paste)):
+        raise paste.refusals()[0]
+    jobs = [job for request in requests for job in client.submit(request)]
+    return Queued(jobs=jobs, refused=[error.message for error in paste.refusals()])
 
 
 def _requests(client: Client, paste: Paste) -> list[Request]:
@@ -123,4 +147,21 @@ def _requests(client: Client, paste: Paste) -> list[Request]:
         if isinstance(hinted, SavingRequest):
             pages = find_pages(doubtful, hinted.access(), settings)
     by_lane = paste.links(settings, pages).items()
-    return [paste.request(names[lane], settings, urls=links) for lane, links in by_lane]
+    requests = (_of_usable_links(paste, names[lane], links, settings) for lane, links in by_lane)
+    return [request for request in requests if request]
+
+
+def _of_usable_links(
+    paste: Paste, name: str, links: list[str], settings: Settings
+) -> Request | None:
+    def checked(*urls: str) -> Request:
+        request = paste.request(name, settings, urls=list(urls))
+        request.steps(settings)
+        return request
+
+    paste.request(name, settings, urls=links)  # A bad option refuses the whole paste.
+    try:
+        return checked(*links)
+    except InputError:
+        usable = paste.usable(links, checked)
+        return checked(*usable) if usable else None

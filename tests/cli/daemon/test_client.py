@@ -63,8 +63,7 @@ def run(home, *arguments, cwd, env=None, **how):
 
 def test_a_command_keeps_its_own_folder_input_settings_and_proxy(served, server, tmp_path):
     server.add("/a.txt", "proxied")
-    (tmp_path / ".env").write_text(f"TUGLINE_MAX_ATTEMPTS=7\nTUGLINE_HOME='{served.path}'\n")
-    env = {"http_proxy": server.base, "TUGLINE_HOME": None}
+    env = {"http_proxy": server.base, "TUGLINE_MAX_ATTEMPTS": "7"}
     arguments = "get", "-i", "-", "-o", "here", "--json"
     done = run(served, *arguments, cwd=tmp_path, env=env, input="http://h.test/a.txt\n")
     assert (done.returncode, done.was_handed_off) == (0, True), done.said

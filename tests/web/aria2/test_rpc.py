@@ -235,3 +235,13 @@ def test_a_page_on_another_origin_can_call_it_and_read_a_refusal(page, web, serv
     })).json()"""
     assert page.evaluate(script, [f"{web.url}/jsonrpc", SECRET])["result"] == []
     assert page.evaluate(script, [f"{web.url}/jsonrpc", "x"])["error"]["message"] == "Unauthorized"
+
+
+def test_the_limit_on_calls_counts_those_inside_multicalls(web):
+    def batch(inner):
+        calls = [{"id": 1, "method": "system.multicall", "params": [[0] * inner]}] * 2
+        return web.page.post("/jsonrpc", json=calls)
+
+    assert [len(answer["result"]) for answer in batch(1000).json()] == [1000, 1000]
+    assert batch(1001).status_code == 400
+    assert "at most 2000 calls" in batch(1001).json()["error"]["message"]

@@ -79,13 +79,16 @@ def test_a_manifest_is_told_from_chat_however_either_opens():
     assert Paste(text="{nickname} get http://files.test/a.zip").manifest is None
 
 
-def test_one_bad_link_queues_none_of_the_others(web, home, server):
-    good = f"{server.url('/a.bin')}\n{server.url('/watch')}\n{DEMO_LINK}\n"
-    refused = web.page.post("/ui/paste", json={"text": f"{good}{AO3}/tags/x"})
-    assert "is not a work" in error_of(refused)[2]
+def test_an_unusable_link_is_reported_and_the_others_are_queued(web, home, server):
+    bad = f"{AO3}/tags/x magnet:?xt=1"
+    assert "not an http" in error_of(web.page.post("/ui/paste", json={"text": "magnet:?xt=1"}))[2]
+    assert "is not a work" in error_of(web.page.post("/ui/paste", json={"text": bad.split()[0]}))[2]
     assert home.client().jobs() == []
 
-    jobs = web.page.post("/ui/paste", json={"text": good}).json()["jobs"]
+    text = f"{server.url('/a.bin')}\n{server.url('/watch')}\n{DEMO_LINK}\n{bad}"
+    answer = web.page.post("/ui/paste", json={"text": text}).json()
+    jobs, (magnet, tag) = answer["jobs"], answer["refused"]
+    assert ("not an http" in magnet, "is not a work" in tag) == (True, True)
     assert [job["kind"] for job in jobs] == ["download", "media", "fic"]
     assert home.sql("SELECT count(*) FROM jobs WHERE trusted") == [(0,)]
 

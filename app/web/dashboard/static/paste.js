@@ -64,11 +64,16 @@ form.addEventListener("submit", async (event) => {
   hint("Queueing…");
   const sent = { ...pasted(), options: valuesOf(options) };
   try {
-    const { jobs } = await (await ask("ui/paste", sent)).json();
+    const { jobs, refused } = await (await ask("ui/paste", sent)).json();
     const fresh = jobs.filter((job) => job.status !== "COMPLETED").length;
     if (box.value === sent.text) clear();
-    hint(fresh ? `${fresh} job${fresh > 1 ? "s" : ""} queued` : "Already fetched", "good");
-    timer = setTimeout(preview, 6000);
+    const done = fresh ? `${fresh} job${fresh > 1 ? "s" : ""} queued` : "Already fetched";
+    if (refused.length) {
+      hint(`${done}. ${refused.length} left out: ${refused.slice(0, 5).join("; ")}`, "bad");
+    } else {
+      hint(done, "good");
+      timer = setTimeout(preview, 6000);
+    }
     go("./");
   } catch (error) {
     hint(error.message, "bad");
