@@ -7,12 +7,11 @@ from collections.abc import Iterator
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 # Schemes that Tugline cannot fetch are found too, so that they are refused and not overlooked.
 _SCHEME = r"(?i:(?:https?|s?ftps?|file)://|magnet:\?)"
-# With no scheme, only the domain tells ao3.org/works from node.js/deno or notes.txt/old.
-_DOMAIN = (
-    r"(?:com|org|net|edu|gov|info|app|dev|xyz|blog|site|social|wiki|video|watch|link|page|online"
-    r"|(?!js|ts|py|rb|rs|cs|go|sh|md|gz|db)[a-z]{2})"
+# With no scheme, only a file's suffix tells node.js/deno or notes.txt/old from ao3.org/works.
+_NO_DOMAIN = (
+    r"(?:[jt]sx?|py|rb|rs|cs|go|sh|md|gz|db|txt|csv|pdf|zip|rar|exe|json|xml|ya?ml|html?|php)"
 )
-_BARE_HOST = rf"(?<![\w.@/:\\~-])(?:www\.[a-z0-9.-]+|(?:[a-z0-9-]+\.)+{_DOMAIN})(?::\d+)?/"
+_BARE_HOST = rf"(?<![\w.@/:\\~-])(?:[a-z0-9-]+\.)+(?!{_NO_DOMAIN}[:/])[a-z]{{2,}}(?::\d+)?/"
 _START = re.compile(f"{_SCHEME}|{_BARE_HOST}")
 _PLAIN_LINK = re.compile(r"https?://(?!archiveofourown|ao3)[\w.:-]+/[\w./%=&?-]*[\w/]", re.ASCII)
 # After one of these a second scheme belongs to the first link, as in /web/2020/https://...

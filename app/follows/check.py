@@ -51,7 +51,8 @@ class Check:
     @contextmanager
     def http(self) -> Iterator[Http]:
         settings = self.context.settings
-        with Http(self.access, rule_for(self.trusted, settings), settings.http_timeout_s) as http:
+        rule = rule_for(self.trusted, settings, self.access)
+        with Http(self.access, rule, settings.http_timeout_s) as http:
             yield http
 
     def request(self, model: type[R], access: Access | None = None, **fields: Any) -> R:

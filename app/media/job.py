@@ -2,11 +2,13 @@
 
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from app.core.errors import JobError
+from app.core.urls import without_query
 from app.jobs.kind import kind_of
 from app.jobs.models import Job, Status
 from app.jobs.outcome import Outcome
@@ -115,8 +117,11 @@ def _save(
 
 
 def _source(post: Post, url: str) -> str:
-    """A file gets passed on, so it does not carry a direct link's signature."""
-    return post.url or url.partition("?")[0]
+    """For a file's tags. Of the query only the video's id stays, as the rest may be a token."""
+    address = post.url or url
+    fields = urlsplit(address).query.split("&")
+    ids = [field for field in fields if post.id and field.partition("=")[2] == post.id]
+    return "?".join([without_query(address), *ids[:1]])
 
 
 def _already_saved(context: JobContext, key: str) -> Job | None:

@@ -1,7 +1,6 @@
 """Turns a playlist, a channel or a profile into one job for each video."""
 
 from functools import partial
-from urllib.parse import urlsplit
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session
@@ -94,14 +93,7 @@ def _first(
 
 def _inherited(context: JobContext, entries: list[PlaylistEntry]) -> Access:
     """Each child stores a copy, so a whole browser's cookies are cut down to the sites at hand."""
-    access = Access.model_validate(context.secrets.get("access", {}))
+    access = Access.from_secrets(context.secrets, context.job.url)
     if len(access.cookies) * len(entries) <= _MOST_COOKIE_COPIES:
         return access
-
-    def site(host: str | None) -> list[str]:
-        return (host or "").split(".")[-2:]
-
-    urls = [context.job.url or "", *(entry.url for entry in entries)]
-    sites = [site(host) for host in {urlsplit(url).hostname for url in urls}]
-    cookies = [cookie for cookie in access.cookies if site(cookie.domain) in sites]
-    return access.model_copy(update={"cookies": cookies})
+    return access.with_cookies_for(context.job.url or "", *(entry.url for entry in entries))

@@ -9,7 +9,7 @@ from sqlalchemy import insert
 
 from app.core.db import chunks
 from app.core.errors import InputError
-from app.core.urls import origin, without_query
+from app.core.urls import without_query
 from app.jobs.batch import Batch, NewJob, dedupe_key
 from app.jobs.kind import reuse
 from app.jobs.models import Job
@@ -17,7 +17,8 @@ from app.media.choices import Choices
 from app.media.find.entries import Listed
 from app.media.find.sites import identity
 from app.media.models import MediaDetail
-from app.net.http.access import Access, parse_cookies, parse_headers
+from app.net.http.access import Access, parse_headers
+from app.net.http.cookies import parse_cookies
 
 # What a retry can change, since it leaves the job's key as it is.
 AMENDABLE = ("overwrite", "keep_both", "headers", "cookies_text")
@@ -72,12 +73,12 @@ def amend_media(batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
     if {"overwrite", "keep_both"} & changes.keys():
         given = {name: bool(changes.get(name)) for name in ("overwrite", "keep_both")}
         detail.options = (detail.options or {}) | given
-    access = Access.model_validate(
-        batch.secrets(job).get("access", {"origin": origin(job.url or "")})
+    given_access = Access(
+        headers=parse_headers(changes.get("headers") or {}),
+        cookies=parse_cookies(changes.get("cookies_text") or "", "the cookies"),
     )
-    access.headers |= parse_headers(changes.get("headers") or {})
-    access.cookies += parse_cookies(changes.get("cookies_text") or "", "the cookies")
-    batch.set_secrets(job, _secrets(access))
+    access = Access.from_secrets(batch.secrets(job), job.url).amended_by(given_access)
+    batch.set_secrets(job, {"access": access.stored()})
 
 
 def _add(batch: Batch, submission: Submission, links: dict[str, Wanted]) -> list[Job]:
@@ -89,7 +90,7 @@ def _add(batch: Batch, submission: Submission, links: dict[str, Wanted]) -> list
             url=link.url,
             trusted=submission.trusted,
             target_directory=submission.folder,
-            secrets=_secrets(link.access),
+            secrets={"access": link.access.stored()},
         )
         for key, link in links.items()
     ]
@@ -109,14 +110,9 @@ def _repeat(batch: Batch, key: str, submission: Submission, link: Wanted) -> Job
     if len(batch.queued) > queued or submission.choices.overwrite or submission.choices.keep_both:
         batch.session.merge(MediaDetail(**_detail(job, submission, link)))
     # What a repeat leaves out, a job that is waiting keeps.
-    kept, given = batch.secrets(job).get("access", {}), link.access
-    access = given.model_copy(update={"headers": kept.get("headers", {}) | given.headers})
-    batch.set_secrets(job, {"access": kept | _secrets(access)["access"]})
+    access = Access.from_secrets(batch.secrets(job), link.access.origin).updated_by(link.access)
+    batch.set_secrets(job, {"access": access.stored()})
     return job
-
-
-def _secrets(access: Access) -> dict[str, Any]:
-    return {"access": access.model_dump(exclude_defaults=True) | {"proxies": access.proxies}}
 
 
 def _detail(job: Job, submission: Submission, link: Wanted) -> dict[str, Any]:

@@ -74,7 +74,7 @@ class Relay:
             await self._context.grant_permissions(["local-network-access"], origin=self._home)
         await devtools.send("Fetch.enable")
         arrival = asyncio.ensure_future(page.goto(self._home))
-        blank = b'<meta name="referrer" content="unsafe-url"><link rel="icon" href="data:,">'
+        blank = b'<link rel="icon" href="data:,">'
         await devtools.send(
             "Fetch.fulfillRequest",
             {
@@ -118,7 +118,7 @@ class Relay:
             return Response(raw, event["request"]["url"])
 
     def _headers_for(self, url: str) -> dict[str, str]:
-        own = self._access.headers if origin(url) == self._access.origin else {}
+        own = self._access.headers_for(url) if origin(url) == self._access.origin else {}
         return own | self._source.headers_for(url)
 
     async def _save(self, devtools: CDPSession, request: dict[str, str], body: IO[bytes]) -> None:

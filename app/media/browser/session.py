@@ -6,7 +6,6 @@ from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from http.cookies import SimpleCookie
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -29,9 +28,10 @@ from app.media.find.candidates import Post
 from app.media.formats import Format
 from app.media.guard import open_guard
 from app.media.waiting import Deadline
-from app.net.http.access import Access, Cookie
+from app.net.http.access import Access
 from app.net.http.address import AddressRule
 from app.net.http.client import Response
+from app.net.http.cookies import Cookie
 from app.net.http.pools import proxy_for
 from app.results.publish import Check
 
@@ -141,9 +141,10 @@ class BrowserSession:
         ]
         for page in context.pages:
             await page.close()
-        headers = {"User-Agent": visit.user_agent} if visit.user_agent else {}
-        update = {"cookies": cookies, "headers": headers | self._access.headers}
-        return post, self._access.model_copy(update=update)
+        access = self._access.with_cookies(cookies)
+        if visit.user_agent:
+            access = access.with_headers({"User-Agent": visit.user_agent})
+        return post, access
 
     async def _open(self) -> BrowserContext:
         if self._context is None:
@@ -224,12 +225,8 @@ async def _add_cookies(context: BrowserContext, cookies: list[Any]) -> None:
 
 
 def _cookies(access: Access) -> Iterator[Any]:
-    for cookie in access.cookies:
+    for cookie in access.all_cookies():
         if cookie.expires is None or cookie.expires > time.time():
             # A cookies file has no SameSite; only a secure cookie may be sent across sites.
             same_site = {"sameSite": "None"} if cookie.secure else {}
             yield cookie.model_dump(exclude={"expires"}) | same_site
-    for name, value in access.headers.items():
-        if name.lower() == "cookie":
-            for morsel in SimpleCookie(value).values():
-                yield {"name": morsel.key, "value": morsel.value, "url": access.origin}

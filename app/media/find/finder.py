@@ -56,12 +56,12 @@ class Finder:
         self._url = url
         self._choices = choices
         self._listed = listed
-        self._rule = rule_for(context.job.trusted, context.settings)
         self._exits = ExitStack()
         self._session: BrowserSession | None = None
         self._failure: JobError | None = None  # An extractor's.
         self._ask_again: Callable[[], Found] | None = None
-        self.access = Access.model_validate(context.secrets.get("access", {}))
+        self.access = Access.from_secrets(context.secrets, url)
+        self._rule = rule_for(context.job.trusted, context.settings, self.access)
         self.is_direct = False
         self.refusal: JobError | None = None  # What a plain request for a direct link has met.
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from app.media.formats import Format
-from app.net.http.access import Access
+from app.net.http.access import Access, referer_for
 from app.net.http.address import AddressRule
 from app.net.http.client import Http, Response
 
@@ -16,16 +16,20 @@ class PlayerHttp(Http):
     def __init__(
         self, source: Format, access: Access, rule: AddressRule | None, timeout_s: float
     ) -> None:
-        headers = {k: v for k, v in source.headers.items() if k.lower() in _FOR_EVERY_HOST}
-        headers |= {"Referer": source.referer} if source.referer else {}
+        super().__init__(access, rule, timeout_s)
         self._source = source
-        self._given = {name.lower() for name in access.headers} & {*_FOR_EVERY_HOST}
-        own = access.model_copy(update={"headers": headers | access.headers})
-        super().__init__(own, rule, timeout_s)
+        self._chosen_by_user = {name.lower() for name in access.headers} & {
+            *_FOR_EVERY_HOST,
+            "referer",
+        }
 
     def open(  # type: ignore[override]
         self, url: str, headers: Mapping[str, str] | None = None, **how: Any
     ) -> AbstractContextManager[Response]:
-        sent = self._source.headers_for(url)
-        tokens = {name: value for name, value in sent.items() if name.lower() not in self._given}
+        source = self._source
+        sent = {k: v for k, v in source.headers.items() if k.lower() in _FOR_EVERY_HOST}
+        sent |= source.headers_for(url)
+        if source.referer:
+            sent["Referer"] = referer_for(source.referer, url)
+        tokens = {k: v for k, v in sent.items() if k.lower() not in self._chosen_by_user}
         return super().open(url, {**tokens, **(headers or {})}, **how)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from app.core.errors import JobError
+from app.core.feed_limits import starts_as_feed
 from app.media.errors import BrokenMedia, Reason, Unavailable
 from app.media.find import access_errors
 from app.media.find.candidates import ensure_fresh, has_video_suffix
@@ -42,6 +43,8 @@ def _answered(url: str, response: Response) -> Probe:
         is_hls = is_playlist(head)
         source = Format(url, is_hls, playlist=(landed, bytes(body)), is_dash=not is_hls)
         return Probe(landed, source)
+    if starts_as_feed(head.replace(b"\0", b"").decode(errors="ignore")):
+        return Probe(landed, is_feed=True)
     path = urlsplit(landed).path
     is_hls, is_dash = "mpegurl" in kind or path.endswith(".m3u8"), "dash+xml" in kind
     source = Format(url, is_hls and not sniff.is_media(head), is_dash=is_dash)

@@ -2,14 +2,20 @@
 
 import os
 import time
-from collections.abc import Callable
 from ssl import SSLContext
 from typing import Any
 
 from curl_cffi import CurlOpt
-from urllib3 import PoolManager
+from urllib3 import HTTPHeaderDict, PoolManager
+from yt_dlp.extractor import openload
 
-OwnHeaders = Callable[[str], dict[str, str]]
+from app.core.urls import without_query
+from app.media.formats import is_http
+from app.net.http.access import Access, referer_for, secret_headers
+from app.net.http.cookies import joined_cookies
+
+# PhantomJS would run a site's script with a network of its own, outside the address rule.
+openload.check_executable = lambda *_: False
 
 _KEEP_S = 10  # After longer, a router may have forgotten the connection without a word.
 
@@ -17,15 +23,43 @@ _contexts: dict[object, SSLContext] = {}
 _pools: dict[SSLContext, tuple[Any, float]] = {}  # With when each was left.
 
 
-def adapt_handlers(handlers: dict[str, Any], own_headers: OwnHeaders, is_guarded: bool) -> None:
-    _adapt_requests(handlers["Requests"], own_headers, is_guarded)
+def adapt_handlers(handlers: dict[str, Any], access: Access, is_guarded: bool) -> None:
+    _adapt_requests(handlers["Requests"], access, is_guarded)
     if curl := handlers.get("CurlCFFI"):
-        _adapt_curl(curl, own_headers, is_guarded)
+        _adapt_curl(curl, access, is_guarded)
     # It would follow an ftp: address without the proxy.
     handlers["Urllib"]._SUPPORTED_URL_SCHEMES = ("data",)
 
 
-def _adapt_requests(handler: Any, own_headers: OwnHeaders, is_guarded: bool) -> None:
+def show_header_cookies(jar: Any, access: Access) -> None:
+    """Let extractors see a login that came as a Cookie header.
+
+    In the jar itself it would also go to the host's other ports and to its subdomains.
+    """
+    from_the_jar = jar.get_cookie_header
+
+    def get_cookie_header(url: str) -> str | None:
+        return joined_cookies(_allowed(access, url).get("Cookie"), from_the_jar(url)) or None
+
+    jar.get_cookie_header = get_cookie_header
+
+
+def _allowed(access: Access, url: str) -> HTTPHeaderDict:
+    return HTTPHeaderDict(access.headers_for(url) if is_http(url) else {})
+
+
+def _headers_for_hop(access: Access, url: str, sent: Any) -> HTTPHeaderDict:
+    """What to set on one request, which is about to go out with the headers `sent`."""
+    allowed = _allowed(access, url)
+    headers = HTTPHeaderDict(secret_headers(dict(allowed)))
+    if "Cookie" in headers:
+        headers["Cookie"] = joined_cookies(headers["Cookie"], sent.get("Cookie"))
+    if (referer := sent.get("Referer")) and referer != allowed.get("Referer"):
+        headers["Referer"] = referer_for(referer, url)
+    return headers
+
+
+def _adapt_requests(handler: Any, access: Access, is_guarded: bool) -> None:
     create, make_context = handler._create_instance, handler._make_sslcontext
 
     def shared_context(**options: Any) -> SSLContext:
@@ -45,7 +79,7 @@ def _adapt_requests(handler: Any, own_headers: OwnHeaders, is_guarded: bool) -> 
         def send_one_hop(request: Any, **how: Any) -> Any:
             """On a copy, since a redirect is made from the original and may lead anywhere."""
             hop = request.copy()
-            hop.headers.update(own_headers(hop.url))
+            hop.headers.update(_headers_for_hop(access, hop.url, hop.headers))
             response = send(hop, **how)
             response.request = request
             return response
@@ -71,21 +105,26 @@ def _keep_connections(adapter: Any) -> None:
     adapter.close = leave
 
 
-def _adapt_curl(handler: Any, own_headers: OwnHeaders, is_guarded: bool) -> None:
-    create, send = handler._create_instance, handler._send
+def _adapt_curl(handler: Any, access: Access, is_guarded: bool) -> None:
+    create = handler._create_instance
 
     def create_session(**options: Any) -> Any:
         session = create(**options)
         if is_guarded:
             session.curl_options[CurlOpt.NOPROXY] = ""  # Or it obeys the worker's no_proxy.
+        request = session.request
+
+        def request_with_login(url: str, headers: Any, **how: Any) -> Any:
+            """curl follows redirects itself, and would pass other secrets on to another origin."""
+            sent = HTTPHeaderDict(headers)
+            for name, value in _headers_for_hop(access, url, sent).items():
+                if name.lower() in ("authorization", "cookie", "referer"):
+                    sent[name] = value
+            if "Referer" in sent:
+                sent["Referer"] = without_query(sent["Referer"])
+            return request(url=url, headers=dict(sent), **how)
+
+        session.request = request_with_login
         return session
 
-    def send_with_login(request: Any) -> Any:
-        """Of all headers, curl keeps only this one from the host that a redirect leads to."""
-        own = {name.lower(): value for name, value in own_headers(request.url).items()}
-        if "authorization" in own:
-            request = request.copy()
-            request.headers["Authorization"] = own["authorization"]
-        return send(request)
-
-    handler._create_instance, handler._send = create_session, send_with_login
+    handler._create_instance = create_session

@@ -1,37 +1,34 @@
 """yt-dlp on a job's terms: its cookies, headers, proxy and address rule, and its cancellation."""
 
 import os
-import re
-from base64 import b64encode
 from collections import deque
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import playwright
 from yt_dlp import YoutubeDL
-from yt_dlp.cookies import LenientSimpleCookie
 from yt_dlp.networking import Request
 from yt_dlp.networking.exceptions import RequestError
 
+from app.core import feed_limits
 from app.core.errors import Interrupted
-from app.core.urls import origin
+from app.core.urls import without_query
 from app.jobs.running.context import JobContext
-from app.media.formats import is_http
 from app.media.guard import open_guard
 from app.media.ytdlp.extractors import all_extractors
-from app.media.ytdlp.handlers import adapt_handlers
-from app.net.http.access import Access, Cookie
+from app.media.ytdlp.handlers import adapt_handlers, show_header_cookies
+from app.net.http.access import Access, secret_headers
 from app.net.http.address import rule_for
-from app.net.http.client import jar_cookie
+from app.net.http.cookies import from_jar, jar_cookie
+from app.net.http.responses import too_large
 
 Info = dict[str, Any]
 
 PLAYLIST_TYPES = ("playlist", "multi_video", "compat_list")
-_FOR_EVERY_HOST = re.compile(r"accept-language|origin|referer|user-agent", re.IGNORECASE)
+_BLOCK = 256 * 1024
 _NODE = Path(playwright.__file__).with_name("driver") / "node"
 
 
@@ -51,9 +48,10 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
         self._is_closed = False
         self._exits = ExitStack()
         timeout_s = context.settings.http_timeout_s
-        rule = rule_for(context.job.trusted, context.settings)
+        rule = rule_for(context.job.trusted, context.settings, access)
         self.guard = rule and self._exits.enter_context(open_guard(rule, access, timeout_s))
-        shared = {k: v for k, v in access.headers.items() if _FOR_EVERY_HOST.fullmatch(k)}
+        secret = secret_headers(access.headers)
+        shared = {name: value for name, value in access.headers.items() if name not in secret}
         headers = shared | ({"Referer": referer} if referer else {})
         options = {
             "http_headers": headers,
@@ -64,8 +62,9 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
         self.add_progress_hook(lambda status: self.on_progress(status))
         for extractor in all_extractors():
             self.add_info_extractor(extractor)
-        for cookie in (*access.cookies, *_header_cookies(access)):
+        for cookie in access.all_cookies():
             self.cookiejar.set_cookie(jar_cookie(cookie))
+        show_header_cookies(self.cookiejar, access)
 
     def close(self) -> None:
         self._is_closed = True
@@ -85,33 +84,7 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
 
     def access(self) -> Access:
         """The job's, with the cookies that the site has set since."""
-        cookies = [
-            Cookie(
-                domain=cookie.domain,
-                name=cookie.name,
-                value=cookie.value or "",
-                path=cookie.path,
-                secure=cookie.secure,
-                expires=cookie.expires or None,
-            )
-            for cookie in self.cookiejar
-        ]
-        headers = {k: v for k, v in self._access.headers.items() if k.lower() != "cookie"}
-        return self._access.model_copy(update={"cookies": cookies, "headers": headers})
-
-    def own_headers(self, url: str) -> dict[str, str]:
-        """The submitter's headers that may be secret, which go to the link's origin alone."""
-        access = self._access
-        if not (is_http(url) and origin(url) == access.origin):
-            return {}
-        own = {
-            name: value
-            for name, value in access.headers.items()
-            if not (_FOR_EVERY_HOST.fullmatch(name) or name.lower() == "cookie")
-        }
-        if access.credentials:
-            own["Authorization"] = f"Basic {b64encode(access.credentials.encode()).decode()}"
-        return own
+        return self._access.with_cookies([from_jar(cookie) for cookie in self.cookiejar])
 
     @cached_property
     def proxies(self) -> dict[str, str]:
@@ -121,7 +94,7 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
 
     def build_request_director(self, handlers: Any, preferences: Any = None) -> Any:
         director = super().build_request_director(handlers, preferences)
-        adapt_handlers(director.handlers, self.own_headers, is_guarded=bool(self.guard))
+        adapt_handlers(director.handlers, self._access, is_guarded=bool(self.guard))
         return director
 
     def urlopen(self, req: Any) -> Any:
@@ -155,9 +128,12 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
     def _watched(self, response: Any) -> Callable[..., bytes]:
         read: Callable[..., bytes] = response.read
 
-        def watched(*size: Any, **options: Any) -> bytes:
+        def watched(amt: int | None = None) -> bytes:
+            if amt is None or amt < 0:
+                with closing(response):
+                    return _read_document(watched, response.url)
             try:
-                block = read(*size, **options)
+                block = read(amt)
             except RequestError as error:
                 self.last_failure = response.url, error
                 raise
@@ -202,11 +178,16 @@ def _options() -> dict[str, Any]:
     }
 
 
-def _header_cookies(access: Access) -> list[Cookie]:
-    host = urlsplit(access.origin or "").hostname or ""
-    lines = [value for name, value in access.headers.items() if name.lower() == "cookie"]
-    morsels = [morsel for line in lines for morsel in LenientSimpleCookie(line).values()]
-    return [Cookie(domain=host, name=morsel.key, value=morsel.coded_value) for morsel in morsels]
+def _read_document(read: Callable[[int], bytes], url: str) -> bytes:
+    """Extractors read a page or a feed whole, so an endless one would exhaust the memory."""
+    body = bytearray()
+    while block := read(_BLOCK):
+        body += block
+        if len(body) > feed_limits.MOST_BYTES:
+            raise too_large(url, feed_limits.MOST_BYTES)
+    document = bytes(body)
+    feed_limits.count_entries(feed_limits.markup_of(document), without_query(url))
+    return document
 
 
 class _Silence:

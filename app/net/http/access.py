@@ -13,9 +13,9 @@ from pydantic import BaseModel, Field
 
 from app.core.errors import InputError
 from app.core.urls import origin, redact
-from app.net.http.cookies import Cookie, as_header_bytes, parse_cookies, read_cookies
+from app.net.http.cookies import Cookie, as_header_bytes, read_cookies
 
-__all__ = ["Access", "Cookie", "parse_cookies", "read_cookies"]
+__all__ = ["Access", "Cookie", "read_cookies"]
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _MANAGED_HEADERS = ("range", "if-range", "content-length", "transfer-encoding")
@@ -77,6 +77,10 @@ class Access(BaseModel):
         """Drop other sites' cookies, so that storing the value does not store a whole browser's."""
         hosts = {urlsplit(url).hostname or "" for url in urls}
         return self._with(cookies=[c for c in self.all_cookies() if any(map(c.belongs_to, hosts))])
+
+    def with_cookies(self, cookies: list[Cookie]) -> Self:
+        """With the jar as a session has left it."""
+        return self._with(cookies=cookies, cookies_file=None)
 
     def updated_by(self, newer: Self) -> Self:
         """The value after a repeat or a retry: what `newer` leaves out is kept."""

@@ -14,7 +14,7 @@ from app.core.errors import InputError, PermanentError
 from app.core.urls import origin, parse_http_url, without_query
 from app.net.http.access import Access, basic_authorization, forwardable
 from app.net.http.address import AddressRule
-from app.net.http.cookies import CookieJar, as_header_bytes, jar_cookie
+from app.net.http.cookies import CookieJar, as_header_bytes, joined_cookies
 from app.net.http.kept import KEPT, Route
 from app.net.http.logins import netrc_login
 from app.net.http.pools import StaleConnection, new_pool, proxy_for
@@ -27,7 +27,7 @@ from app.net.http.responses import (
 )
 from app.net.http.tls import tls_context
 
-__all__ = ["USER_AGENT", "Http", "HttpError", "Response", "jar_cookie", "retry_after_s"]
+__all__ = ["USER_AGENT", "Http", "HttpError", "Response", "retry_after_s"]
 
 USER_AGENT = "Tugline/0.1"
 MAX_REDIRECTS = 20
@@ -117,8 +117,8 @@ class Http:
             headers.update(basic_authorization(netrc_login(parts.hostname or "")))
         headers.update(self._access.headers_for(url))
         headers.update(forwardable(extra, asked, url))
-        if cookies := [c for c in (headers.get("Cookie"), self._cookies.header_for(url)) if c]:
-            headers["Cookie"] = "; ".join(cookies)
+        if cookies := joined_cookies(headers.get("Cookie"), self._cookies.header_for(url)):
+            headers["Cookie"] = cookies
         return {name: _on_the_wire(value) for name, value in headers.items()}
 
     def _send(self, method: str, url: str, headers: dict[str, str]) -> Response:

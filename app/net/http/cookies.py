@@ -56,6 +56,30 @@ def as_header_bytes(text: str) -> str:
     return text.encode(errors="surrogateescape").decode("latin-1")
 
 
+def from_jar(cookie: cookiejar.Cookie) -> Cookie:
+    """The reverse of `jar_cookie`. Bytes that are not UTF-8 survive the round trip."""
+    name, value = (
+        text.encode("latin-1", "replace").decode(errors="surrogateescape")
+        for text in (cookie.name, cookie.value or "")
+    )
+    return Cookie.model_construct(
+        domain=cookie.domain,
+        name=name,
+        value=value,
+        path=cookie.path,
+        secure=cookie.secure,
+        expires=cookie.expires or None,
+    )
+
+
+def joined_cookies(given: str | None, from_the_jar: str | None) -> str:
+    """One Cookie header from the user's and the jar's. The jar has the site's latest values."""
+    pairs = [pair.strip() for pair in (from_the_jar or "").split(";") if pair.strip()]
+    renewed = {pair.partition("=")[0] for pair in pairs}
+    own = [pair.strip() for pair in (given or "").split(";")]
+    return "; ".join([*(p for p in own if p and p.partition("=")[0] not in renewed), *pairs])
+
+
 def jar_cookie(cookie: Cookie) -> cookiejar.Cookie:
     shared = cookie.domain.startswith(".")
     # cookiejar knows a host with no dot, such as localhost, by that name plus ".local".

@@ -73,8 +73,7 @@ class Response:
             while block := self._raw.read(256 * 1024, decode_content=True):
                 body += block
                 if len(body) > limit:
-                    message = f"{without_query(self.url)} is larger than {format_size(limit)}"
-                    raise PermanentError("LIMIT_EXCEEDED", message)
+                    raise too_large(self.url, limit)
         return bytes(body)
 
     def read_start(self, size: int) -> bytes:
@@ -115,6 +114,11 @@ class Response:
         # A body that was read to its end has already returned its connection to the pool.
         self._raw.close()
         self._raw.release_conn()
+
+
+def too_large(url: str, limit: int) -> PermanentError:
+    message = f"{without_query(url)} is larger than {format_size(limit)}"
+    return PermanentError("LIMIT_EXCEEDED", message)
 
 
 def retry_after_s(headers: Mapping[str, str]) -> float | None:

@@ -47,7 +47,7 @@ def _matches(link: str, settings: Settings) -> dict[str, Match]:
 def _is_page(link: str, access: Access, settings: Settings) -> bool:
     """HEAD first, since a link may be good for one download only."""
     url, credentials = parse_http_url(link)
-    http = Http(access.for_url(url, credentials), rule_for(False, settings), _PATIENCE_S)
+    http = Http(access.for_url(url, credentials), rule_for(False, settings, access), _PATIENCE_S)
     with http, suppress(TuglineError):
         for method in ("HEAD", "GET"):
             with http.open(url, method=method) as response:

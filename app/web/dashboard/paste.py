@@ -159,7 +159,9 @@ def _of_usable_links(
         request.steps(settings)
         return request
 
-    paste.request(name, settings, urls=links)  # A bad option refuses the whole paste.
+    # A bad option or folder refuses the whole paste.
+    if isinstance(whole := paste.request(name, settings, urls=links), SavingRequest):
+        whole.target()
     try:
         return checked(*links)
     except InputError:

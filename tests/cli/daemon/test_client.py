@@ -11,7 +11,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from app.cli.daemon.client import _edition
+from app.cli.daemon.client import _source_version
 from tests.support.home import TUGLINE, Home
 from tests.support.samples import KIB, noise, tree
 from tests.support.wait import wait_for
@@ -131,11 +131,11 @@ def test_a_command_runs_by_itself_when_the_service_does_not_answer(served, serve
 def test_a_service_that_runs_an_older_edition_is_not_asked(tmp_path):
     (module := tmp_path / "lane" / "job.py").parent.mkdir()
     module.touch()
-    before = _edition(str(tmp_path))
+    before = _source_version(str(tmp_path))
     (module.parent / "__pycache__").mkdir()
-    assert _edition(str(tmp_path)) == before
+    assert _source_version(str(tmp_path)) == before
     os.utime(module, (1, 1))
-    assert _edition(str(tmp_path)) != before
+    assert _source_version(str(tmp_path)) != before
 
 
 def test_one_job_and_a_whole_submission_are_steered(served, server, tmp_path):

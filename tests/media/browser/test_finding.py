@@ -183,3 +183,9 @@ def test_a_button_that_says_something_else_is_never_pressed(site, server, save, 
     html = "".join(f"<button onclick=\"fetch('/pressed')\">{word}</button>" for word in buttons)
     assert failure(save(site.page(html)), home) == "NO_VIDEO"
     assert not server.hits("/pressed")
+
+
+def test_a_cookie_header_goes_along_with_the_pages_own_cookies(site, server, save):
+    url = site.page(f"<script>fetch('/seen')</script>{MAIN}", headers={"Set-Cookie": "pass=1"})
+    assert saved(save(url, headers={"Cookie": "id=7"})) == whole()
+    assert server.hits("/seen")[0].headers["Cookie"] == "id=7; pass=1"

@@ -6,9 +6,12 @@ from pathlib import Path
 
 import av
 import pytest
+from yt_dlp.extractor.openload import PhantomJSwrapper
+from yt_dlp.utils import ExtractorError
 
 from app.media.ytdlp import handlers
 from app.media.ytdlp.age import describe_ytdlp
+from tests.follows.following import entry, rss
 from tests.media.browser.pages import BACKGROUND, MAIN, SIZE
 from tests.media.made_streams import OTHER, content_of, failure, saved, whole
 
@@ -209,3 +212,32 @@ def test_its_age_is_told_with_the_command_that_updates_it():
     assert "91 days old" in detail
     assert "pip install" in detail
     assert describe_ytdlp(released + timedelta(90))[0]
+
+
+@pytest.mark.parametrize("served_as", ["application/octet-stream", "text/plain", "text/html"])
+def test_a_feed_is_known_by_its_content(no_chromium, site, server, save, home, served_as):
+    feed = rss(entry("a", server.url("/main.mp4"), "video/mp4"), entry("b", server.url("/b.mp4")))
+    assert save(server.add("/feed", feed, served_as)).result["entries"] == 2
+
+
+@pytest.mark.parametrize(
+    ("part", "thousands"), [(b"<item/>", 21), (b"<a/>", 1001), (b"x" * 100, 10**9)]
+)
+def test_a_feed_past_a_limit_is_refused_unread(no_chromium, server, save, home, part, thousands):
+    def stream(request):
+        headers = {"Content-Type": "text/xml", "Content-Length": None, "Connection": "close"}
+        request.reply(200, "<rss><channel>", headers)
+        for _ in range(thousands):
+            request.send(part * 1000)
+
+    assert failure(save(server.route("/feed", stream)), home) == "LIMIT_EXCEEDED"
+    assert server.bytes_sent("/feed") < 100 * 2**20
+
+
+def test_phantomjs_is_never_run(tmp_path, monkeypatch):
+    (program := tmp_path / "phantomjs").write_text(f"#!/bin/sh\n: > {tmp_path}/ran\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(ExtractorError, match="PhantomJS not found"):
+        PhantomJSwrapper(None)
+    assert not (tmp_path / "ran").exists()
