@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from sqlalchemy.exc import DBAPIError
 
+from app.core.db import chunks
 from app.core.errors import InputError, NotFoundError
 from app.follows import operations
 from app.follows.views import FollowRef, FollowView
@@ -18,7 +19,7 @@ from app.jobs.batch import Batch, Terms, commit
 from app.jobs.kind import Report, kind_of
 from app.jobs.lane import load
 from app.jobs.limits import holds, hosts
-from app.jobs.models import MOST_PRIORITY, Job, Status
+from app.jobs.models import Job, Status
 from app.jobs.sending.admission import Admission
 from app.jobs.sending.deliveries import BrokerUnavailable, Message
 from app.jobs.steering import Steering
@@ -74,10 +75,16 @@ class Client:
 
     def submit(self, request: "Request", *, paused: bool = False) -> list[JobView]:
         """All of the request is queued, or none of it."""
+        return self.views(self.enqueue(request, paused=paused))
+
+    def enqueue(self, request: "Request", *, paused: bool = False) -> list[JobRef]:
+        """As `submit`, but most jobs of a long list are returned as ids, which saves memory."""
         terms = Terms(priority=request.priority, paused=paused)
         submission = Submission(self.store, terms)
-        submission.record(list(request.steps(self.settings)), partial(self.transact, terms=terms))
-        return self._describe(list(submission.jobs.values()))
+        submission.record(request.steps(self.settings), partial(self.transact, terms=terms))
+        views = self._describe([job for job in submission.jobs.values() if isinstance(job, Job)])
+        described = {view.id: view for view in views}
+        return [described.get(job_id, job_id) for job_id in submission.jobs]
 
     def submit_downloads(
         self,
@@ -214,30 +221,46 @@ class Client:
         limit: int | Literal["default"] | None = "default",
     ) -> list[JobView]:
         """Newest first: all of a release's jobs, or else 100. `limit=None` lists every one."""
+        if limit == "default":
+            limit = 100 if release_id is None else None
+        filters = {"kind": kind, "status": status, "search": search, "before": before}
+        return self.views(self.job_ids(release_id=release_id, group=group, limit=limit, **filters))
+
+    def job_ids(
+        self,
+        *,
+        kind: str | None = None,
+        status: str | None = None,
+        group: JobRef | None = None,
+        **filters: Any,
+    ) -> Sequence[str]:
+        """The ids that `jobs` would list, for `iter_views`. There is no limit by default."""
         if kind is not None and kind not in self.store.registry.kinds:
             raise InputError(f"The kind must be one of {', '.join(self.store.registry.kinds)}")
         if status is not None and status.upper() not in Status.__members__:
             raise InputError(f"The status must be one of {', '.join(Status)}")
-        if limit == "default":
-            limit = 100 if release_id is None else None
         with self.store.db.read() as session:
-            found = queries.list_jobs(
+            return queries.list_ids(
                 session,
                 kind=kind,
                 status=Status(status.upper()) if status else None,
-                release_id=release_id,
                 group=(group and ids_of(group)[0]) or None,
-                search=search,
-                before=before,
-                limit=limit,
+                **filters,
             )
-        return self._describe(found)
 
-    def views(self, job_ids: Iterable[str]) -> list[JobView]:
+    def views(self, jobs: Iterable[JobRef]) -> list[JobView]:
         """The jobs with these whole ids, in order. One that is gone is left out."""
-        with self.store.db.read() as session:
-            jobs = queries.load_jobs(session, list(dict.fromkeys(job_ids)))
-            return queries.describe(session, jobs, self.store.db.now())
+        return list(self.iter_views(jobs))
+
+    def iter_views(self, jobs: Iterable[JobRef]) -> Iterator[JobView]:
+        """As `views`, read a few hundred at a time."""
+        distinct = {job.id if isinstance(job, JobView) else job: job for job in jobs}
+        for ids in chunks(list(distinct)):
+            views = {id_: job for id_ in ids if isinstance(job := distinct[id_], JobView)}
+            with self.store.db.read() as session:
+                found = queries.read_jobs(session, [id_ for id_ in ids if id_ not in views])
+                views |= {v.id: v for v in queries.describe(session, found, self.store.db.now())}
+            yield from (views[id_] for id_ in ids if id_ in views)
 
     def children(self, job: JobRef) -> list[JobView]:
         """The jobs that a completed job stands for, such as a playlist's videos."""
@@ -279,12 +302,11 @@ class Client:
         self, job: Jobs | None = None, *, group: JobRef | None = None, release: str | None = None
     ) -> list[JobView]:
         """Return the job, then any cancelled with it. A failed job only loses its partial files."""
-        steering = self._steering(job, group, release)
-        return self.views([*steering.job_ids, *steering.cancel()])
+        return self.views(self.steering(job, group, release).cancel())
 
     def cancel_release(self, release_id: str) -> list[JobView]:
         """Cancel a release's unfinished jobs, and return all of its jobs."""
-        self._steering(None, None, release_id).cancel()
+        self.steering(None, None, release_id).cancel()
         return self.jobs(release_id)
 
     def retry(
@@ -300,12 +322,9 @@ class Client:
         """Run a failed, cancelled or waiting job now. Return it, then any requeued with it.
 
         `changes` are options of its request, such as `password` or `overwrite`. With
-        `trusted=False` they are a stranger's, and so is the job from then on.
+        `trusted=False` they are untrusted, and so is the job from then on.
         """
-        steering = self._steering(job, group, release)
-        return self.views(
-            [*steering.job_ids, *steering.retry(changes, _priority(priority), trusted)]
-        )
+        return self.views(self.steering(job, group, release).retry(changes, priority, trusted))
 
     def pause(
         self, job: Jobs | None = None, *, group: JobRef | None = None, release: str | None = None
@@ -314,8 +333,7 @@ class Client:
         if isinstance(job, str) and job in REGISTRY.queues:
             self.transact(lambda batch: holds.pause(batch.session, job, batch.now))
             return []
-        steering = self._steering(job, group, release, or_queue=True)
-        return self.views([*steering.job_ids, *steering.pause()])
+        return self.views(self.steering(job, group, release, or_queue=True).pause())
 
     def resume(
         self, job: Jobs | None = None, *, group: JobRef | None = None, release: str | None = None
@@ -324,8 +342,7 @@ class Client:
         if isinstance(job, str) and job in REGISTRY.queues:
             self.transact(lambda batch: holds.resume(batch.session, job, batch.now))
         elif not (isinstance(job, str) and self.transact(lambda b: hosts.release(b.session, job))):
-            steering = self._steering(job, group, release, or_queue=True)
-            return self.views([*steering.job_ids, *steering.resume()])
+            return self.views(self.steering(job, group, release, or_queue=True).resume())
         with self._messages(REGISTRY.queues) as messages:
             _send(messages)
         return []
@@ -339,8 +356,7 @@ class Client:
         release: str | None = None,
     ) -> list[JobView]:
         """Higher goes first, from the next free slot."""
-        steering = self._steering(job, group, release)
-        return self.views([*steering.job_ids, *steering.prioritise(_priority(priority) or 0)])
+        return self.views(self.steering(job, group, release).prioritise(priority))
 
     def forget(
         self,
@@ -351,7 +367,7 @@ class Client:
         delete_files: bool = False,
     ) -> list[JobView]:
         """Remove finished jobs' records and partial files, and return the jobs as they were."""
-        steering = self._steering(job, group, release)
+        steering = self.steering(job, group, release)
         jobs = steering.forgettable()
         views = {view.id: view for view in self._describe(jobs)}
         return [views[job_id] for job_id in steering.forget(jobs, delete_files=delete_files)]
@@ -391,9 +407,10 @@ class Client:
         with self.store.db.read() as session:
             return queries.describe(session, jobs, self.store.db.now())
 
-    def _steering(
+    def steering(
         self, job: Jobs | None, group: JobRef | None, release: str | None, *, or_queue: bool = False
     ) -> Steering:
+        """Acts as `cancel`, `retry` and the rest do, but returns ids in place of views."""
         if sum(given is not None for given in (job, group, release)) != 1:
             raise InputError("Name a job, a group or a release, and only one of them")
         with self.store.db.read() as session:
@@ -437,9 +454,3 @@ def _send(messages: Iterable[Message]) -> None:
 def ids_of(jobs: JobRef | Iterable[JobRef]) -> list[str]:
     refs = [jobs] if isinstance(jobs, JobRef) else jobs
     return [ref.id if isinstance(ref, JobView) else str(ref).strip() for ref in refs]
-
-
-def _priority(value: int | None) -> int | None:
-    if value is not None and not (isinstance(value, int) and abs(value) <= MOST_PRIORITY):
-        raise InputError(f"A priority is a whole number from -{MOST_PRIORITY} to {MOST_PRIORITY}")
-    return value

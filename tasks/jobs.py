@@ -55,7 +55,7 @@ def _run(task: Any, *arguments: Any) -> str | None:
     """`task(job_id)`, or as a chord's callback `task(the parts' results, job_id)`."""
     *results, job_id = arguments
     how = f"as the chord callback of {len(results[0])} part(s)" if results else ""
-    status = run(job_id, task.request.get(STAMP_HEADER), how)
+    status = run(job_id, task.request.get(STAMP_HEADER), how, is_in_chord=bool(task.request.chord))
     if status != Status.COMPLETED:
         with suppress(DBAPIError):
             if not (job := _look_up(job_id)) or job.status is not Status.COMPLETED:

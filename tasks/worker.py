@@ -6,7 +6,6 @@ middle of its transaction would find SQLite locked for good. The first child bea
 
 import logging
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -21,9 +20,9 @@ from app.core.log import configure_logging
 from app.core.machine import process_id
 from app.core.settings import load_settings
 from app.jobs.running.lease import Shutdown
-from app.jobs.running.runner import run_job
+from app.jobs.running.runner import TaskRun, run_job
 from app.jobs.sending.admission import Admission
-from app.jobs.sending.deliveries import BrokerUnavailable
+from app.jobs.sending.deliveries import BrokerUnavailable, Delivery, Ticket
 from app.jobs.store import JobStore
 from app.jobs.upkeep.heartbeats import WORKER, HeartbeatThread, sign_off
 from app.lanes import REGISTRY
@@ -33,13 +32,15 @@ from tasks.dispatch import CeleryDispatcher
 
 log = logging.getLogger(__name__)
 
+_CLAIMS_NOTHING = -1  # No job has this stamp.
+
 
 @dataclass
 class _Worker:
     process: str = ""
     queues: list[str] = field(default_factory=list)
     concurrency: int = 1
-    shutdown: Shutdown | None = None
+    shutdown: Shutdown = field(default_factory=Shutdown)
 
 
 _worker = _Worker()
@@ -60,21 +61,22 @@ def _dispatcher() -> CeleryDispatcher:
     return CeleryDispatcher(celeryconfig.broker_url)
 
 
-def run(job_id: str, stamp: int | None, how: str) -> str | None:
-    added_to: set[str] = set()
-    status = run_job(
-        worker_store(), job_id, stamp=stamp, how=how, shutdown=_worker.shutdown, added_to=added_to
-    )
-    _send_next(added_to)
+def run(job_id: str, stamp: int | None, how: str, *, is_in_chord: bool) -> str | None:
+    # A chord's callback waits for this task, so it takes no further jobs.
+    task = TaskRun(_worker.shutdown, None if is_in_chord else _admission())
+    status = run_job(worker_store(), job_id, stamp=stamp, how=how, task=task)
+    if not _worker.shutdown.is_set():
+        _follow_up(task, job_id)
     return status and status.value
 
 
-def _send_next(added_to: Iterable[str]) -> None:
-    """So that neither the slot that is now free nor the job's children wait for a reconciler."""
-    if _worker.shutdown and _worker.shutdown.is_set():
-        return
+def _follow_up(task: TaskRun, job_id: str) -> None:
+    """So that neither the slot that is now free nor any child job waits for a reconciler."""
+    # A batch's job that did not complete gets a task of its own, whose ending Flower shows.
+    others = [Ticket(job.id, job.kind) for job in task.incomplete if job.id != job_id]
+    deliveries = [Delivery(_CLAIMS_NOTHING, (ticket,)) for ticket in others]
     try:
-        deliveries = _admission().admit(added_to)
+        deliveries += _admission().admit(task.added_to)
         deliveries += _admission().admit(_worker.queues, only_if_low=True)
         if deliveries:
             _dispatcher().send(deliveries)
@@ -118,8 +120,7 @@ def _start_heartbeat(**_: Any) -> None:
 
 @signals.worker_shutting_down.connect
 def _hand_jobs_back(**_: Any) -> None:
-    if _worker.shutdown:
-        _worker.shutdown.set()
+    _worker.shutdown.set()
 
 
 @signals.worker_shutdown.connect

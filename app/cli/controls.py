@@ -39,8 +39,10 @@ def cancel(
 ) -> None:
     which = _which(job_id, group, release)
     with open_client(context.obj) as client:
-        jobs = client.cancel_release(release) if release else client.cancel(job_id, **which)
-    print_jobs(jobs, as_json)
+        job_ids = client.steering(job_id, **which).cancel()
+        print_jobs(
+            client.iter_views(client.job_ids(release_id=release) if release else job_ids), as_json
+        )
 
 
 @with_flags(waiting)
@@ -54,10 +56,10 @@ def retry(
         bool, Option("--overwrite", help="Replace existing files that differ.")
     ] = False,
 ) -> None:
-    which = _which(job_id, group, release) | {"priority": context.params["priority"]}
-    changes = {"password": password, "overwrite": overwrite}
-    which |= {name: value for name, value in changes.items() if value}
-    submit_and_wait(context, lambda client: client.retry(job_id, **which))
+    which, priority = _which(job_id, group, release), context.params["priority"]
+    given = {"password": password, "overwrite": overwrite}
+    changes = {name: value for name, value in given.items() if value}
+    submit_and_wait(context, lambda c: c.steering(job_id, **which).retry(changes, priority, True))
 
 
 def pause(
@@ -102,8 +104,8 @@ def priority(
         raise InputError("Give a job's id and then a whole number, as in `priority 3f2a 10`")
     job_id = next(iter(job_ids), None)
     with open_client(context.obj) as client:
-        jobs = client.priority(job_id, int(number), **_which(job_id, group, release))
-    print_jobs(jobs, as_json)
+        steering = client.steering(job_id, **_which(job_id, group, release))
+        print_jobs(client.iter_views(steering.prioritise(int(number))), as_json)
 
 
 # So that a negative number is not taken for an option.

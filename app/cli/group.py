@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, cast
@@ -16,9 +16,8 @@ from app.cli.flags import WAITING
 from app.lanes import request_model
 
 if TYPE_CHECKING:
-    from app.client import Client
+    from app.client import Client, JobRef
     from app.core.settings import Settings
-    from app.jobs.views.documents import JobView
     from app.runtime.wiring import Wiring
 
 PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
@@ -91,10 +90,12 @@ def open_client(
 def submit_request(context: typer.Context, model: str, /, **fields: Any) -> NoReturn:
     if context.params["priority"] is not None:
         fields["priority"] = context.params["priority"]
-    submit_and_wait(context, lambda client: client.submit(request_model(model).of(**fields)))
+    submit_and_wait(context, lambda client: client.enqueue(request_model(model).of(**fields)))
 
 
-def submit_and_wait(context: typer.Context, submit: Callable[[Client], list[JobView]]) -> NoReturn:
+def submit_and_wait(
+    context: typer.Context, submit: Callable[[Client], Sequence[JobRef]]
+) -> NoReturn:
     from app.core.settings import load_settings
 
     run = resolve_name("app.cli.waiting:run_to_the_end")  # It calls back into this module.
@@ -107,7 +108,7 @@ def take_over(wiring: Wiring, queued: dict[str, Any]) -> int:
     from app.core.settings import load_settings
 
     run = resolve_name("app.cli.waiting:run_to_the_end")
-    return int(run(wiring, load_settings(), lambda c: c.views(queued["jobs"]), **queued["how"]))
+    return int(run(wiring, load_settings(), lambda _: queued["jobs"], **queued["how"]))
 
 
 _TYPE = re.compile(r" <[^|\s]+>$")

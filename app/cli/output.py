@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -25,11 +25,18 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2 if sys.stdout.isatty() else None))
 
 
-def print_jobs_json(jobs: Sequence[JobView], **extra: Any) -> None:
-    print_json({"jobs": [job.model_dump(mode="json") for job in jobs], **extra})
+def print_jobs_json(jobs: Iterable[JobView], **extra: Any) -> None:
+    documents = (job.model_dump(mode="json") for job in jobs)
+    if extra or sys.stdout.isatty():
+        print_json({"jobs": list(documents), **extra})
+        return
+    sys.stdout.write('{"jobs": [')  # One job at a time, since there may be 100,000.
+    for number, document in enumerate(documents):
+        sys.stdout.write(f"{', ' if number else ''}{json.dumps(document)}")
+    print("]}")
 
 
-def print_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
+def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     """Plain columns that `grep` and `awk` can read. The last one is never cut or padded."""
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

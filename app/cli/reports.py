@@ -36,24 +36,18 @@ def jobs(
     as_json: AsJson = False,
 ) -> None:
     with open_client(context.obj) as client:
-        found = client.jobs(
-            release,
-            kind=kind,
-            status=status,
-            group=group,
-            search=search,
-            limit=None if every else 100,
-        )
-    if as_json:
-        print_jobs_json(found)
-    elif found:
-        rows = [
-            (j.id, j.kind, j.status, f"{j.progress_percent:3}%", j.name[:48], activity(j))
-            for j in found
-        ]
-        print_table([("ID", "KIND", "STATUS", "DONE", "NAME", "DETAIL"), *rows])
-    else:
-        say("No jobs.")
+        filters = {"release_id": release, "search": search, "limit": None if every else 100}
+        found = client.job_ids(kind=kind, status=status, group=group, **filters)
+        if as_json:
+            print_jobs_json(client.iter_views(found))
+        elif found:
+            rows = [
+                (j.id, j.kind, j.status, f"{j.progress_percent:3}%", j.name[:48], activity(j))
+                for j in client.iter_views(found)
+            ]
+            print_table([("ID", "KIND", "STATUS", "DONE", "NAME", "DETAIL"), *rows])
+        else:
+            say("No jobs.")
 
 
 def show(context: Context, job_id: JobId, as_json: AsJson = False) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from app.cli.output import print_jobs_json, print_report, print_table, say
@@ -28,11 +28,11 @@ HINTS = {
 }
 
 
-def print_jobs(jobs: Sequence[JobView], as_json: bool) -> None:
+def print_jobs(jobs: Iterable[JobView], as_json: bool) -> None:
     if as_json:
         print_jobs_json(jobs)
     else:
-        print_table([(j.id, j.kind, "PAUSED" if j.paused else j.status, j.name) for j in jobs])
+        print_table((j.id, j.kind, "PAUSED" if j.paused else j.status, j.name) for j in jobs)
 
 
 def print_results(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,12 +20,12 @@ from app.runtime.private import PrivateRuntime
 from app.runtime.private_main import serve_command
 
 if TYPE_CHECKING:
-    from app.client import Client
+    from app.client import Client, JobRef
     from app.core.settings import Settings
     from app.jobs.views.documents import JobView
     from app.runtime.wiring import Wiring
 
-    Submit = Callable[[Client], list[JobView]]
+    Submit = Callable[[Client], Sequence[JobRef]]
 
 
 def run_to_the_end(
@@ -47,13 +47,13 @@ def run_to_the_end(
             is_alone = threading.active_count() == 1
             runtime.start(partial(serve_command, settings, wiring) if is_alone else None)
         with open_client(wiring, settings) as client:
-            jobs = submit(client)
+            queued = submit(client)
             how = {"detach": detach, "timeout": timeout, "as_json": as_json}
-            wiring.on_queued({"jobs": [job.id for job in jobs], "how": how})
+            wiring.on_queued({"jobs": [getattr(job, "id", job) for job in queued], "how": how})
             if detach:
-                _report_queued(client, jobs, as_json)
+                _report_queued(client, queued, as_json)
                 return 0
-            jobs, status = _wait(client, jobs, timeout, runtime)
+            jobs, status = _wait(client, client.views(queued), timeout, runtime)
     finally:
         runtime.stop(finished=False)
     print_results(jobs, client.report, as_json)
@@ -82,9 +82,16 @@ def _wait(
         return left, 1 if is_timeout else 130
 
 
-def _report_queued(client: Client, jobs: Sequence[JobView], as_json: bool) -> None:
-    print_jobs(jobs, as_json)
-    queues = {job.queue for job in jobs if job.status.is_live}
+def _report_queued(client: Client, jobs: Sequence[JobRef], as_json: bool) -> None:
+    queues = set()
+
+    def views() -> Iterator[JobView]:
+        for job in client.iter_views(jobs):
+            if job.status.is_live:
+                queues.add(job.queue)
+            yield job
+
+    print_jobs(views(), as_json)
     if queues and not client.is_served(queues):
         say("Queued, but no service is running to do the jobs. Start one with `tugline up`.")
 

@@ -8,7 +8,11 @@ FILES = Lane(
     queues=(QueueEntry("downloads", "Downloads"), QueueEntry("extracts", "Extracts")),
     kinds=(
         KindEntry(
-            "download", "downloads", "app.files.download:run", "app.files.kinds:DownloadKind"
+            "download",
+            "downloads",
+            "app.files.download:run",
+            "app.files.kinds:DownloadKind",
+            batched=True,
         ),
         KindEntry("extract", "extracts", "app.files.assemble:run", "app.files.kinds:ExtractKind"),
         KindEntry(

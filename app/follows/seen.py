@@ -1,7 +1,7 @@
 """What a follow has seen, and which of it is still owed."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ from app.jobs.views.queries import load_jobs
 MOST_TRIES = 3
 
 _TITLE_LENGTH = 300
-_DEBTS = select(Debt.follow_id, Debt.key).where(Debt.job_id == bindparam("job"))
+_OWED = select(Debt.job_id).where(Debt.job_id.in_(bindparam("jobs", expanding=True)))
 
 HAS_LIVE_JOB = exists().where(Job.id == Debt.job_id, Job.status.in_(LIVE))
 
@@ -99,12 +99,15 @@ def retry(batch: Batch, follow: Follow, key: str) -> list[Job]:
     return jobs
 
 
-def settle_debts(registry: Registry, session: Session, job: Job) -> None:
-    """Called as any job finishes. What a job leads to, such as an extraction, is owed in turn."""
-    if job.status is Status.FAILED:
-        return
-    if not (debts := session.connection().execute(_DEBTS, {"job": job.id}).all()):
-        return
+def settle_debts(registry: Registry, session: Session, jobs: Sequence[Job]) -> None:
+    """Called as any jobs finish. What a job leads to, such as an extraction, is owed in turn."""
+    settled = {job.id: job for job in jobs if job.status is not Status.FAILED}
+    for job_id in set(session.connection().scalars(_OWED, {"jobs": list(settled)})):
+        _settle(registry, session, settled[job_id])
+
+
+def _settle(registry: Registry, session: Session, job: Job) -> None:
+    debts = session.execute(select(Debt.follow_id, Debt.key).filter_by(job_id=job.id)).all()
     children = select(Job.id).join(Child, Child.child_id == Job.id)
     children = children.where(Child.parent_id == job.id, Job.status != Status.COMPLETED)
     for follow_id, key in debts:

@@ -31,7 +31,8 @@ from app.jobs.models import (
     Status,
     stamp_at,
 )
-from app.jobs.store import JobStore
+from app.jobs.sending.admission import withdraw
+from app.jobs.store import JobStore, insert_many
 from app.jobs.views.queries import load_jobs
 
 T = TypeVar("T")
@@ -100,6 +101,7 @@ class Batch:
         self.trace_id = self.terms.trace_id
         self.queued: list[Job] = []  # Added or requeued here, so in need of a message.
         self.moved: list[Job] = []  # Their order in the queue changed.
+        self.unblocked: set[str] = set()  # Queues in which other jobs can start now.
 
     def find(self, key: str) -> Job | None:
         """The live job with this key, else the newest finished one.
@@ -148,17 +150,15 @@ class Batch:
                 "release_asset_id": draft.asset_id,
                 "target_directory": draft.target_directory and str(draft.target_directory),
                 "work_directory": f"{self.settings.parts_dir}/{draft.job_id}",
-                **shared,
             }
             for turn, draft in enumerate(drafts, stamp_at(self.now) + len(self.queued))
         ]
         self.session.flush()
-        connection = self.session.connection()
-        connection.execute(insert(Job), rows)
+        insert_many(self.session, Job, rows, **shared)
         event = {"type": EventType.SUBMITTED.value, "message": "", "created_at": self.now}
-        connection.execute(insert(JobEvent), [{"job_id": d.job_id, **event} for d in drafts])
+        insert_many(self.session, JobEvent, [{"job_id": d.job_id} for d in drafts], **event)
         if secrets := [{"job_id": d.job_id, "data": d.secrets} for d in drafts if d.secrets]:
-            connection.execute(insert(JobSecret), secrets)
+            insert_many(self.session, JobSecret, secrets)
         jobs = load_jobs(self.session, [draft.job_id for draft in drafts])
         self.queued += jobs
         return jobs
@@ -184,6 +184,11 @@ class Batch:
         for some in chunks(changed):
             moved = update(Job).where(Job.seq.in_([job.seq for job in some]))
             self.session.connection().execute(moved.values(priority=priority, updated_at=self.now))
+        # A message that was sent ahead would keep the job in its old place.
+        sent = [
+            job for job in changed if job.sent_stamp and not self.store.is_rate_limited(job.queue)
+        ]
+        withdraw(self.session, [job.id for job in sent])
         for job in changed:
             set_committed_value(job, "priority", priority)
         self.moved += changed
@@ -204,7 +209,7 @@ class Batch:
     @property
     def queues(self) -> set[str]:
         """The queues in which this batch may have changed what runs next."""
-        return {job.queue for job in (*self.queued, *self.moved)}
+        return {job.queue for job in (*self.queued, *self.moved)} | self.unblocked
 
     def close(self) -> None:
         """Leave jobs that wait for parts to their chord, so that admission never scans them."""

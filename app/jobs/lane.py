@@ -35,6 +35,7 @@ class KindEntry:
     queue: str
     body: str  # `(JobContext) -> Outcome`. Only workers load it.
     rules: str = "app.jobs.kind:Kind"  # Front ends load this too, so it must be light.
+    batched: bool = False  # One task may run many quick jobs of this kind.
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The tables that every lane shares."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -137,6 +138,16 @@ class Job(Base):
     queued_at: Mapped[datetime]  # Submitted, or last retried by hand.
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+
+
+JOB_COLUMNS = Job.__table__.c.keys()
+
+
+def snapshot(values: Iterable[Any]) -> Job:
+    """A row of `jobs` as a `Job` outside any session, which is far cheaper than loading one."""
+    job = Job()
+    vars(job).update(zip(JOB_COLUMNS, values, strict=True))
+    return job
 
 
 class JobSecret(Base):

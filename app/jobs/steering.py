@@ -3,36 +3,47 @@
 Whatever is done to a job is done to its family too: its children, and the parts that only it needs.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, aliased
 
 from app.core.db import chunks
-from app.core.errors import ConflictError
+from app.core.errors import ConflictError, InputError
 from app.jobs import transitions
 from app.jobs.batch import Batch
 from app.jobs.kind import kind_of
 from app.jobs.limits import hosts
-from app.jobs.models import Dependency, Job, Status
+from app.jobs.models import LIVE, MOST_PRIORITY, Dependency, Job, Status
 from app.jobs.running import workspace
 from app.jobs.store import JobStore, sharing_the_lock
 from app.jobs.upkeep.results import delete_results
 from app.jobs.upkeep.tidy import discard, tidy
-from app.jobs.views.queries import children_of, load_jobs
+from app.jobs.views.queries import children_of, load_jobs, read_jobs
 
 Transact = Callable[[Callable[[Batch], list[Job]]], list[Job]]
-Change = Callable[[Batch, list[Job]], list[Job]]
+Change = Callable[[Sequence[str], Batch], list[Job]]
 
-_SLICE = 100
+_UNFINISHED = (*LIVE, Status.FAILED, Status.CANCELLED)
+_MEMBERS = select(Job.seq, Job.id, Job.status, Job.host == "").where(
+    Job.id.in_(bindparam("jobs", expanding=True))
+)
+
+
+class _Member(NamedTuple):
+    seq: int
+    id: str
+    status: Status
+    is_local: bool  # It asks no server itself. Only such a job can have parts.
 
 
 class Steering:
-    """Each method returns the ids of the jobs that it changed.
+    """Each method returns the ids of the selected jobs, then those of any others that it changed.
 
     With `is_strict`, a job that the change does not fit is an error; otherwise it is skipped.
     """
@@ -48,13 +59,14 @@ class Steering:
     def cancel(self) -> list[str]:
         """A job that has failed only loses its partial files."""
 
-        def cancel(batch: Batch, jobs: list[Job]) -> list[Job]:
-            ended = (transitions.cancel(self._store, batch.session, job.id) or job for job in jobs)
-            return [job for job in ended if job.status is not Status.COMPLETED]
+        def cancel(job_ids: Sequence[str], batch: Batch) -> list[Job]:
+            jobs = transitions.cancel_all(self._store, batch.session, job_ids)
+            others = read_jobs(batch.session, list(set(job_ids) - {job.id for job in jobs}))
+            return [*jobs, *(job for job in others if job.status is not Status.COMPLETED)]
 
         cancelled = []
         try:
-            for job in self._apply(cancel, _is_unfinished):
+            for job in self._apply(cancel, _UNFINISHED):
                 if job.status is Status.FAILED:
                     discard(self._store, job)
                 else:
@@ -64,18 +76,22 @@ class Steering:
             if "disk is full" not in str(error.orig) or not self._free_room():
                 raise
             cancelled += self.cancel()
-        return cancelled
+        return self._with_selected(cancelled)
 
     def retry(self, changes: Mapping[str, Any], priority: int | None, trusted: bool) -> list[str]:
-        def retry(batch: Batch, jobs: list[Job]) -> list[Job]:
+        _check_priority(priority or 0)
+
+        def retry(job_ids: Sequence[str], batch: Batch) -> list[Job]:
+            jobs = load_jobs(batch.session, job_ids)
             for job in jobs:
-                with suppress(*[ConflictError] * (not self._is_strict)):
+                with nullcontext() if self._is_strict else suppress(ConflictError):
                     self._retry(batch, job, changes, trusted)
             if priority is not None:
                 batch.set_priority([*jobs, *batch.queued], priority)
             return [*jobs, *batch.queued]
 
-        return [job.id for job in self._apply(retry, _is_unfinished, with_parts=False)]
+        retried = self._apply(retry, _UNFINISHED, with_parts=False)
+        return self._with_selected(job.id for job in retried)
 
     def pause(self) -> list[str]:
         return self._each(transitions.pause)
@@ -84,14 +100,16 @@ class Steering:
         return self._each(transitions.resume)
 
     def prioritise(self, priority: int) -> list[str]:
-        def move(batch: Batch, jobs: list[Job]) -> list[Job]:
-            batch.set_priority(jobs, priority)
+        _check_priority(priority)
+
+        def move(job_ids: Sequence[str], batch: Batch) -> list[Job]:
+            batch.set_priority(read_jobs(batch.session, job_ids), priority)
             return batch.moved
 
-        return [job.id for job in self._apply(move, _is_live)]
+        return self._with_selected(job.id for job in self._apply(move, LIVE))
 
     def forgettable(self) -> list[Job]:
-        family = self._family(with_parts=True)
+        family = self._whole_family()
         ids = {job.id for job in family}
         user = aliased(Job)
         needed: set[str] = set()
@@ -150,65 +168,72 @@ class Steering:
         ):
             batch.moved.append(job)
 
-    def _each(self, transition: Callable[[JobStore, Session, str], Job | None]) -> list[str]:
-        def change(batch: Batch, jobs: list[Job]) -> list[Job]:
-            batch.moved += filter(
-                None, (transition(self._store, batch.session, j.id) for j in jobs)
-            )
+    def _each(
+        self, transition: Callable[[JobStore, Session, Sequence[str]], list[Job]]
+    ) -> list[str]:
+        def change(job_ids: Sequence[str], batch: Batch) -> list[Job]:
+            batch.moved += transition(self._store, batch.session, job_ids)
             return batch.moved
 
-        return [job.id for job in self._apply(change, _is_live)]
+        return self._with_selected(job.id for job in self._apply(change, LIVE))
+
+    def _with_selected(self, changed: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(chain(self.job_ids, changed)))
 
     def _apply(
-        self, change: Change, fits: Callable[[Job], bool], *, with_parts: bool = True
+        self, change: Change, fits: Collection[Status], *, with_parts: bool = True
     ) -> Iterator[Job]:
-        """Until no one new turns up, since a job can add children while this is under way."""
+        """Until no new job turns up, since a job can add children while this is under way."""
         seen: set[str] = set()
         roots = self.job_ids
         while fresh := [
-            j.id for j in self._family(with_parts, roots) if j.id not in seen and fits(j)
+            j.id for j in self._family(roots, with_parts) if j.id not in seen and j.status in fits
         ]:
             seen.update(fresh)
-            for start in sharing_the_lock(self._store, range(0, len(fresh), _SLICE)):
-                yield from self._transact(partial(_on, change, fresh[start : start + _SLICE]))
+            for job_ids in sharing_the_lock(self._store, chunks(fresh)):
+                yield from self._transact(partial(change, job_ids))
             with self._store.db.read() as session:
                 roots = list(children_of(session, fresh))
         if self._is_strict and not seen:
-            for job in self._family(with_parts=False)[:1]:
+            for job in self._family(self.job_ids, with_parts=False)[:1]:
                 ended = {Status.COMPLETED: "completed", Status.FAILED: "failed"}
                 raise ConflictError(f"Job {job.id} has already {ended.get(job.status, 'ended')}")
 
-    def _family(self, with_parts: bool, roots: Sequence[str] | None = None) -> list[Job]:
-        """Those with parts come first, so that none starts because its parts were cancelled."""
-        found: dict[str, Job] = {}
+    def _family(self, job_ids: Sequence[str], with_parts: bool) -> list[_Member]:
+        """In the order of submission, whatever the order of the ids.
+
+        Jobs with parts come first, so that none starts because its parts were cancelled.
+        """
+        found: dict[str, _Member] = {}
         owners: set[str] = set()
         with self._store.db.read() as session:
-            jobs = load_jobs(session, self.job_ids if roots is None else roots)
-            while jobs:
-                found |= {job.id: job for job in jobs}
-                done = [job.id for job in jobs if job.status is Status.COMPLETED]
-                children = [id_ for ids in children_of(session, done).values() for id_ in ids]
-                related = load_jobs(session, children)
-                for job in jobs if with_parts else ():
+            while job_ids:
+                read = (
+                    session.connection().execute(_MEMBERS, {"jobs": i}) for i in chunks(job_ids)
+                )
+                members = [_Member(*row) for rows in read for row in rows.all()]
+                found |= {member.id: member for member in members}
+                done = [member.id for member in members if member.status is Status.COMPLETED]
+                related = list(chain.from_iterable(children_of(session, done).values()))
+                local = [member.id for member in members if with_parts and member.is_local]
+                for job in chain.from_iterable(read_jobs(session, ids) for ids in chunks(local)):
                     if parts := kind_of(self._store, job.kind).cancel_with(session, job):
                         owners.add(job.id)
-                        related += parts
-                jobs = list({job.id: job for job in related if job.id not in found}.values())
-        return sorted(found.values(), key=lambda job: job.id not in owners)
+                        related += [part.id for part in parts]
+                job_ids = list(set(related) - found.keys())
+        return sorted(found.values(), key=lambda member: (member.id not in owners, member.seq))
+
+    def _whole_family(self) -> list[Job]:
+        job_ids = [member.id for member in self._family(self.job_ids, with_parts=True)]
+        with self._store.db.read() as session:
+            return read_jobs(session, job_ids)
 
     def _free_room(self) -> bool:
         """When something else has filled the disk, the files must go before the row can change."""
-        jobs = [job for job in self._family(with_parts=True) if _is_unfinished(job)]
+        jobs = [job for job in self._whole_family() if job.status in _UNFINISHED]
         return sum(workspace.remove_all(job) for job in jobs) > 0
 
 
-def _on(change: Change, job_ids: Sequence[str], batch: Batch) -> list[Job]:
-    return change(batch, load_jobs(batch.session, job_ids))
-
-
-def _is_live(job: Job) -> bool:
-    return job.status.is_live
-
-
-def _is_unfinished(job: Job) -> bool:
-    return job.status is not Status.COMPLETED
+def _check_priority(value: int) -> None:
+    if not (isinstance(value, int) and abs(value) <= MOST_PRIORITY):
+        raise InputError(f"A priority is a whole number from -{MOST_PRIORITY} to {MOST_PRIORITY}")

@@ -3,17 +3,18 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
-from app.core.db import Database
+from app.core.db import Base, Database
 from app.core.settings import Settings
 from app.jobs.lane import Registry
 from app.jobs.models import Job
 
 T = TypeVar("T")
-Listener = Callable[[Session, Job], None]
+Listener = Callable[[Session, Sequence[Job]], None]
 
 _LOCK_FOR_S = 0.6
 _SQLITE_TRIES_EVERY_S = 0.1
@@ -24,7 +25,17 @@ class JobStore:
     db: Database
     settings: Settings
     registry: Registry
-    listeners: Sequence[Listener] = ()  # Each is called in the transaction that finishes a job.
+    listeners: Sequence[Listener] = ()  # Each is called in the transaction that finishes jobs.
+
+    def is_rate_limited(self, queue: str) -> bool:
+        """If so, even a message that claims nothing costs the worker an interval."""
+        return self.registry.queues[queue].interval_s(self.settings) > 0
+
+
+def insert_many(
+    session: Session, model: type[Base], rows: Sequence[dict[str, Any]], **shared: Any
+) -> None:
+    session.connection().execute(insert(model), [row | shared for row in rows])
 
 
 def sharing_the_lock(store: JobStore, slices: Iterable[T]) -> Iterator[T]:

@@ -4,7 +4,7 @@ A long one takes many short transactions. Until the last of them seals it, its j
 and if it never gets there they are deleted.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -25,6 +25,7 @@ Step = Callable[[Batch], Sequence[Job]]
 
 _ABANDONED_AFTER = timedelta(minutes=5)
 _SLICE = 500
+_MOST_KEPT = 2000
 
 
 class Submission:
@@ -33,26 +34,32 @@ class Submission:
         self._terms = terms
         self._is_open = False
         self._borrowed: set[str] = set()  # Joined jobs that another open submission had added.
-        self.jobs: dict[str, Job] = {}
+        self._queues: set[str] = set()
+        self.jobs: dict[str, Job | str] = {}  # Of a long list's later jobs, only the ids are kept.
 
-    def record(self, steps: Sequence[Step], seal: Callable[[Step], Sequence[Job]]) -> None:
+    def record(self, steps: Iterable[Step], seal: Callable[[Step], Sequence[Job]]) -> None:
         """`seal` commits the last step, and may send messages with it."""
-        if not steps:
+        later = iter(steps)
+        if (step := next(later, None)) is None:
             return
         discard_abandoned(self._store)
+        is_long = False
         try:
-            for step in sharing_the_lock(self._store, steps[:-1]):
+            for following in sharing_the_lock(self._store, later):
+                is_long = True
                 self._keep(commit(self._store, partial(self._continue, step), self._terms))
-                self._is_open = True
-            self._keep(seal(partial(self._finish, steps[-1])))
+                self._is_open, step = True, following
+            self._keep(seal(partial(self._finish, step)))
         except BaseException:
-            if len(steps) > 1:
+            if is_long:
                 with suppress(DBAPIError):  # The reconciler will see to it.
                     _discard(self._store, self._terms.trace_id)
             raise
 
     def _keep(self, jobs: Sequence[Job]) -> None:
-        self.jobs |= {job.id: job for job in jobs}
+        is_long = len(self.jobs) >= _MOST_KEPT
+        self.jobs |= {job.id: job.id if is_long else job for job in jobs}
+        self._queues |= {job.queue for job in jobs}
 
     def _continue(self, step: Step, batch: Batch) -> Sequence[Job]:
         if not self._is_open:
@@ -62,7 +69,7 @@ class Submission:
 
     def _finish(self, step: Step, batch: Batch) -> Sequence[Job]:
         jobs = self._run(step, batch)
-        batch.moved += self.jobs.values()  # Those of the earlier steps can start now too.
+        batch.unblocked |= self._queues  # The earlier steps' jobs can start now too.
         connection = batch.session.connection()
         is_draft = Job.trace_id.in_(select(OpenSubmission.trace_id))
         for ids in chunks(sorted(self._borrowed)):

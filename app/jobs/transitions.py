@@ -1,35 +1,38 @@
 """Every change of a job's status. Each is one conditional UPDATE, so no two can both win.
 
-    PENDING -> IN_PROGRESS                 claim
+    PENDING -> IN_PROGRESS                 claim, claim_all
     IN_PROGRESS -> COMPLETED               complete
     IN_PROGRESS -> PENDING or FAILED       settle_error, hand_back, rescue
     PENDING or IN_PROGRESS -> PENDING      pause
-    PENDING or IN_PROGRESS -> CANCELLED    cancel
+    PENDING or IN_PROGRESS -> CANCELLED    cancel, cancel_all
     PENDING or IN_PROGRESS -> FAILED       abandon
-    any -> PENDING                         requeue
+    any -> PENDING                         requeue, requeue_stopped
 
-A function returns the changed job, or None if its condition did not hold. The fence rises with
+A function returns the jobs for which its condition held, as they are now. The fence rises with
 every change of status, and all that a worker writes is conditional on the fence it claimed.
 
 The statements are built once, since building one costs more than running it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
+    BindParameter,
     ColumnElement,
     Executable,
+    Text,
     and_,
     bindparam,
+    cast,
     delete,
     exists,
-    insert,
-    or_,
     select,
     true,
     update,
@@ -41,36 +44,49 @@ from app.core.errors import HostBusy, JobError, PermanentError, Snooze
 from app.core.urls import redact
 from app.jobs.faults import contained
 from app.jobs.limits import holds, hosts
-from app.jobs.limits.readiness import IS_READY
-from app.jobs.models import LIVE, Dependency, EventType, Job, JobEvent, JobSecret, Status, stamp_at
-from app.jobs.store import JobStore
+from app.jobs.limits.readiness import IS_DUE, JOBS
+from app.jobs.models import (
+    JOB_COLUMNS,
+    Dependency,
+    EventType,
+    Job,
+    JobEvent,
+    JobSecret,
+    Status,
+    snapshot,
+    stamp_at,
+)
+from app.jobs.store import JobStore, insert_many
 
 MAX_MESSAGE_LENGTH = 2000
 MOST_SNOOZES = 100
 _PROMPT_SNOOZES = 3
 _LONGEST_BACKOFF_S = 900
 
-_TABLES = Job.metadata.tables
-_jobs = _TABLES[Job.__tablename__]
-_COLUMNS = _jobs.c.keys()
+_jobs, _twin = JOBS, JOBS.alias("twin")
 
 _IS_THE_JOB = _jobs.c.id == bindparam("job")
+_JOB_IDS: BindParameter[str] = bindparam("jobs", expanding=True)
+_IS_AMONG = _jobs.c.id.in_(_JOB_IDS)
 _SAME_FENCE = _jobs.c.fence == bindparam("seen_fence")
 _SAME_LEASE = and_(_SAME_FENCE, _jobs.c.lease_expires_at == bindparam("seen_lease"))
-_IS_LIVE = _jobs.c.status.in_(LIVE)
-_IS_RUNNING = _jobs.c.status == Status.IN_PROGRESS
+# Given many ids and a plain condition on the status, SQLite would scan that status's index.
+_status = cast(_jobs.c.status, Text)
+_IS_LIVE = _jobs.c.finished_at.is_(None)
+_IS_RUNNING = _status == Status.IN_PROGRESS.value
 _IS_PAUSED = _jobs.c.paused == true()
-_CAN_PAUSE = and_(_jobs.c.status == Status.PENDING, ~_jobs.c.paused)
-_IS_READY_FOR_STAMP = and_(IS_READY, _jobs.c.sent_stamp == bindparam("stamp"))
-_ADD_EVENT = insert(_TABLES[JobEvent.__tablename__])
-_UNJOIN = delete(Dependency).where(
-    or_(
-        Dependency.extract_job_id == bindparam("job"),
-        Dependency.download_job_id == bindparam("job"),
-    ),
-    exists().where(_IS_THE_JOB, _jobs.c.status != Status.COMPLETED),
+_CAN_PAUSE = and_(_status == Status.PENDING.value, ~_jobs.c.paused)
+_CAN_RESTART = and_(
+    _status.in_([Status.FAILED.value, Status.CANCELLED.value]),
+    ~exists().where(_twin.c.dedupe_key == _jobs.c.dedupe_key, _twin.c.finished_at.is_(None)),
 )
-_ERASE_SECRETS = delete(JobSecret).where(JobSecret.job_id == bindparam("job"))
+_IS_READY = and_(_status == Status.PENDING.value, IS_DUE)
+_IS_READY_FOR_STAMP = and_(_IS_READY, _jobs.c.sent_stamp == bindparam("stamp"))
+_incomplete = select(_jobs.c.id).where(_IS_AMONG, _status != Status.COMPLETED.value)
+_UNJOIN = delete(Dependency).where(
+    Dependency.extract_job_id.in_(_incomplete) | Dependency.download_job_id.in_(_incomplete)
+)
+_ERASE_SECRETS = delete(JobSecret).where(JobSecret.job_id.in_(_JOB_IDS))
 
 
 @dataclass(frozen=True)
@@ -105,11 +121,23 @@ def claim(
     stamp: int | None = None,
 ) -> Job | None:
     """With a message's stamp, only if that message was not withdrawn or replaced."""
+    return next(iter(claim_all(store, session, [job_id], worker, how, stamp)), None)
+
+
+def claim_all(
+    store: JobStore,
+    session: Session,
+    job_ids: Sequence[str],
+    worker: str,
+    how: str,
+    stamp: int | None = None,
+) -> list[Job]:
+    """Jobs of one host. Their common `worker` and `started_at` mark them as one batch."""
     now = store.db.now()
-    parameters = {"job": job_id, "now": now, "stamp": stamp}
-    job = _change(
+    parameters = {"jobs": job_ids, "now": now, "stamp": stamp}
+    jobs = _change_all(
         session,
-        _Where(IS_READY if stamp is None else _IS_READY_FOR_STAMP, parameters),
+        _Where(_IS_READY if stamp is None else _IS_READY_FOR_STAMP, parameters),
         attempts=1,
         status=Status.IN_PROGRESS,
         worker=worker,
@@ -120,12 +148,16 @@ def claim(
         started_at=now,
         updated_at=now,
     )
-    if job:
-        host, pid = worker.partition("/")[0], worker.rpartition("/")[2]
-        message = f"Attempt {job.attempt} of {job.max_attempts} on {host} (pid {pid}) {how}"
-        _record(session, job, EventType.STARTED, message.strip())
-        hosts.note_start(session, job, now)
-    return job
+    where = f"on {worker.partition('/')[0]} (pid {worker.rpartition('/')[2]}) {how}".strip()
+    _record(
+        session,
+        jobs,
+        EventType.STARTED,
+        lambda j: f"Attempt {j.attempt} of {j.max_attempts} {where}",
+    )
+    if jobs:
+        hosts.note_start(session, jobs[0], now)
+    return jobs
 
 
 def is_held(session: Session, held: Job) -> bool:
@@ -160,6 +192,7 @@ def renew(
 def complete(
     store: JobStore, session: Session, held: Job, outcome: Completion, progress: Progress
 ) -> Job | None:
+    """Follow it with `record_completed`, in the same transaction."""
     job = _change(
         session,
         _held(held),
@@ -172,15 +205,18 @@ def complete(
         name=outcome.name or held.name,
         warnings=held.warnings,
     )
-    if job:
-        # The row is locked and the fence checked, so no rescue or cancel can come in between.
-        if outcome.publish:
-            outcome.publish(session)
-        session.connection().execute(_ERASE_SECRETS, {"job": job.id})
-        _record(session, job, EventType.COMPLETED, job.output or "")
-        for listener in store.listeners:
-            listener(session, job)
+    # The row is locked and the fence checked, so no rescue or cancel can come in between.
+    if job and outcome.publish:
+        outcome.publish(session)
     return job
+
+
+def record_completed(store: JobStore, session: Session, jobs: Sequence[Job]) -> None:
+    if jobs:
+        session.connection().execute(_ERASE_SECRETS, {"jobs": [job.id for job in jobs]})
+        _record(session, jobs, EventType.COMPLETED, lambda job: job.output or "")
+        for listener in store.listeners:
+            listener(session, jobs)
 
 
 def settle_error(
@@ -204,7 +240,7 @@ def settle_error(
             return _wait(store, session, where, EventType.SNOOZED, error.message, delay, **line)
         error = PermanentError(error.code, f"{error.message}, {count} times in a row")
     if isinstance(error, PermanentError) or held.attempt >= held.max_attempts:
-        return _end(store, session, where, Status.FAILED, error)
+        return _fail(store, session, where, error)
     reason = f"Attempt {held.attempt} of {held.max_attempts} failed: {error.message}"
     return _wait(store, session, where, EventType.RETRY_SCHEDULED, reason, delay, **line)
 
@@ -217,51 +253,77 @@ def _snoozes(session: Session, held: Job, bytes_done: int, now: datetime) -> int
 
 
 def hand_back(
-    store: JobStore, session: Session, held: Job, reason: str = "Its worker was stopped"
+    store: JobStore, session: Session, held: Job, reason: str | None = "Its worker was stopped"
 ) -> Job | None:
-    return _wait(store, session, _held(held), EventType.HANDED_BACK, reason, 0)
+    """With no reason, the job is one of a batch and has not started."""
+    event, said = EventType.HANDED_BACK, reason or "Its batch ended before its turn"
+    return _wait(store, session, _held(held), event, said, 0, note=reason)
 
 
-def pause(store: JobStore, session: Session, job_id: str) -> Job | None:
+def pause(store: JobStore, session: Session, job_ids: Sequence[str]) -> list[Job]:
     """A running job is taken from its worker, and keeps its attempt and its partial files."""
-    running = _Where(_IS_RUNNING, {"job": job_id})
+    running = _Where(_IS_RUNNING, {"jobs": job_ids})
     _wait(store, session, running, EventType.HANDED_BACK, "It was paused", 0)
-    return _set_paused(store, session, _Where(_CAN_PAUSE, {"job": job_id}), True)
+    return _set_paused(store, session, _Where(_CAN_PAUSE, {"jobs": job_ids}), True)
 
 
-def resume(store: JobStore, session: Session, job_id: str) -> Job | None:
-    return _set_paused(store, session, _Where(_IS_PAUSED, {"job": job_id}), False)
+def resume(store: JobStore, session: Session, job_ids: Sequence[str]) -> list[Job]:
+    return _set_paused(store, session, _Where(_IS_PAUSED, {"jobs": job_ids}), False)
 
 
-def rescue(store: JobStore, session: Session, seen: Job) -> Job | None:
-    """Take a job from a worker that died or froze. A renewal since it was `seen` prevents it."""
+def rescue(store: JobStore, session: Session, seen: Job, is_batched: bool = False) -> Job | None:
+    """Take a job from a worker that died or froze. A renewal since it was `seen` prevents it.
+
+    Nobody knows which job of a batch was running, so none loses an attempt. Each runs alone next.
+    """
     unrenewed = _Where(_SAME_LEASE, _held(seen).parameters | {"seen_lease": seen.lease_expires_at})
     event = EventType.RECOVERED_FROM_RESTART
+    if is_batched:
+        reason = "The worker of its batch died or froze"
+        return _wait(store, session, unrenewed, event, reason, 0, attempts=-1)
     reason = f"Its worker died or froze in attempt {seen.attempt} of {seen.max_attempts}"
     if seen.attempt >= seen.max_attempts:
-        return _end(store, session, unrenewed, Status.FAILED, PermanentError(event, reason))
+        return _fail(store, session, unrenewed, PermanentError(event, reason))
     return _wait(store, session, unrenewed, event, reason, 0)
 
 
 def cancel(store: JobStore, session: Session, job_id: str) -> Job | None:
+    return next(iter(cancel_all(store, session, [job_id])), None)
+
+
+def cancel_all(store: JobStore, session: Session, job_ids: Sequence[str]) -> list[Job]:
     """A job that has already failed stays so, but loses its join rows too."""
-    job = _end(store, session, _Where(_IS_LIVE, {"job": job_id}), Status.CANCELLED, None)
-    session.connection().execute(_UNJOIN, {"job": job_id})
-    return job
+    jobs = _end(store, session, _Where(_IS_LIVE, {"jobs": job_ids}), Status.CANCELLED, None)
+    session.connection().execute(_UNJOIN, {"jobs": job_ids})
+    return jobs
 
 
 def abandon(store: JobStore, session: Session, job_id: str, error: JobError) -> Job | None:
     """Fail a live job from outside its worker, such as one that waited too long."""
-    return _end(store, session, _Where(_IS_LIVE, {"job": job_id}), Status.FAILED, error)
+    return _fail(store, session, _Where(_IS_LIVE, {"job": job_id}), error)
 
 
 def requeue(store: JobStore, session: Session, seen: Job, reason: str) -> Job | None:
     """Give a job a fresh set of attempts, due at once, if its status is still the one `seen`."""
+    warnings = [] if seen.status is Status.COMPLETED else seen.warnings
+    return next(iter(_requeue(store, session, _held(seen), reason, warnings=warnings)), None)
+
+
+def requeue_stopped(
+    store: JobStore, session: Session, job_ids: Sequence[str], reason: str
+) -> list[Job]:
+    """Requeue those that failed or were cancelled, unless another job is doing their work."""
+    return _requeue(store, session, _Where(_CAN_RESTART, {"jobs": job_ids}), reason)
+
+
+def _requeue(
+    store: JobStore, session: Session, where: _Where, reason: str, **columns: Any
+) -> list[Job]:
     now = store.db.now()
-    job = _change(
+    jobs = _change_all(
         session,
-        _held(seen),
-        attempts=-seen.attempt,
+        where,
+        attempts=None,
         **_releasing(Status.PENDING, now),
         max_attempts=store.settings.max_attempts,
         next_attempt_after=None,
@@ -272,17 +334,16 @@ def requeue(store: JobStore, session: Session, seen: Job, reason: str) -> Job | 
         result={},
         error_code=None,
         error_message=None,
-        warnings=[] if seen.status is Status.COMPLETED else seen.warnings,
         needs_tidy=False,
         paused=False,
         snoozes=0,
         turn=stamp_at(now),
         queued_at=now,
         finished_at=None,
+        **columns,
     )
-    if job:
-        _record(session, job, EventType.REQUEUED, reason)
-    return job
+    _record(session, jobs, EventType.REQUEUED, reason)
+    return jobs
 
 
 def _held(held: Job) -> _Where:
@@ -290,35 +351,40 @@ def _held(held: Job) -> _Where:
 
 
 @cache
-def _statement(condition: ColumnElement[bool]) -> Executable:
+def _statement(condition: ColumnElement[bool], is_for_many: bool, resets: bool) -> Executable:
+    attempt = 0 if resets else _jobs.c.attempt + bindparam("attempts")
     return (
         update(_jobs)
-        .where(_IS_THE_JOB, condition)
-        .values(
-            fence=_jobs.c.fence + bindparam("fences"),
-            attempt=_jobs.c.attempt + bindparam("attempts"),
-        )
+        .where(_IS_AMONG if is_for_many else _IS_THE_JOB, condition)
+        .values(fence=_jobs.c.fence + bindparam("fences"), attempt=attempt)
         .returning(*_jobs.c)
     )
 
 
-def _change(session: Session, where: _Where, attempts: int = 0, **columns: Any) -> Job | None:
+def _change(session: Session, where: _Where, **columns: Any) -> Job | None:
+    return next(iter(_change_all(session, where, **columns)), None)
+
+
+def _change_all(
+    session: Session, where: _Where, attempts: int | None = 0, **columns: Any
+) -> list[Job]:
+    """`attempts` is added to each job's count, and None resets it."""
     session.flush()
-    steps = {"attempts": attempts, "fences": int("status" in columns)}
-    changed = session.connection().execute(
-        _statement(where.condition), where.parameters | steps | columns
-    )
-    if (values := changed.one_or_none()) is None:
-        return None
-    row = dict(zip(_COLUMNS, values, strict=True))
-    job: Job | None = session.identity_map.get(session.identity_key(Job, row["seq"]))
-    if job is None:
-        job = Job()
-        vars(job).update(row)  # A snapshot outside the session, with no changes to track.
-    else:
-        for name, value in row.items():
-            set_committed_value(job, name, value)
-    return job
+    steps = {"fences": int("status" in columns)}
+    if attempts is not None:
+        steps["attempts"] = attempts
+    statement = _statement(where.condition, "jobs" in where.parameters, attempts is None)
+    jobs = []
+    for values in session.connection().execute(statement, where.parameters | steps | columns).all():
+        job = snapshot(values)
+        if session.identity_map and (
+            loaded := session.identity_map.get(session.identity_key(Job, job.seq))
+        ):
+            job = loaded
+            for name, value in zip(JOB_COLUMNS, values, strict=True):
+                set_committed_value(job, name, value)
+        jobs.append(job)
+    return sorted(jobs, key=lambda job: (job.turn, job.seq))
 
 
 def _releasing(status: Status, now: datetime) -> dict[str, Any]:
@@ -353,43 +419,51 @@ def _wait(
     **columns: Any,
 ) -> Job | None:
     now = store.db.now()
-    job = _change(
-        session,
-        where,
-        attempts=-1 if event in (EventType.SNOOZED, EventType.HANDED_BACK) else 0,
-        **_releasing(Status.PENDING, now),
-        next_attempt_after=now + timedelta(seconds=delay_s) if delay_s > 0 else None,
-        note=_shown(reason),
-        **columns,
-    )
-    if job:
-        _record(session, job, event, reason)
-    return job
+    defaults: dict[str, Any] = {
+        "attempts": -1 if event in (EventType.SNOOZED, EventType.HANDED_BACK) else 0,
+        "next_attempt_after": now + timedelta(seconds=delay_s) if delay_s > 0 else None,
+        "note": _shown(reason),
+    }
+    jobs = _change_all(session, where, **_releasing(Status.PENDING, now) | defaults | columns)
+    _record(session, jobs, event, reason)
+    return next(iter(jobs), None)
 
 
-def _set_paused(store: JobStore, session: Session, where: _Where, paused: bool) -> Job | None:
-    job = _change(session, where, paused=paused, sent_stamp=None, updated_at=store.db.now())
-    if job:
-        _record(session, job, EventType.PAUSED if paused else EventType.RESUMED, "")
-    return job
+def _set_paused(store: JobStore, session: Session, where: _Where, paused: bool) -> list[Job]:
+    jobs = _change_all(session, where, paused=paused, sent_stamp=None, updated_at=store.db.now())
+    _record(session, jobs, EventType.PAUSED if paused else EventType.RESUMED, "")
+    return jobs
+
+
+def _fail(store: JobStore, session: Session, where: _Where, error: JobError) -> Job | None:
+    return next(iter(_end(store, session, where, Status.FAILED, error)), None)
 
 
 def _end(
     store: JobStore, session: Session, where: _Where, status: Status, error: JobError | None
-) -> Job | None:
-    job = _change(session, where, **_finishing(status, error, store.db.now()))
-    if job:
-        _record(session, job, EventType(status), f"{error.code}: {error.message}" if error else "")
-        for listener in store.listeners:
-            # A broken hook must not leave a job that can neither fail nor be cancelled.
+) -> list[Job]:
+    jobs = _change_all(session, where, **_finishing(status, error, store.db.now()))
+    _record(session, jobs, EventType(status), f"{error.code}: {error.message}" if error else "")
+    for listener in store.listeners if jobs else ():
+        # A broken hook must not leave a job that can neither fail nor be cancelled.
+        with suppress(Exception), session.begin_nested():
+            listener(session, jobs)
+            continue
+        for job in jobs:
             with contained(job, "announce the end of"), session.begin_nested():
-                listener(session, job)
-    return job
+                listener(session, [job])
+    return jobs
 
 
-def _record(session: Session, job: Job, event: EventType, message: str) -> None:
-    row = {"type": event.value, "message": _shown(message), "created_at": job.updated_at}
-    session.connection().execute(_ADD_EVENT, {"job_id": job.id, **row})
+def _record(
+    session: Session, jobs: Sequence[Job], event: EventType, message: str | Callable[[Job], str]
+) -> None:
+    if not jobs:
+        return
+    messages = map(_shown, map(message, jobs)) if callable(message) else repeat(_shown(message))
+    shared = {"type": event.value, "created_at": jobs[0].updated_at}
+    rows = [{"job_id": job.id, "message": text} for job, text in zip(jobs, messages, strict=False)]
+    insert_many(session, JobEvent, rows, **shared)
 
 
 def _shown(message: str) -> str:

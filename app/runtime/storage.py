@@ -1,6 +1,6 @@
 """Opens the job store, with the lanes and the notices plugged in."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from sqlalchemy.orm import Session, configure_mappers
@@ -31,11 +31,18 @@ def open_store(settings: Settings) -> JobStore:
     def tell_its_lane(session: Session, job: Job) -> None:
         kind_of(store, job.kind).on_finished(session, job)
 
-    listeners: list[Listener] = [tell_its_lane, partial(settle_debts, REGISTRY)]
+    def for_each(listener: Callable[[Session, Job], None]) -> Listener:
+        def listen(session: Session, jobs: Sequence[Job]) -> None:
+            for job in jobs:
+                listener(session, job)
+
+        return listen
+
+    listeners: list[Listener] = [for_each(tell_its_lane), partial(settle_debts, REGISTRY)]
     if settings.webhook_url:
-        listeners.append(load("app.notices.outbox:record_finished"))
+        listeners.append(for_each(load("app.notices.outbox:record_finished")))
     if settings.notify_urls:
-        listeners.append(load("app.notices.groups:record_finished"))
+        listeners.append(for_each(load("app.notices.groups:record_finished")))
     db = _shared.get(_where(settings)) or open_database(settings)
     store = JobStore(db, settings, REGISTRY, listeners)
     return store

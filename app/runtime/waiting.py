@@ -15,7 +15,7 @@ from app.jobs.upkeep import heartbeats
 from app.jobs.upkeep.reconciler import Reconciler
 from app.jobs.upkeep.tidy import tidy
 from app.jobs.views.documents import ErrorView, JobView
-from app.jobs.views.queries import describe, load_jobs
+from app.jobs.views.queries import describe, read_jobs
 from app.runtime.connection import BrokerLink
 from app.runtime.discovery import running_service
 from app.runtime.private import PrivateRuntime
@@ -120,7 +120,7 @@ class Waiter:
         untidy: dict[str, Job] = {}
         for some in chunks(job_ids):  # A list or a playlist brings thousands at once.
             with self._store.db.read() as session:
-                jobs = load_jobs(session, some)
+                jobs = read_jobs(session, some)
                 found += describe(session, jobs, self._store.db.now())
             untidy |= {job.id: job for job in jobs if job.needs_tidy}
         # Nobody knows how a job ended that is gone, so it must not pass for a success.

@@ -50,4 +50,5 @@ def _run_sample_job(store: JobStore, session: Session) -> None:
 
     if held := transitions.claim(store, session, job.id, process_id(), stamp=stamp):
         done = transitions.Completion(), transitions.Progress(100, 0, 0)
-        transitions.complete(store, session, held, *done)
+        if completed := transitions.complete(store, session, held, *done):
+            transitions.record_completed(store, session, [completed])

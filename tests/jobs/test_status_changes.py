@@ -69,6 +69,8 @@ class OneJob(RuleBasedStateMachine):
             "renew": ((transitions.renew, held, PROGRESS, None), None, 0),
         }[action]
         changed = self.apply(*call)
+        if changed and action == "complete":
+            self.apply(transitions.record_completed, [changed])
         assert bool(changed) == (held is self.holder)
         assert len(published) == (action == "complete" and held is self.holder)
         if changed and status:

@@ -50,7 +50,7 @@ def test_plain_celery_workers_run_the_extraction_as_the_chords_callback(any_home
 def test_a_backlog_is_not_sent_twice_but_a_lost_message_is(any_home, reconcile):
     redis, client = any_home.broker.redis, any_home.client()
     for number in range(20):
-        client.submit_downloads(f"http://h.test/{number}.bin")
+        client.submit_downloads(f"http://h.test/{number}.zip")
     reconcile()
     assert redis.llen("downloads") == 20
     redis.rpop("downloads")

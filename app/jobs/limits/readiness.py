@@ -37,10 +37,10 @@ IS_UNBLOCKED = and_(
     ~exists().where(_open.c.trace_id == JOBS.c.trace_id).correlate(JOBS),
     ~AWAITS_PARTS,
 )
-IS_READY = and_(
-    JOBS.c.status == Status.PENDING,
+IS_DUE = and_(
     ~JOBS.c.paused,
     or_(JOBS.c.next_attempt_after.is_(None), JOBS.c.next_attempt_after <= _now),
     IS_UNBLOCKED,
     is_open_to(JOBS.c.queue, JOBS.c.host),
 )
+IS_READY = and_(JOBS.c.status == Status.PENDING, IS_DUE)

@@ -49,7 +49,15 @@ class Shutdown:
 
 
 class Lease:
-    def __init__(self, context: JobContext, shutdown: Shutdown) -> None:
+    def __init__(
+        self,
+        context: JobContext,
+        shutdown: Shutdown,
+        claimed_at: float,
+        on_slow: Callable[[], object],
+    ) -> None:
+        """`on_slow` is called once, from the lease's thread, if the job lasts that long."""
+        self._on_slow = on_slow
         self._context = context
         self._shutdown = shutdown
         self._lease_s = context.settings.lease_s
@@ -57,7 +65,7 @@ class Lease:
             context.settings
         )
         self._released = threading.Event()
-        self._renewed = self._looked = time.monotonic()
+        self._renewed, self._looked = claimed_at, time.monotonic()
         self._reported = context.latest
         self._speed: float | None = None
         self._sample: tuple[float, int] | None = None
@@ -71,9 +79,9 @@ class Lease:
     def __exit__(self, *exception: object) -> None:
         _late_starts.withdraw(self._start)
         self._released.set()
-        self._context.stopped.set()  # Ends any thread that the body left behind.
         if self._thread:
             self._thread.join()
+        self._context.lease_is_fresh = lambda: True  # From here on the fence decides.
 
     def _start(self) -> None:
         thread = threading.Thread(target=self._variables.run, args=(self._hold,), daemon=True)
@@ -98,7 +106,8 @@ class Lease:
                 log.exception("Could not hold the job")
                 held = False
                 self._give_up(error)
-        self._context.stopped.set()
+        if not held:
+            self._context.stopped.set()
         if not self._released.wait(_OBEY_WITHIN_S) and self._shutdown.in_replaceable_process:
             log.error("The job does not stop; ending this process to free its slot")
             os._exit(1)
@@ -116,6 +125,8 @@ class Lease:
         """False once the job is no longer this worker's."""
         context, now = self._context, time.monotonic()
         store, job = context.store, context.job
+        on_slow, self._on_slow = self._on_slow, lambda: None
+        on_slow()
         if self._shutdown.is_set():
             self._change(lambda session: transitions.hand_back(store, session, job))
             return False

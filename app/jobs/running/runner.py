@@ -1,9 +1,17 @@
-"""Runs one attempt of one job: claim, hold, settle."""
+"""Runs a task's job: claim, hold, settle.
+
+A message and two transactions cost more than a small download does. So after a quick job, the task
+claims a batch of its host's next jobs in the transaction that settles the last. It runs them one
+after another, and settles them together. A single job is a batch of one.
+"""
 
 import logging
+import threading
 import time
-from collections.abc import Iterable
-from dataclasses import replace
+from collections import deque
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError
@@ -23,29 +31,43 @@ from app.core.log import job_context
 from app.core.machine import process_id
 from app.jobs import transitions
 from app.jobs.batch import Batch, Terms
-from app.jobs.config import VALUE, config_from
+from app.jobs.config import get_config
 from app.jobs.lane import LIMIT_RATE, load
 from app.jobs.limits.readiness import IS_UNBLOCKED
 from app.jobs.models import WITH_ITS_PARTS, Job, JobSecret, Status
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
 from app.jobs.running.lease import Lease, Shutdown
+from app.jobs.sending.admission import Admission
 from app.jobs.store import JobStore
 from app.jobs.upkeep.tidy import tidy
 
 log = logging.getLogger(__name__)
 
+BATCH_S = 0.15  # A batch is sized to take this long, and starts no job after twice as long.
+MOST_IN_A_BATCH = 32
+
 _secrets = JobSecret.__table__.c
-_SECRETS = select(_secrets.data).where(_secrets.job_id == bindparam("job"))
-_SECRETS_AND_LIMIT = select(_SECRETS.scalar_subquery(), VALUE.scalar_subquery())
+_SECRETS = select(_secrets.job_id, _secrets.data).where(
+    _secrets.job_id.in_(bindparam("jobs", expanding=True))
+)
 _SPEND = (
     update(Job)
     .where(Job.id == bindparam("job"), Job.sent_stamp == bindparam("stamp"))
-    .where(
-        (Job.sent_stamp != WITH_ITS_PARTS) | IS_UNBLOCKED
-    )  # A later part brings another callback.
+    # If a part is unfinished, its chord brings another callback.
+    .where((Job.sent_stamp != WITH_ITS_PARTS) | IS_UNBLOCKED)
     .values(sent_stamp=None)
 )
+
+
+@dataclass
+class TaskRun:
+    """What a worker gives to one task's run, and what it has to follow up afterwards."""
+
+    shutdown: Shutdown = field(default_factory=Shutdown)
+    admission: Admission | None = None  # Without it, the task runs only its own job.
+    added_to: set[str] = field(default_factory=set)  # The queues that gained child jobs.
+    incomplete: list[Job] = field(default_factory=list)  # Jobs that ran and did not complete.
 
 
 def run_job(
@@ -54,71 +76,162 @@ def run_job(
     *,
     stamp: int | None = None,
     how: str = "",
-    shutdown: Shutdown | None = None,
-    added_to: set[str] | None = None,
+    task: TaskRun | None = None,
 ) -> Status | None:
-    """Return the status that this attempt left, or None if there was nothing to claim.
+    """Return the status that the job was left in, or None if there was nothing to claim.
 
     Never raises for a job's sake: a chord's callback must fire however its parts ended.
-    `added_to` gains the queues of the job's children.
     """
-    shutdown = shutdown or Shutdown()
+    task, statuses = task or TaskRun(), dict[str, Status]()
     try:
-        context = None if shutdown.is_set() else _claim(store, job_id, stamp, how)
+        claimed = [] if task.shutdown.is_set() else _claim(store, job_id, stamp, how)
+        while claimed:
+            claimed = _BatchRun(store, task, claimed, statuses).run()
     except DBAPIError as error:
         log.warning("Job %s was left for the reconciler. %s", job_id, unavailable(error))
-        return None
-    if context is None:
-        return None
-    job = context.job
-    with job_context(job.id, job.trace_id):
-        log.info("Started %s %s, attempt %d", job.kind, job.name, job.attempt)
-        try:
-            with Lease(context, shutdown):
-                settled = _attempt(context, set() if added_to is None else added_to)
-            settled = settled or _reload(store, job)
-            if settled:
-                _log_result(settled)
-                tidy(store, settled if settled.status is not Status.IN_PROGRESS else job)
-        except DBAPIError as error:
-            log.warning("Could not record the result. %s", unavailable(error))
-            return None
-        except Exception:
-            log.exception("Could not run the job; it is rescued when its lease ends")
-            return None
-        return settled.status if settled else None
+    except Exception:
+        log.exception("Could not run job %s; it is rescued when its lease ends", job_id)
+    return statuses.get(job_id)
 
 
-def _claim(store: JobStore, job_id: str, stamp: int | None, how: str) -> JobContext | None:
+def _claim(store: JobStore, job_id: str, stamp: int | None, how: str) -> list[JobContext]:
     with store.db.write() as session:
-        job = transitions.claim(store, session, job_id, process_id(), how, stamp)
-        if job is None:
-            if stamp is not None:
-                # This message came too early and is now spent: have another sent when it is time.
-                session.connection().execute(_SPEND, {"job": job_id, "stamp": stamp})
-            return None
-        keys = {"job": job_id, "key": LIMIT_RATE.name}
-        secrets, limit = session.connection().execute(_SECRETS_AND_LIMIT, keys).one()
-    context = JobContext(store, job, secrets or {})
-    context.learn_speed_limit(config_from(LIMIT_RATE, limit))
-    return context
+        if job := transitions.claim(store, session, job_id, process_id(), how, stamp):
+            return _contexts(store, session, [job])
+        if stamp is not None:
+            # This message came too early and is now spent: have another sent when it is time.
+            session.connection().execute(_SPEND, {"job": job_id, "stamp": stamp})
+        return []
 
 
-def _attempt(context: JobContext, added_to: set[str]) -> Job | None:
-    store, job = context.store, context.job
-    try:
-        outcome = load(store.registry.kinds[job.kind].body)(context)
-        with store.db.write() as session:
-            whole = _with_children(store, job, outcome, added_to)
-            return transitions.complete(store, session, job, whole, context.latest)
-    except Interrupted:
-        return None  # Whoever stopped the body has changed the row.
-    except Exception as error:
-        return _settle_error(context, _classified(error))
-    except BaseException:
-        with store.db.write() as session:
-            transitions.hand_back(store, session, job)
-        raise
+def _contexts(store: JobStore, session: Session, jobs: Sequence[Job]) -> list[JobContext]:
+    secrets = dict(session.connection().execute(_SECRETS, {"jobs": [j.id for j in jobs]}).all())
+    speed_limit = get_config(session, LIMIT_RATE)
+    contexts = [JobContext(store, job, secrets.get(job.id, {})) for job in jobs]
+    for context in contexts:
+        context.learn_speed_limit(speed_limit)
+    return contexts
+
+
+class _BatchRun:
+    """Jobs that were claimed together."""
+
+    def __init__(
+        self, store: JobStore, task: TaskRun, claimed: list[JobContext], statuses: dict[str, Status]
+    ) -> None:
+        self._store = store
+        self._task = task
+        self._statuses = statuses
+        self._size = len(claimed)
+        self._ran = 0
+        self._started = time.monotonic()
+        # If a job turns out to be slow, its lease's thread settles the others.
+        self._lock = threading.Lock()
+        self._unstarted = deque(claimed)
+        self._finished: list[tuple[JobContext, Outcome]] = []
+
+    def run(self) -> list[JobContext]:
+        """Return the next batch, if one was claimed."""
+        context: JobContext | None = self._unstarted.popleft()
+        following: list[JobContext] = []
+        while context:
+            job = context.job
+            lease = Lease(context, self._task.shutdown, self._started, self._settle)
+            with job_context(job.id, job.trace_id), lease:
+                log.info("Started %s %s, attempt %d", job.kind, job.name, job.attempt)
+                outcome = self._attempt(context)
+                self._ran += 1
+                elapsed_s = time.monotonic() - self._started
+                # Any other error may be the host's or the disk's, and would hit the next job too.
+                goes_on = isinstance(outcome, Outcome | PermanentError)
+                goes_on &= not self._task.shutdown.is_set()
+                with self._lock:
+                    if isinstance(outcome, Outcome):
+                        self._finished.append((context, outcome))
+                    has_more = goes_on and self._unstarted and elapsed_s < 2 * BATCH_S
+                    upcoming = self._unstarted.popleft() if has_more else None
+                if upcoming is None:
+                    following = self._settle(self._next_size(elapsed_s) if goes_on else 0)
+                if not isinstance(outcome, Outcome):
+                    self._conclude(context, outcome)
+            context = upcoming
+        return following
+
+    def _attempt(self, context: JobContext) -> Outcome | JobError | None:
+        try:
+            outcome: Outcome = load(self._store.registry.kinds[context.job.kind].body)(context)
+            return outcome
+        except (Exception, Interrupted) as error:
+            return _classified(error)
+        except BaseException:
+            with self._store.db.write() as session:
+                transitions.hand_back(self._store, session, context.job)
+            self._settle()
+            raise
+
+    def _next_size(self, elapsed_s: float) -> int:
+        return min(int(BATCH_S * self._ran / elapsed_s), 4 * self._ran, MOST_IN_A_BATCH)
+
+    def _settle(self, next_size: int = 0) -> list[JobContext]:
+        """Complete the finished jobs, hand back the unstarted, and claim up to `next_size` more."""
+        store, following = self._store, list[JobContext]()
+        with self._lock:
+            finished, self._finished = self._finished, []
+            unstarted, self._unstarted = self._unstarted, deque()
+            if not (finished or unstarted):
+                return []
+            try:
+                with store.db.write() as session:
+                    results = [self._complete(session, *each) for each in finished]
+                    completed = [job for job in results if isinstance(job, Job)]
+                    transitions.record_completed(store, session, completed)
+                    for context in unstarted:
+                        transitions.hand_back(store, session, context.job, None)
+                    if next_size and completed and len(completed) == len(finished):
+                        following = self._claim_more(session, completed[-1], next_size)
+            except (Exception, Interrupted) as error:
+                results, following = [_classified(error)] * len(finished), []
+                for context in unstarted:
+                    _settle_error(context, Snooze("CONFLICT", "Its batch could not be saved", 0))
+        for (context, _), result in zip(finished, results, strict=True):
+            self._conclude(context, result)
+        return following
+
+    def _complete(
+        self, session: Session, context: JobContext, outcome: Outcome
+    ) -> Job | JobError | None:
+        job = context.job
+        outcome = _with_children(self._store, job, outcome, self._task.added_to)
+        # One job's conflict must not undo the rows of others, whose files are in place by then.
+        savepoint = session.begin_nested() if self._size > 1 else nullcontext()
+        try:
+            with job_context(job.id, job.trace_id), savepoint:
+                return transitions.complete(self._store, session, job, outcome, context.latest)
+        except (Exception, Interrupted) as error:
+            if self._size == 1 or isinstance(error, OperationalError):
+                raise
+            return _classified(error)
+
+    def _claim_more(self, session: Session, last: Job, most: int) -> list[JobContext]:
+        admission = self._task.admission
+        if admission is None or self._task.added_to:  # Child jobs are sent when the task ends.
+            return []
+        if not (job_ids := admission.next_batch(session, last, most)):
+            return []
+        jobs = transitions.claim_all(self._store, session, job_ids, process_id(), "in a batch")
+        return _contexts(self._store, session, jobs)
+
+    def _conclude(self, context: JobContext, result: Job | JobError | None) -> None:
+        job = context.job
+        settled = _settle_error(context, result) if isinstance(result, JobError) else result
+        context.stopped.set()  # Ends any thread that the body left behind.
+        with job_context(job.id, job.trace_id):
+            if settled := settled or _reload(self._store, job):
+                _log_result(settled)
+                tidy(self._store, job if settled.status is Status.IN_PROGRESS else settled)
+                self._statuses[job.id] = settled.status
+                if settled.status is not Status.COMPLETED:
+                    self._task.incomplete.append(settled)
 
 
 def _with_children(store: JobStore, job: Job, outcome: Outcome, added_to: set[str]) -> Outcome:
@@ -159,7 +272,9 @@ def _settle_error(context: JobContext, error: JobError) -> Job | None:
             time.sleep(0.02 if is_full else 0.2)
 
 
-def _classified(error: Exception) -> JobError:
+def _classified(error: BaseException) -> JobError | None:
+    if isinstance(error, Interrupted):
+        return None  # Whoever stopped the job has changed its row.
     if isinstance(error, JobError):
         return error
     if isinstance(error, OSError):

@@ -44,9 +44,10 @@ def remove_partial_files(job: Job) -> None:
 
 
 def remove_kept(job: Job) -> None:
-    remove_tree(kept_dir(job))
-    with suppress(OSError):
-        os.rmdir(job.work_directory)
+    if os.access(job.work_directory, os.F_OK):
+        remove_tree(kept_dir(job))
+        with suppress(OSError):
+            os.rmdir(job.work_directory)
 
 
 def remove_all(job: Job) -> bool:

@@ -1,14 +1,15 @@
 """Fills a queue's free room. Redis stays short and first in, first out; SQL chooses what enters.
 
-While one host has a queue to itself, a few messages are sent ahead, which is cheaper than sending
-one for each free slot. When a better job turns up they are withdrawn: their stamps are cleared, so
-they claim nothing.
+While one host has a queue to itself, a few messages are sent ahead, which keeps an archive's parts
+in one chord. When a better job turns up they are withdrawn: their stamps are cleared, so they
+claim nothing. Jobs that can run in batches are never sent ahead, since a running task takes them.
 """
 
 import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
+from itertools import takewhile
 from typing import NamedTuple
 
 from sqlalchemy import select, update
@@ -18,7 +19,7 @@ from app.core.db import chunks
 from app.jobs import transitions
 from app.jobs.models import Job, stamp_at
 from app.jobs.sending import choice
-from app.jobs.sending.backlog import Backlog
+from app.jobs.sending.backlog import Backlog, Head
 from app.jobs.sending.choice import HostQueue, InFlightJob
 from app.jobs.sending.deliveries import Delivery, plan_deliveries
 from app.jobs.store import JobStore
@@ -54,6 +55,23 @@ class Admission:
                 with self._store.db.write() as session:
                     deliveries += self._fill(session, queue, capacity)
         return deliveries
+
+    def next_batch(self, session: Session, last: Job, most: int) -> list[str]:
+        """The jobs for the slot in which `last` has just completed, if it is still their turn."""
+        if not (last.host and self._store.registry.kinds[last.kind].batched):
+            return []
+        capacity, backlog = self._capacity(last.queue), self._backlog_of(last.queue)
+        in_flight = backlog.in_flight(session.connection())
+        level = next(self._waiting(session, last.queue, in_flight, capacity), None)
+        if level is None or len(in_flight) >= capacity.slots:
+            return []
+        priority, waiting = level
+        host = choice.in_turn(waiting, in_flight)[0]
+        if host.name != last.host or host.is_slowed:
+            return []
+        heads = backlog.heads(session.connection(), priority, host.name, most)
+        fitting = takewhile(lambda head: self._is_batched(head) and head.kind == last.kind, heads)
+        return [head.id for head in fitting]
 
     def preempt(self, queue: str) -> None:
         """Take a slot back from a host that has several, for one that has waited long for any."""
@@ -104,46 +122,54 @@ class Admission:
                 return False
             return backlog.next_priority(connection) is not None
 
+    def _is_batched(self, head: Head) -> bool:
+        is_alone = head.is_part or head.was_stopped
+        return self._store.registry.kinds[head.kind].batched and not is_alone
+
+    def _waiting(
+        self, session: Session, queue: str, in_flight: list[InFlightJob], capacity: _Capacity
+    ) -> Iterator[tuple[int, list[HostQueue]]]:
+        """The hosts that could use another slot, by priority."""
+        backlog, limits = self._backlog_of(queue), (capacity.slots, capacity.for_a_host)
+        for priority, waiting in backlog.by_priority(session.connection(), self._store.db.now()):
+            if allowed := [h for h in waiting if choice.allowance(h, in_flight, *limits) > 0]:
+                yield priority, allowed
+
     def _fill(self, session: Session, queue: str, capacity: _Capacity) -> list[Delivery]:
         store, connection, backlog = self._store, session.connection(), self._backlog_of(queue)
         now, slots = store.db.now(), capacity.slots
-        # On such a queue, even a message that claims nothing costs the worker an interval.
-        is_rate_limited = store.registry.queues[queue].interval_s(store.settings) > 0
+        is_rate_limited = store.is_rate_limited(queue)
         in_flight = backlog.in_flight(connection)
 
-        def allowance(host: HostQueue) -> int:
-            return choice.allowance(host, in_flight, slots, capacity.for_a_host)
-
-        def wanting() -> Iterator[tuple[int, list[HostQueue]]]:
-            for priority, waiting in backlog.by_priority(connection, now):
-                if allowed := [host for host in waiting if allowance(host) > 0]:
-                    yield priority, allowed
-
-        level = next(levels := wanting(), None)
+        level = next(levels := self._waiting(session, queue, in_flight, capacity), None)
         if level and not is_rate_limited and (behind := choice.overtaken(in_flight, slots, *level)):
             withdraw(session, [job.id for job in behind])
             in_flight = [job for job in in_flight if job not in behind]
-            level = next(levels := wanting(), None)
+            level = next(levels := self._waiting(session, queue, in_flight, capacity), None)
         chosen: list[str] = []
         while level:
             priority, waiting = level
             is_alone = not (is_rate_limited or choice.is_contested(in_flight, priority, waiting))
             most_in_flight = slots + AHEAD if is_alone else slots
+            free_slots = max(slots - len(in_flight), 0)
             if (room := most_in_flight - len(in_flight)) <= 0:
                 break
-            heads = {
-                host.name: backlog.heads(
-                    connection, priority, host.name, min(room, allowance(host))
-                )
-                for host in choice.in_turn(waiting, in_flight)[:room]
-            }
+            heads, is_held_back = {}, False
+            for host in choice.in_turn(waiting, in_flight)[:room]:
+                most = min(room, choice.allowance(host, in_flight, slots, capacity.for_a_host))
+                found = backlog.heads(connection, priority, host.name, most)
+                ahead = takewhile(lambda head: not self._is_batched(head), found[free_slots:])
+                heads[host.name] = [head.id for head in (*found[:free_slots], *ahead)]
+                is_held_back |= len(heads[host.name]) < len(found)
             hosts = {job_id: host for host, job_ids in heads.items() for job_id in job_ids}
             assigned = choice.assign_slots(heads, in_flight, room)
             in_flight += [
                 InFlightJob(id_, hosts[id_], priority, False, stamp_at(now)) for id_ in assigned
             ]
             chosen += assigned
-            level = next(levels, None) if len(assigned) < room else None
+            # Lower priorities get what is left, but are never sent ahead of a batch.
+            has_room = len(assigned) < room and not is_held_back
+            level = next(levels, None) if has_room else None
         return plan_deliveries(session, chosen, stamp_at(now), self.runtime) if chosen else []
 
 

@@ -5,11 +5,11 @@ from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Executable, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, exists, func, null, select
 
 from app.core.db import StorableText
 from app.jobs.limits.readiness import IS_UNBLOCKED, JOBS, is_open_to
-from app.jobs.models import IS_QUEUED, WITH_ITS_PARTS, BusyHost, Status, stamp_at
+from app.jobs.models import IS_QUEUED, WITH_ITS_PARTS, BusyHost, Dependency, Status, stamp_at
 from app.jobs.sending.choice import HostQueue, InFlightJob
 
 # With more hosts waiting than this, each look takes the next so many.
@@ -17,6 +17,15 @@ MOST_HOSTS = 64
 
 _job = JOBS.c
 _queue = bindparam("queue", type_=StorableText)
+
+
+class Head(NamedTuple):
+    """One of a host's next jobs."""
+
+    id: str
+    kind: str
+    is_part: bool
+    was_stopped: bool  # By an error, a pause or a rescue.
 
 
 class _Statements(NamedTuple):
@@ -35,9 +44,17 @@ def _statements(is_private: bool) -> _Statements:
     waits: tuple[Any, ...] = (IS_QUEUED, _job.queue == _queue, *[is_ours] * is_private)
     level = (*waits, _job.priority == bindparam("priority"))
 
+    ours = _job.queue == _queue, is_ours
+    # A batch takes one slot, so it counts as one job.
+    running = (
+        select(func.min(_job.id), _job.host, func.max(_job.priority), null(), _job.started_at)
+        .add_columns(func.max(_job.bytes_done))
+        .where(*ours, _job.status == Status.IN_PROGRESS)
+        .group_by(_job.worker, _job.started_at, _job.host)
+    )
     facts = _job.id, _job.host, _job.priority, _job.sent_stamp, _job.started_at, _job.bytes_done
-    ours = select(*facts).where(_job.queue == _queue, is_ours)
-    sent = ours.where(_job.status == Status.PENDING, _job.sent_stamp > WITH_ITS_PARTS)
+    sent = select(*facts).where(*ours, _job.status == Status.PENDING)
+    sent = sent.where(_job.sent_stamp > WITH_ITS_PARTS)
     top = select(_job.priority).where(*waits, _job.priority < bindparam("below"))
 
     def next_host(condition: ColumnElement[bool]) -> Any:
@@ -59,9 +76,11 @@ def _statements(is_private: bool) -> _Statements:
         last.correlate(hosts).scalar_subquery(),
         exists().where(BusyHost.host == name, BusyHost.gap_s > 0).correlate(hosts),
     ).where(name.is_not(None), is_open_to(_queue, name))
-    heads = select(_job.id).where(*level, _job.host == bindparam("host"), IS_UNBLOCKED)
+    is_part = exists().where(Dependency.download_job_id == _job.id)
+    heads = select(_job.id, _job.kind, is_part, _job.note.is_not(None))
+    heads = heads.where(*level, _job.host == bindparam("host"), IS_UNBLOCKED)
     return _Statements(
-        ours.where(_job.status == Status.IN_PROGRESS).union_all(sent),
+        running.union_all(sent),
         sent.with_only_columns(_job.seq).offset(bindparam("count")).limit(1),
         top.order_by(_job.priority.desc()).limit(1),
         host_queues.limit(MOST_HOSTS),
@@ -102,9 +121,10 @@ class Backlog:
                 yield priority, host_queues
             priority = self.next_priority(connection, priority)
 
-    def heads(self, connection: Connection, priority: int, host: str, most: int) -> list[str]:
+    def heads(self, connection: Connection, priority: int, host: str, most: int) -> list[Head]:
         parameters = {"priority": priority, "host": host, "most": most}
-        return list(connection.scalars(self._statements.heads, self._scope | parameters))
+        rows = connection.execute(self._statements.heads, self._scope | parameters).all()
+        return [Head(*row) for row in rows]
 
     def _at(self, connection: Connection, priority: int, now: datetime) -> list[HostQueue]:
         host_queues: dict[str, HostQueue] = {}

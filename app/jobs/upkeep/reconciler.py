@@ -5,6 +5,7 @@ the second one claims nothing.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
@@ -88,12 +89,14 @@ class Reconciler:
         now = store.db.now()
         with store.db.read() as session:
             running = session.scalars(_RUNNING).all()
+        batch_sizes = Counter((job.worker, job.started_at) for job in running)
         for job in running:
             expired = job.lease_expires_at is None or job.lease_expires_at < now
             if expired or is_known_dead(job.worker or ""):
                 with contained(job, "rescue"), store.db.write() as session:
                     is_free = transitions.lock_if_free(session, job.id)
-                    if is_free and transitions.rescue(store, session, job):
+                    is_batched = batch_sizes[job.worker, job.started_at] > 1
+                    if is_free and transitions.rescue(store, session, job, is_batched):
                         log.warning("Rescued %s from a dead or frozen worker", job.name)
 
     def send(self, queue: str) -> None:

@@ -11,17 +11,18 @@ from sqlalchemy import select, true, update
 from app.jobs.faults import contained
 from app.jobs.kind import kind_of
 from app.jobs.limits.disk import TOO_SMALL
-from app.jobs.models import Job, Status
+from app.jobs.models import Job, Status, snapshot
 from app.jobs.running import workspace
 from app.jobs.store import JobStore
 
-_UNTIDY = select(Job).where(Job.needs_tidy == true()).limit(500)
+_UNTIDY = select(Job.__table__).where(Job.needs_tidy == true()).limit(500)
 _PASS_S = 0.5
 
 
 def tidy(store: JobStore, job: Job) -> None:
-    with contained(job, "tidy up after"):
-        workspace.remove_staging(job)
+    if job.started_at:
+        with contained(job, "tidy up after"):
+            workspace.remove_staging(job)
     # A failed job keeps its partial files, so that a retry resumes.
     if job.status in (Status.COMPLETED, Status.CANCELLED):
         discard(store, job)
@@ -39,7 +40,7 @@ def tidy_finished(store: JobStore) -> None:
     """As many as half a second allows, so that no rescue waits for it."""
     deadline, tidied = time.monotonic() + _PASS_S, []
     with store.db.read() as session:
-        jobs = session.scalars(_UNTIDY).all()
+        jobs = list(map(snapshot, session.connection().execute(_UNTIDY).all()))
     for job in jobs:
         tidy(store, job)
         tidied.append(job)

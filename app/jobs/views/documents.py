@@ -79,8 +79,7 @@ class JobView(View):
             "children": children,
             "error": job.error_code and {"code": job.error_code, "message": job.error_message},
         }
-        copied = {name: getattr(job, name) for name in cls.model_fields if name not in derived}
-        return cls.model_validate(copied | derived)
+        return cls.model_validate(vars(job) | derived)
 
 
 class WorkerView(View):

@@ -7,17 +7,32 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, exists, or_, select, true
+from sqlalchemy import BindParameter, ColumnElement, and_, bindparam, exists, or_, select, true
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
 from app.core.errors import InputError, NotFoundError
-from app.jobs.models import Child, Dependency, Job, JobEvent, Status
+from app.jobs.models import Child, Dependency, Job, JobEvent, Status, snapshot
 from app.jobs.views.documents import EventView, JobView
 from app.jobs.views.reasons import Reasons
 
 _MIN_PREFIX = 4
 _MOST_WORDS = 20
+
+_JOB_IDS: BindParameter[str] = bindparam("jobs", expanding=True)
+_ROWS = select(Job.__table__).where(Job.id.in_(_JOB_IDS))
+_PARTS = (
+    select(Dependency.extract_job_id, Job.id, Job.status)
+    .join(Job, Job.id == Dependency.download_job_id)
+    .where(Dependency.extract_job_id.in_(_JOB_IDS))
+    .order_by(Dependency.id)
+)
+_CHILDREN = (
+    select(Child.parent_id, Job.id)
+    .join(Job, Job.id == Child.child_id)
+    .where(Child.parent_id.in_(_JOB_IDS))
+    .order_by(Job.seq)
+)
 
 
 def find_job(session: Session, job_id: str) -> Job:
@@ -39,6 +54,13 @@ def load_jobs(session: Session, job_ids: Sequence[str]) -> list[Job]:
     found: dict[str, Job] = {}
     for ids in chunks(job_ids):
         found |= {job.id: job for job in session.scalars(select(Job).where(Job.id.in_(ids)))}
+    return [found[job_id] for job_id in job_ids if job_id in found]
+
+
+def read_jobs(session: Session, job_ids: Sequence[str]) -> list[Job]:
+    """As `load_jobs` but much quicker, for jobs that are not changed through the session."""
+    results = (session.connection().execute(_ROWS, {"jobs": ids}).all() for ids in chunks(job_ids))
+    found = {job.id: job for rows in results for job in map(snapshot, rows)}
     return [found[job_id] for job_id in job_ids if job_id in found]
 
 
@@ -76,7 +98,7 @@ def group_of(session: Session, job_id: str) -> str:
     return job_id if is_group else find_job(session, job_id).trace_id
 
 
-def list_jobs(
+def list_ids(
     session: Session,
     *,
     kind: str | None = None,
@@ -86,9 +108,9 @@ def list_jobs(
     search: str | None = None,
     before: str | None = None,
     limit: int | None = None,
-) -> Sequence[Job]:
+) -> Sequence[str]:
     """Newest first. `before` is the id of the last job on the previous page."""
-    query = select(Job).order_by(Job.seq.desc()).limit(limit)
+    query = select(Job.id).order_by(Job.seq.desc()).limit(limit)
     for column, wanted in ((Job.kind, kind), (Job.status, status), (Job.release_id, release_id)):
         if wanted is not None:
             query = query.where(column == wanted)
@@ -109,10 +131,7 @@ def history(session: Session, job_id: str) -> list[EventView]:
 def children_of(session: Session, job_ids: Sequence[str]) -> dict[str, list[str]]:
     children: dict[str, list[str]] = defaultdict(list)
     for ids in chunks(job_ids):
-        linked = select(Child.parent_id, Job.id).join(Job, Job.id == Child.child_id)
-        for parent, child in session.execute(
-            linked.where(Child.parent_id.in_(ids)).order_by(Job.seq)
-        ):
+        for parent, child in session.connection().execute(_CHILDREN, {"jobs": ids}):
             children[parent].append(child)
     return children
 
@@ -121,13 +140,7 @@ def describe(session: Session, jobs: Sequence[Job], now: datetime) -> list[JobVi
     parts: dict[str, list[str]] = defaultdict(list)
     unfinished: dict[str, int] = defaultdict(int)
     for ids in chunks([job.id for job in jobs]):
-        joined = (
-            select(Dependency.extract_job_id, Job.id, Job.status)
-            .join(Job, Job.id == Dependency.download_job_id)
-            .where(Dependency.extract_job_id.in_(ids))
-            .order_by(Dependency.id)
-        )
-        for job_id, part_id, status in session.execute(joined):
+        for job_id, part_id, status in session.connection().execute(_PARTS, {"jobs": ids}):
             parts[job_id].append(part_id)
             unfinished[job_id] += status.is_live
     children = children_of(session, [job.id for job in jobs if job.status is Status.COMPLETED])

@@ -1,7 +1,7 @@
 """Why a pending job waits."""
 
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -48,5 +48,6 @@ class Reasons:
         return set(self._session.scalars(select(OpenSubmission.trace_id)))
 
 
+@lru_cache
 def _routine(reason: str) -> WaitingView:
     return WaitingView(reason=reason, until=None, is_routine=True)

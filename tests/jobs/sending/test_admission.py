@@ -14,6 +14,10 @@ from app.jobs.sending.admission import AHEAD, Admission
 from tests.support.engine import claim, raising, urls
 
 
+def parts(count):
+    return [f"http://a/t.7z.{number:03}" for number in range(1, count + 1)]
+
+
 class Worker:
     """Takes messages in order while it has a free slot, and admits more when it settles a job."""
 
@@ -60,8 +64,26 @@ def test_a_backlog_stays_in_sql_and_runs_in_order(client):
     client.submit_downloads(urls("a", 45))
     worker = Worker(client)
     worker.admit()
-    assert len(worker.messages) == 4 + AHEAD
+    assert len(worker.messages) == 4
     assert worker.drain() == [f"a/{n}.bin" for n in range(45)]
+
+
+def test_raising_or_lowering_a_sent_jobs_priority_moves_it(one_slot):
+    first, second, *_, last, _ = one_slot.submit_downloads(parts(AHEAD))
+    worker = Worker(one_slot)
+    worker.admit()
+    assert len(worker.messages) == AHEAD
+    one_slot.priority(last, 1)
+    one_slot.priority(first, -1)
+    started = [url.removeprefix("a/") for url in worker.drain()]
+    assert (started[:2], started[-1]) == ([last.name, second.name], first.name)
+
+
+def test_a_retried_set_keeps_its_order(one_slot):
+    jobs = one_slot.submit_downloads(urls("a", 12))
+    one_slot.cancel(jobs)
+    one_slot.retry(jobs[::-1])
+    assert Worker(one_slot).drain() == [f"a/{n}.bin" for n in range(12)]
 
 
 def test_priority_beats_messages_that_were_already_sent(one_slot):

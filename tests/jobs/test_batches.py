@@ -1,0 +1,116 @@
+"""A task that goes on to its host's next jobs. Bodies are stand-ins; the engine is real."""
+
+from unittest import mock
+
+import pytest
+
+from app.core.errors import HostBusy, PermanentError
+from app.jobs import transitions
+from app.jobs.outcome import Outcome
+from app.jobs.running import runner
+from app.jobs.sending.admission import Admission
+from app.jobs.upkeep.reconciler import Reconciler
+from tests.support.engine import urls
+from tests.support.history import illegal_steps
+from tests.support.samples import SplitArchive
+from tests.support.wait import wait_for
+
+
+@pytest.fixture
+def run(any_home, client, monkeypatch):
+    """Runs one task, and returns the jobs that it started. The batches are of 1, 4 and 16 jobs."""
+    monkeypatch.setattr(runner, "BATCH_S", 1000)
+
+    def run(job, **special):
+        started = []
+
+        def body(context):
+            started.append(context.job.url.removeprefix("http://").removesuffix(".bin"))
+            return special.get(f"at_{len(started) - 1}", lambda _: None)(context) or Outcome()
+
+        run.task = runner.TaskRun(admission=Admission(client.store))
+        with mock.patch.object(runner, "load", return_value=body):
+            runner.run_job(client.store, job.id, task=run.task)
+        assert not any(illegal_steps(any_home.events(each)) for each in client.jobs())
+        return started
+
+    return run
+
+
+def states(client):
+    return [(job.status, job.attempt) for job in reversed(client.jobs())]
+
+
+def fail(error):
+    def raise_it(_):
+        raise error
+
+    return raise_it
+
+
+def test_one_task_runs_a_list_in_order_and_a_batch_takes_one_slot(client, run):
+    first, *_ = client.submit_downloads(urls("a", 30))
+
+    def count_free_slots(_):
+        assert len(client.jobs(status="in_progress")) == 4
+        client.submit_downloads(urls("b", 9))
+        sent = Admission(client.store).admit(["downloads"])
+        client.cancel(client.jobs(search="//b/"))
+        assert len(sent) == 3
+
+    assert run(first, at_1=count_free_slots)[:5] == [f"a/{n}" for n in range(5)]
+    assert states(client)[:5] == [("COMPLETED", 1)] * 5
+    second, *_ = client.submit_downloads(urls("c", 30), priority=1)
+    assert run(second) == [f"c/{n}" for n in range(30)]
+
+
+@pytest.mark.parametrize("rival", [{"priority": 1}, {}])
+def test_the_task_ends_for_a_better_job_or_another_hosts_turn(client, run, rival):
+    first, *_ = client.submit_downloads(urls("a", 30))
+    submit_rival = lambda _: client.submit_downloads(urls("b", 1), **rival) and None  # noqa: E731
+    assert len(run(first, at_2=submit_rival)) == (5 if rival else 21)
+
+
+def test_an_archives_parts_stay_with_their_chord(client, run, server):
+    first, *_ = client.submit_downloads([server.url("/a.bin"), *SplitArchive(server).urls])
+    assert len(run(first)) == 1
+
+
+def test_a_failure_in_a_body_or_in_publishing_costs_only_its_own_job(client, run):
+    jobs = client.submit_downloads(urls("a", 5))
+    refused = Outcome(publish=fail(PermanentError("FILE_EXISTS", "x")))
+    run(jobs[0], at_2=fail(PermanentError("NOT_FOUND", "x")), at_3=lambda _: refused)
+    errors = [job.error and job.error.code for job in reversed(client.jobs())]
+    assert errors == [None, None, "NOT_FOUND", "FILE_EXISTS", None]
+    assert [job.id for job in run.task.incomplete] == [jobs[2].id, jobs[3].id]
+    assert states(client).count(("COMPLETED", 1)) == 3
+
+
+def test_a_busy_host_is_not_asked_for_the_rest_of_the_batch(client, run):
+    first, *_ = client.submit_downloads(urls("a", 5))
+    assert len(run(first, at_2=fail(HostBusy("RATE_LIMITED", "x", 60)))) == 3
+    assert states(client) == [("COMPLETED", 1)] * 2 + [("PENDING", 0)] * 3
+
+
+def test_a_job_that_turns_out_slow_holds_up_no_other(client, run):
+    first, *_ = client.submit_downloads(urls("a", 5))
+    split = [("COMPLETED", 1)] * 2 + [("IN_PROGRESS", 1)] + [("PENDING", 0)] * 2
+    run(first, at_2=lambda _: wait_for(lambda: states(client) == split) and None)
+    assert states(client) == [("COMPLETED", 1)] * 5
+
+
+def test_a_job_that_is_cancelled_in_a_batch_publishes_nothing(client, run):
+    jobs, published = client.submit_downloads(urls("a", 5)), []
+    outcome = Outcome(publish=published.append)
+    run(jobs[0], at_1=lambda _: outcome, at_2=lambda _: client.cancel(jobs[1]) and None)
+    assert (published, [status for status, _ in states(client)].count("COMPLETED")) == ([], 4)
+
+
+def test_a_dead_workers_batch_loses_no_attempt_and_its_jobs_then_run_alone(any_home, client, run):
+    first, *rest = client.submit_downloads(urls("a", 4))
+    with client.store.db.write() as session:
+        transitions.claim_all(client.store, session, [job.id for job in rest], "far/x/1", "")
+    any_home.sql("UPDATE jobs SET lease_expires_at = created_at WHERE status = 'IN_PROGRESS'")
+    Reconciler(client.store, dispatcher=None).rescue()
+    assert states(client) == [("PENDING", 0)] * 4
+    assert run(first) == ["a/0"]
