@@ -20,15 +20,15 @@ class StartOver(Exception):
 
 
 class Attempts:
-    """What has been tried on one archive. It outlasts a `StartOver`, so nothing is tried twice."""
+    """The engines and passwords tried on one archive, remembered across a `StartOver`."""
 
     def __init__(self, request: ExtractRequest) -> None:
         given = filter(None, (request.password, *request.passwords))
-        # Spaces around a password are more often an editor's than its own.
+        # Spaces around a password were usually added by an editor.
         spellings = (each for password in given for each in (password, password.strip()))
         self._passwords = list(dict.fromkeys(filter(None, spellings)))
         self._wrong: list[BadPassword] = []
-        self._refusals: dict[int, Declined | Malformed] = {}  # By place in ENGINES
+        self._refusals: dict[int, Declined | Malformed] = {}  # By index in ENGINES.
 
     @property
     def password(self) -> str | None:

@@ -7,7 +7,7 @@ import re
 import struct
 from collections.abc import Iterable
 
-from app.archives.streams import Chunks, Reader
+from app.archives.streams import ChunkReader, Chunks
 
 # The top byte of BL or of ADRP.
 _ARM64_BRANCH = re.compile(rb"[\x94-\x97\x90\xb0\xd0\xf0]")
@@ -18,7 +18,7 @@ _WORD = struct.Struct("<I")
 
 
 def arm64(chunks: Iterable[bytes], address: int) -> Chunks:
-    source = Reader(chunks)
+    source = ChunkReader(chunks)
     while block := bytearray(source.read(65536)):
         for match in _ARM64_BRANCH.finditer(block[3::4]):
             at = match.start() * 4
@@ -41,7 +41,7 @@ def _relative(word: int, address: int) -> int:
 class _RangeDecoder:
     """LZMA's adaptive binary decoder."""
 
-    def __init__(self, source: Reader, contexts: int) -> None:
+    def __init__(self, source: ChunkReader, contexts: int) -> None:
         self._source = source
         self._code = int.from_bytes(source.exactly(5))
         self._range = 0xFFFFFFFF
@@ -63,7 +63,9 @@ class _RangeDecoder:
         return True
 
 
-def bcj2(main: Reader, calls: Reader, jumps: Reader, choices: Reader, size: int) -> Chunks:
+def bcj2(
+    main: ChunkReader, calls: ChunkReader, jumps: ChunkReader, choices: ChunkReader, size: int
+) -> Chunks:
     """`choices` says, for each branch opcode in `main`, whether its target was moved out."""
     decoder = _RangeDecoder(choices, 258)
     written, previous = 0, b"\0"

@@ -16,7 +16,7 @@ class Budget:
         """`reserve(size)` returns once the disk has room for so many more bytes."""
         self._request = request
         self._reserve = reserve
-        self._reserved = 0  # And not yet written.
+        self._reserved = 0  # Reserved but not yet written.
         self.entries = 0
         self.bytes_written = 0  # It counts files that were replaced later.
 

@@ -8,11 +8,11 @@ from importlib import import_module
 from app.archives import decoders
 from app.archives.engine import Unpacking
 from app.archives.failures import Damaged, Malformed, TrailingData, Truncated
-from app.archives.formats import Format, has_tar_magic, is_tar_header
-from app.archives.streams import Chunks, Reader
+from app.archives.formats import Format, has_tar_magic, is_tar_header, sniff_bytes
+from app.archives.streams import ChunkReader, Chunks
 
-_DECODERS: dict[Format, Callable[[Reader], Chunks]] = {
-    Format.TAR: Reader.rest,
+_DECODERS: dict[Format, Callable[[ChunkReader], Chunks]] = {
+    Format.TAR: ChunkReader.rest,
     Format.GZIP: decoders.gzip,
     Format.BZIP2: decoders.bzip2,
     Format.XZ: decoders.xz,
@@ -24,13 +24,22 @@ _TAR_NAME = re.compile(r".*\.(tar(\.\w+)?|t[agxl]z|tbz2?|tzst|tlz4)", re.IGNOREC
 # A mode, an owner and a group that are filled in, and the signature.
 _POSIX_HEADER = re.compile(rb".{100}(?:[^\0 ].{7}){3}.{133}ustar", re.DOTALL)
 _EMPTY_TAR_SIZE = 10240
+_MOST_EXTRA_LAYERS = 3
 
 
-def content_of(job: Unpacking) -> Reader:
+def content_of(job: Unpacking) -> ChunkReader:
     packed = job.file.chunks(0, job.file.size)
-    if job.format in _DECODERS:
-        return Reader(_DECODERS[job.format](Reader(packed)))
-    return Reader(_decoded_by_libarchive(job, packed))
+    if job.format not in _DECODERS:
+        return ChunkReader(_decoded_by_libarchive(job, packed))
+    content = ChunkReader(_DECODERS[job.format](ChunkReader(packed)))
+    # Some servers and build scripts compress a tarball again. Only its name says that it is one.
+    if any(map(_TAR_NAME.fullmatch, (job.name, job.stem))):
+        for _ in range(_MOST_EXTRA_LAYERS):
+            inner = sniff_bytes(content.peek(512))
+            if inner is None or inner is Format.TAR or inner not in _DECODERS:
+                break
+            content = ChunkReader(_DECODERS[inner](content))
+    return content
 
 
 def _decoded_by_libarchive(job: Unpacking, packed: Chunks) -> Chunks:
@@ -48,7 +57,7 @@ def _decoded_by_libarchive(job: Unpacking, packed: Chunks) -> Chunks:
             raise TrailingData
 
 
-def holds_tar(job: Unpacking, content: Reader) -> bool:
+def holds_tar(job: Unpacking, content: ChunkReader) -> bool:
     head = content.peek(512)
     if job.format is Format.TAR or is_tar_header(head):
         job.holds_tar = True
@@ -57,7 +66,7 @@ def holds_tar(job: Unpacking, content: Reader) -> bool:
     return job.holds_tar
 
 
-def _is_empty_tar(content: Reader) -> bool:
+def _is_empty_tar(content: ChunkReader) -> bool:
     whole = content.peek(_EMPTY_TAR_SIZE + 1)
     return len(whole) <= _EMPTY_TAR_SIZE and not any(whole)
 
@@ -79,7 +88,7 @@ def check_lone_blank(following: bytes) -> None:
         raise Damaged("an entry's header is blank")
 
 
-def finish_tar(job: Unpacking, content: Reader) -> None:
+def finish_tar(job: Unpacking, content: ChunkReader) -> None:
     """The compressor's checksum comes after the tar's end. Once it has passed, the tar is whole."""
     end = content.position
     with suppress(TrailingData):

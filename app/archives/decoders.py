@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 from app.archives.failures import Damaged, Declined, Malformed, TrailingData, Truncated
-from app.archives.streams import BLOCK, Chunks, Reader
+from app.archives.streams import BLOCK, ChunkReader, Chunks
 
 if sys.version_info >= (3, 14):
     from compression import zstd as zstandard
@@ -46,7 +46,7 @@ class _Inflater:
         return output
 
 
-def _stream(source: Reader, decompressor: _Decompressor, size: int = _UNKNOWN_SIZE) -> Chunks:
+def _stream(source: ChunkReader, decompressor: _Decompressor, size: int = _UNKNOWN_SIZE) -> Chunks:
     """One compressed stream, up to its end mark or, as LZMA may have none, to `size` bytes."""
     while size and not decompressor.eof:
         starved = decompressor.needs_input
@@ -55,7 +55,7 @@ def _stream(source: Reader, decompressor: _Decompressor, size: int = _UNKNOWN_SI
             output = decompressor.decompress(data, min(BLOCK, size))
         except MemoryError:
             raise
-        except Exception as error:  # Each library has its own type; bz2's is OSError.
+        except Exception as error:  # Each library raises its own type; bz2 raises OSError.
             kind = Malformed if "nsupported" in str(error) else Damaged
             raise kind(f"the compressed data is invalid ({error})") from error
         if starved and not (data or output or decompressor.eof):
@@ -65,7 +65,7 @@ def _stream(source: Reader, decompressor: _Decompressor, size: int = _UNKNOWN_SI
     source.unread(decompressor.unused_data)
 
 
-def _streams(source: Reader, new: Callable[[], _Decompressor], *magics: bytes) -> Chunks:
+def _streams(source: ChunkReader, new: Callable[[], _Decompressor], *magics: bytes) -> Chunks:
     """Streams one after another, as parallel compressors write them, perhaps with padding."""
     while True:
         yield from _stream(source, new())
@@ -79,19 +79,19 @@ def _streams(source: Reader, new: Callable[[], _Decompressor], *magics: bytes) -
             raise TrailingData
 
 
-def gzip(source: Reader) -> Chunks:
+def gzip(source: ChunkReader) -> Chunks:
     return _streams(source, lambda: _Inflater(16 + zlib.MAX_WBITS), b"\x1f\x8b")
 
 
-def bzip2(source: Reader) -> Chunks:
+def bzip2(source: ChunkReader) -> Chunks:
     return _streams(source, bz2.BZ2Decompressor, b"BZh")
 
 
-def xz(source: Reader) -> Chunks:
+def xz(source: ChunkReader) -> Chunks:
     return _streams(source, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ), b"\xfd7zX")
 
 
-def zstd(source: Reader) -> Chunks:
+def zstd(source: ChunkReader) -> Chunks:
     # The default refuses what `zstd --long=31` writes.
     window = zstandard.DecompressionParameter.window_log_max
     options: dict[int, int] = {window: window.bounds()[1]}
@@ -101,11 +101,11 @@ def zstd(source: Reader) -> Chunks:
     )
 
 
-def deflate(source: Reader) -> Chunks:
+def deflate(source: ChunkReader) -> Chunks:
     return _stream(source, _Inflater(-zlib.MAX_WBITS))
 
 
-def deflate64(source: Reader) -> Chunks:
+def deflate64(source: ChunkReader) -> Chunks:
     import inflate64
 
     inflater = inflate64.Inflater()
@@ -123,7 +123,7 @@ def deflate64(source: Reader) -> Chunks:
         yield output
 
 
-def lzma_file(source: Reader) -> Chunks:
+def lzma_file(source: ChunkReader) -> Chunks:
     while True:
         properties, size = struct.unpack("<5sQ", source.exactly(13))
         produced = 0
@@ -136,13 +136,13 @@ def lzma_file(source: Reader) -> Chunks:
             return
 
 
-def lzma86_file(source: Reader) -> Chunks:
+def lzma86_file(source: ChunkReader) -> Chunks:
     is_filtered = source.exactly(1) == b"\1"
     chunks = lzma_file(source)
     return unfilter(chunks, {"id": lzma.FILTER_X86}) if is_filtered else chunks
 
 
-def lzma1(source: Reader, properties: bytes, size: int) -> Chunks:
+def lzma1(source: ChunkReader, properties: bytes, size: int) -> Chunks:
     if len(properties) < 5:
         raise Damaged("its LZMA settings are invalid")
     packed, dictionary = struct.unpack_from("<BI", properties)
@@ -150,14 +150,14 @@ def lzma1(source: Reader, properties: bytes, size: int) -> Chunks:
     return _raw_lzma(source, {"id": lzma.FILTER_LZMA1, **settings}, dictionary, size)
 
 
-def lzma2(source: Reader, properties: bytes, size: int) -> Chunks:
+def lzma2(source: ChunkReader, properties: bytes, size: int) -> Chunks:
     if not properties or properties[0] > 40:
         raise Damaged("its LZMA2 settings are invalid")
     dictionary = (2 | properties[0] & 1) << (properties[0] // 2 + 11)
     return _raw_lzma(source, {"id": lzma.FILTER_LZMA2}, dictionary, size)
 
 
-def _raw_lzma(source: Reader, settings: dict[str, int], dictionary: int, size: int) -> Chunks:
+def _raw_lzma(source: ChunkReader, settings: dict[str, int], dictionary: int, size: int) -> Chunks:
     settings["dict_size"] = max(4096, min(dictionary, size, 2**32 - 1))
     try:
         decompressor = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=[settings])
@@ -170,10 +170,10 @@ def unfilter(chunks: Iterable[bytes], settings: dict[str, Any]) -> Chunks:
     """Undo a branch or delta filter. liblzma runs one only behind LZMA2, so frame it as that."""
 
     def framed() -> Chunks:
-        source = Reader(chunks)
+        source = ChunkReader(chunks)
         while piece := source.some(_LZMA2_STORED_CHUNK):
             yield struct.pack(">BH", 1, len(piece) - 1) + piece
         yield b"\0"
 
     filters = [settings, {"id": lzma.FILTER_LZMA2, "dict_size": _LZMA2_STORED_CHUNK}]
-    return _stream(Reader(framed()), lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=filters))
+    return _stream(ChunkReader(framed()), lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=filters))

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from app.archives.budget import Budget
-from app.archives.entries import Entry
+from app.archives.entries import ArchiveMember
 from app.archives.formats import Format
 from app.archives.names import Names
 from app.archives.request import ExtractRequest, Volume
@@ -64,7 +64,7 @@ class Unpacking:
     def budget(self) -> Budget:
         return self.tree.budget
 
-    def add(self, entry: Entry, data: Iterable[bytes] = ()) -> None:
+    def add(self, entry: ArchiveMember, data: Iterable[bytes] = ()) -> None:
         self.tree.add(entry, data, self.stem)
 
     def declare(self, size: int, entries: int) -> None:

@@ -13,7 +13,7 @@ _DRIVE = re.compile(r"[A-Za-z]:/")
 Parts = tuple[str, ...]
 
 
-class Kind(Enum):
+class MemberKind(Enum):
     FILE = auto()
     FOLDER = auto()
     SYMLINK = auto()
@@ -21,22 +21,26 @@ class Kind(Enum):
     SPECIAL = auto()  # Devices, pipes and sockets, which are left out.
 
 
-class Entry(NamedTuple):
+class ArchiveMember(NamedTuple):
     name: str  # With "/" between folders.
-    kind: Kind = Kind.FILE
+    kind: MemberKind = MemberKind.FILE
     size: int = 0  # As declared, which is not trusted.
     mode: int | None = None
     mtime_ns: int | None = None
     target: str | None = None  # A symlink without one has it as its data.
 
 
-def kind_of(unix_mode: int, size: int) -> Kind:
+def kind_of(unix_mode: int, size: int) -> MemberKind:
     if stat.S_ISDIR(unix_mode):
-        return Kind.FOLDER
+        return MemberKind.FOLDER
     if stat.S_ISLNK(unix_mode):
-        return Kind.SYMLINK
+        return MemberKind.SYMLINK
     # What was packed from a pipe has a pipe's mode, but it has content too.
-    return Kind.FILE if size or stat.S_IFMT(unix_mode) in (0, stat.S_IFREG) else Kind.SPECIAL
+    return (
+        MemberKind.FILE
+        if size or stat.S_IFMT(unix_mode) in (0, stat.S_IFREG)
+        else MemberKind.SPECIAL
+    )
 
 
 def filetime_to_ns(filetime: int) -> int:

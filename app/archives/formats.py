@@ -100,7 +100,7 @@ def sniff_bytes(head: bytes) -> Format | None:
 
 
 def sniff_known_archive(head: bytes, name: str) -> Format | None:
-    """For a file that should be an archive, where weaker signs will do."""
+    """Also accepts weak signatures, for a file that is known to be an archive."""
     if found := sniff_bytes(head[:HEAD_SIZE]):
         return found
     if has_tar_magic(head):
@@ -140,7 +140,7 @@ def _is_lzma_header(head: bytes) -> bool:
 
 
 def is_wanted_archive(path: Path, name: str) -> bool:
-    """Whether a file called `name` should be unpacked although nobody said so."""
+    """Whether a file called `name` is unpacked by default."""
     is_named_archive = archive_stem(name) is not None
     if not is_named_archive and not _SILENT_SUFFIX.fullmatch(Path(name).suffix):
         return False

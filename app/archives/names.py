@@ -45,7 +45,7 @@ class Names:
         return self._given or self._guess
 
     def survey(self, raw_names: Iterable[bytes]) -> None:
-        """Guess from all of an archive's names together: one alone says too little."""
+        """Guess the encoding from all of an archive's names, since one is too short."""
         if not self.needs_survey:
             return
         legacy = (raw for raw in raw_names if not is_utf8(raw))

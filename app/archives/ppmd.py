@@ -5,10 +5,10 @@ import struct
 import pyppmd
 
 from app.archives.failures import Damaged, Truncated
-from app.archives.streams import BLOCK, Chunks, Reader
+from app.archives.streams import BLOCK, ChunkReader, Chunks
 
 
-def ppmd7(source: Reader, properties: bytes, size: int) -> Chunks:
+def ppmd7(source: ChunkReader, properties: bytes, size: int) -> Chunks:
     decoder = pyppmd.Ppmd7Decoder(*struct.unpack_from("<BI", properties))
     spare = 8  # The decoder reads a little past the end of its data.
     while size:

@@ -1,4 +1,4 @@
-"""Walks the block headers of a RAR set, for the facts that the decoders keep quiet about.
+"""Walks the block headers of a RAR set, for problems that the decoders do not report.
 
 libarchive takes a set that stops between two blocks for a whole one, and writes wrong files for
 features it lacks.
@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from app.archives.failures import Damaged, Malformed, Truncated, VolumeMissing
 from app.archives.names import Names
-from app.archives.streams import JoinedFile, Reader
+from app.archives.streams import ChunkReader, JoinedFile
 
 _RAR5 = b"Rar!\x1a\x07\x01\x00"
 _LONGEST_HEADER = 2 * 1024 * 1024
@@ -135,7 +135,7 @@ def _read_rar5(file: JoinedFile, at: int, end: int) -> RarVolume:
     volume = RarVolume(5)
     blocks = 0
     while True:
-        start = Reader([file.read_at(at, 7)])
+        start = ChunkReader([file.read_at(at, 7)])
         crc, size = int.from_bytes(start.exactly(4), "little"), _number(start)
         if size > _LONGEST_HEADER:
             raise Malformed("a block header is invalid")
@@ -144,7 +144,7 @@ def _read_rar5(file: JoinedFile, at: int, end: int) -> RarVolume:
         raw = file.read_at(at + 4, start.position - 4 + size)
         if zlib.crc32(raw) != crc:
             raise Damaged("the checksum of a block header is wrong")
-        header = Reader([raw[-size:]])
+        header = ChunkReader([raw[-size:]])
         kind, flags = _number(header), _number(header)
         extra_size = _number(header) if flags & 0x01 else 0
         data_size = _number(header) if flags & 0x02 else 0
@@ -183,13 +183,13 @@ def _count_file(volume: RarVolume, size: int, is_rest: bool, is_leading: bool) -
         volume.is_first = False
 
 
-def _records(extra: bytes) -> Iterator[Reader]:
-    reader = Reader([extra])
+def _records(extra: bytes) -> Iterator[ChunkReader]:
+    reader = ChunkReader([extra])
     while reader.position < len(extra):
-        yield Reader([reader.exactly(_number(reader))])
+        yield ChunkReader([reader.exactly(_number(reader))])
 
 
-def _number(reader: Reader) -> int:
+def _number(reader: ChunkReader) -> int:
     value = 0
     for shift in range(0, 70, 7):
         byte = reader.exactly(1)[0]

@@ -22,7 +22,7 @@ _FORMATS = {b"7z": Format.SEVEN_ZIP, b"Ra": Format.RAR, b"MS": Format.CAB, b"-l"
 _LONGEST_SIGNATURE = 64 * 1024  # Authenticode's, which follows the archive.
 _7Z_SETUP = b";!@Install"  # 7-Zip's installer module looks for this, and so holds it.
 _RAR_SETUP = re.compile(rb"(?i)(pre)?setup=")  # In the archive's comment, which comes first.
-# Launchers, games and frozen scripts end in a zip too, so a zip's program has to own up.
+# Launchers, games and frozen scripts end in a zip too, so the program must identify itself.
 _CALLS_ITSELF_ONE = re.compile(rb"(?i)self[- ]?extract|(unzip|pk|win ?rar )sfx")
 
 

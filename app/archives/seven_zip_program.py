@@ -17,7 +17,7 @@ from app.archives.failures import (
     Truncated,
     VolumeMissing,
 )
-from app.archives.streams import BLOCK, Reader
+from app.archives.streams import BLOCK, ChunkReader
 from app.core.errors import PermanentError, RetryableError
 
 # What the volumes are linked as. 7-Zip gives this name to an entry that has none.
@@ -96,7 +96,7 @@ class SevenZip:
         return ["-scsUTF-8", f"-x@{path}"]
 
     @contextmanager
-    def output(self, *arguments: str) -> Iterator[Reader]:
+    def output(self, *arguments: str) -> Iterator[ChunkReader]:
         """The block must read all of the output; leaving it checks how 7-Zip ended."""
         log_path = self._folder / "errors.log"
         command = [self._program, *arguments, "-sccUTF-8", "-sns-", "-spd", "--", self._archive]
@@ -121,7 +121,7 @@ class SevenZip:
             pipe = process.stdout.fileno()
             with suppress(AttributeError, OSError):  # Linux only; it saves context switches.
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 4 * BLOCK)
-            reader = Reader(iter(lambda: os.read(pipe, BLOCK), b""))
+            reader = ChunkReader(iter(lambda: os.read(pipe, BLOCK), b""))
             try:
                 yield reader
                 if reader.some():
@@ -143,7 +143,7 @@ class SevenZip:
                 _raise_for(status, errors)
 
 
-def _skip_to_end(reader: Reader) -> bool:
+def _skip_to_end(reader: ChunkReader) -> bool:
     """False if there is too much left to wait for."""
     return any(not reader.some() for _ in range(64))
 

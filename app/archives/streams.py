@@ -92,7 +92,7 @@ class JoinedFile(io.RawIOBase):
         super().close()
 
 
-class Reader:
+class ChunkReader:
     """Cuts a stream of chunks into pieces of the sizes that a format asks for."""
 
     def __init__(self, chunks: Iterable[bytes]) -> None:

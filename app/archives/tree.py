@@ -5,17 +5,49 @@ Links are made last, when every file and folder exists, so nothing is written th
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from app.archives.budget import Budget
-from app.archives.entries import Entry, Kind, Parts, safe_parts, unsafe
-from app.archives.links import link_text, stays_inside
-from app.archives.notes import Notes
-from app.archives.streams import BLOCK, Reader
+from app.archives.entries import ArchiveMember, MemberKind, Parts, safe_parts, unsafe
+from app.archives.failures import Damaged
+from app.archives.streams import BLOCK, ChunkReader
 
 _LARGE_FILE = 16 * 1024 * 1024
+_LONGEST_LINK = 4096
+_MOST_NAMED = 5
+
+_WARNINGS = {
+    "LINK_LEFT_OUT": "Links that may lead out of the folder were left out",
+    "ENTRY_LEFT_OUT": "Entries were left out",
+    "ENTRY_RENAMED": "Stripping gave several files one name, so the later ones were numbered",
+    "NESTED_LEFT_PACKED": "Inner archives were left packed",
+    "END_UNCONFIRMED": "Nothing marks the end, so a cut there could not be noticed",
+    "NOT_JOINED": "Files named like pieces hold no archive, and were kept as they are",
+}
+
+
+class Notes:
+    """Collects the warnings of an extraction, one for each code."""
+
+    def __init__(self) -> None:
+        self._items: dict[str, list[str]] = {}
+
+    def add(self, code: str, item: str) -> None:
+        self._items.setdefault(code, []).append(item[:200])
+
+    def absorb(self, other: "Notes") -> None:
+        for code, items in other._items.items():
+            self._items.setdefault(code, []).extend(items)
+
+    def warnings(self) -> list[tuple[str, str]]:
+        found = []
+        for code, items in self._items.items():
+            more = f" and {len(items) - _MOST_NAMED:,} more" if len(items) > _MOST_NAMED else ""
+            message = f"{_WARNINGS[code]}: {', '.join(items[:_MOST_NAMED])}{more}"
+            found.append((code, message.encode(errors="backslashreplace").decode()))
+        return found
 
 
 class Tree:
@@ -23,18 +55,20 @@ class Tree:
         self.root, self.budget, self.notes = root, budget, Notes()
         self._prefix = os.fspath(root)
         self._keep_links, self._strip = keep_links, strip
-        self._folders: dict[Parts, Entry | None] = {(): None}
-        self._symlinks: dict[Parts, Entry] = {}
+        self._folders: dict[Parts, ArchiveMember | None] = {(): None}
+        self._symlinks: dict[Parts, ArchiveMember] = {}
         self._filled: set[Parts] = {()}  # Folders that hold something, if only a link to come.
+        self._stripped_to: dict[Parts, Parts] = {}  # Where each file went, by its full name.
+        self._uses: dict[Parts, int] = {}  # How many files each stripped name stands for.
         self.files = 0
         self.size = 0
-        self.stripped = 0  # Files of whose name nothing was left.
+        self.stripped = 0  # Files whose whole name was stripped.
 
-    def add(self, entry: Entry, data: Iterable[bytes] = (), stem: str = "data") -> None:
+    def add(self, entry: ArchiveMember, data: Iterable[bytes] = (), stem: str = "data") -> None:
         """Reads `data` to its end, where the engine verifies it. `stem` names nameless content."""
         data = iter(data)
         parts = safe_parts(entry.name, self._strip)
-        if entry.kind is Kind.FOLDER:
+        if entry.kind is MemberKind.FOLDER:
             self._make_folders(parts, entry)
             if self._folders[parts]:  # A repeat; the first was counted when it was made.
                 self.budget.count_entry()
@@ -42,19 +76,35 @@ class Tree:
             self._discard(data)
             return
         self.budget.count_entry()
-        if not entry.name and entry.kind is Kind.FILE:
+        if not entry.name and entry.kind is MemberKind.FILE:
             parts = (stem,)
+        elif self._strip and parts:
+            parts = self._distinct(parts, entry)
         if not parts and safe_parts(entry.name):
             self.stripped += 1
             self.notes.add("ENTRY_LEFT_OUT", f"{entry.name!r} (its whole name is stripped)")
-        elif entry.kind is not Kind.SPECIAL and self._has_place(parts, entry):
-            if entry.kind is Kind.FILE:
+        elif entry.kind is not MemberKind.SPECIAL and self._has_place(parts, entry):
+            if entry.kind is MemberKind.FILE:
                 self._write_file(parts, entry, data)
-            elif entry.kind is Kind.HARD_LINK:
-                self._hard_link(parts, entry, Reader(data))
+            elif entry.kind is MemberKind.HARD_LINK:
+                self._hard_link(parts, entry, ChunkReader(data))
             else:
-                self._note_symlink(parts, entry._replace(target=entry.target or link_text(data)))
+                self._note_symlink(parts, entry._replace(target=entry.target or _link_text(data)))
         self._discard(data)
+
+    def _distinct(self, parts: Parts, entry: ArchiveMember) -> Parts:
+        """Stripping makes win/a.cfg and mac/a.cfg alike, so the second becomes "a (2).cfg"."""
+        if (full := safe_parts(entry.name)) not in self._stripped_to:
+            stem, suffix = os.path.splitext(parts[-1])
+            free = parts
+            while free in self._uses:
+                self._uses[parts] += 1
+                free = (*parts[:-1], f"{stem} ({self._uses[parts]}){suffix}")
+            if free != parts:
+                self.notes.add("ENTRY_RENAMED", f"{entry.name!r} is {'/'.join(free)!r}")
+            self._stripped_to[full] = free
+            self._uses[free] = 1
+        return self._stripped_to[full]
 
     def _discard(self, data: Iterable[bytes]) -> None:
         size = 0
@@ -67,20 +117,20 @@ class Tree:
     def is_taken(self, path: Path) -> bool:
         return path.relative_to(self.root).parts in self._symlinks or os.path.lexists(path)
 
-    def _has_place(self, parts: Parts, entry: Entry) -> bool:
+    def _has_place(self, parts: Parts, entry: ArchiveMember) -> bool:
         self._make_folders(parts[:-1], entry, is_parent=True)
         self._filled.add(parts[:-1])
         if parts not in self._folders:
             return True
         if parts in self._filled:
-            if entry.kind is Kind.FILE and not entry.size:
+            if entry.kind is MemberKind.FILE and not entry.size:
                 return False  # Some writers list a folder as an empty file.
             raise unsafe(entry.name, "has the name of a folder")
         os.rmdir(self._path(parts))
         del self._folders[parts]
         return True
 
-    def _make_folders(self, parts: Parts, entry: Entry, is_parent: bool = False) -> None:
+    def _make_folders(self, parts: Parts, entry: ArchiveMember, is_parent: bool = False) -> None:
         if parts in self._folders:
             return
         for depth in range(1, len(parts) + 1):
@@ -115,7 +165,7 @@ class Tree:
             self.files -= 1
             self.size -= size
 
-    def _write_file(self, parts: Parts, entry: Entry, data: Iterable[bytes]) -> None:
+    def _write_file(self, parts: Parts, entry: ArchiveMember, data: Iterable[bytes]) -> None:
         if entry.size >= _LARGE_FILE:
             self.budget.expect(entry.size, 0)
         path, flags = self._path(parts), os.O_WRONLY | os.O_CREAT | os.O_EXCL
@@ -129,7 +179,7 @@ class Tree:
         self.size += self._fill(descriptor, entry, data)
         self.files += 1
 
-    def _fill(self, descriptor: int, entry: Entry, data: Iterable[bytes]) -> int:
+    def _fill(self, descriptor: int, entry: ArchiveMember, data: Iterable[bytes]) -> int:
         before = self.budget.bytes_written
         try:
             for chunk in data:
@@ -141,8 +191,9 @@ class Tree:
             os.close(descriptor)
         return self.budget.bytes_written - before
 
-    def _hard_link(self, parts: Parts, entry: Entry, data: Reader) -> None:
-        source = safe_parts(entry.target or "", self._strip)
+    def _hard_link(self, parts: Parts, entry: ArchiveMember, data: ChunkReader) -> None:
+        target = entry.target or ""
+        source = self._stripped_to.get(safe_parts(target)) or safe_parts(target, self._strip)
         if source in self._symlinks:
             self._note_symlink(parts, self._symlinks[source]._replace(name=entry.name))
             return
@@ -165,7 +216,7 @@ class Tree:
             self.files += 1
             self.size += os.lstat(path).st_size
 
-    def _note_symlink(self, parts: Parts, entry: Entry) -> None:
+    def _note_symlink(self, parts: Parts, entry: ArchiveMember) -> None:
         if not entry.target or "\0" in entry.target:
             self.notes.add("ENTRY_LEFT_OUT", f"{entry.name!r} (a link with no valid target)")
             return
@@ -175,7 +226,7 @@ class Tree:
 
     def finish(self) -> None:
         for parts, link in self._symlinks.items():
-            if not (self._keep_links or stays_inside(parts, str(link.target), self._folders)):
+            if not (self._keep_links or _stays_inside(parts, str(link.target), self._folders)):
                 self.notes.add("LINK_LEFT_OUT", f"{link.name!r} -> {link.target!r}")
                 self.files -= 1
                 continue
@@ -191,7 +242,35 @@ class Tree:
                 _set_attributes(self._path(parts), folder, stat.S_IRUSR | stat.S_IXUSR)
 
 
-def _set_attributes(file: int | str, entry: Entry, least_mode: int) -> None:
+def _stays_inside(link: Parts, target: str, folders: Container[Parts]) -> bool:
+    """A link may climb only out of its own tree's real folders.
+
+    Going down cannot leave the tree while every link obeys that, so chains need no
+    resolving, and the rule still holds after other archives are merged into the same folder.
+    """
+    if target.startswith("/"):
+        return False
+    place = link[:-1]
+    for step in target.split("/"):
+        if step == "..":
+            if not place or place not in folders:
+                return False
+            place = place[:-1]
+        elif step not in ("", "."):
+            place = (*place, step)
+    return True
+
+
+def _link_text(data: Iterable[bytes]) -> str:
+    text = b""
+    for chunk in data:
+        text += chunk
+        if len(text) > _LONGEST_LINK:
+            raise Damaged("the target of a link is too long")
+    return os.fsdecode(text)
+
+
+def _set_attributes(file: int | str, entry: ArchiveMember, least_mode: int) -> None:
     # FAT and some network shares refuse both; the content matters more.
     with suppress(OSError, OverflowError):
         if entry.mtime_ns is not None:

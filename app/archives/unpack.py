@@ -48,7 +48,7 @@ class Unpacker:
         request = self._request
         if not request.volumes:
             raise PermanentError("NOT_AN_ARCHIVE", "There is no file to extract")
-        tree, done = self._grow(request.volumes, request.destination, depth=0)
+        tree, done = self._build_tree(request.volumes, request.destination, depth=0)
         if tree.stripped and not tree.files:
             count = request.strip_components
             message = f"Stripping {count} leading folder(s) from every name leaves no file"
@@ -66,7 +66,9 @@ class Unpacker:
             warnings=tree.notes.warnings(),
         )
 
-    def _grow(self, volumes: list[Volume], root: Path, depth: int) -> tuple[Tree, list[_Done]]:
+    def _build_tree(
+        self, volumes: list[Volume], root: Path, depth: int
+    ) -> tuple[Tree, list[_Done]]:
         request, budget = self._request, self._budget
         archives = [(each, Attempts(request)) for each in split_into_archives(volumes)]
         before = budget.entries, budget.bytes_written
@@ -105,7 +107,7 @@ class Unpacker:
         self._inner_count += 1
         (root := self._request.scratch / f"inner-{self._inner_count}").mkdir()
         try:
-            inner, done = self._grow(volumes, root, depth)
+            inner, done = self._build_tree(volumes, root, depth)
         except (PermanentError, RetryableError) as error:
             if error.code in _LEFT_PACKED:
                 tree.notes.add("NESTED_LEFT_PACKED", f"{name!r} ({_LEFT_PACKED[error.code]})")

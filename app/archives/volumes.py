@@ -86,7 +86,7 @@ def group_volumes(names: Sequence[str]) -> list[list[int]]:
 
 
 def _members(volumes: list[VolumeName]) -> set[VolumeName]:
-    """Those that are volumes by their own name, or by the company that they keep."""
+    """The names that are volumes, judged alone or together with the other names."""
     candidates: dict[object, list[VolumeName]] = {}
     for volume in sorted(volumes, key=lambda volume: volume.number):
         kin = candidates.setdefault(volume.set_key, [])

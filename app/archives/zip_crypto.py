@@ -9,14 +9,14 @@ from Cryptodome.Cipher import AES
 from Cryptodome.Util import Counter
 
 from app.archives.failures import BadPassword, Damaged
-from app.archives.streams import Chunks, Reader
+from app.archives.streams import ChunkReader, Chunks
 from app.archives.zip_directory import ZipMember
 
 _MAC_SIZE = 10
 _CRC_TABLE = [zlib.crc32(bytes([byte]), 0xFFFFFFFF) ^ 0xFFFFFFFF for byte in range(256)]
 
 
-def decrypt(member: ZipMember, source: Reader, spellings: Sequence[bytes]) -> Chunks:
+def decrypt(member: ZipMember, source: ChunkReader, spellings: Sequence[bytes]) -> Chunks:
     """`spellings` is the password in each encoding that the archive's maker may have used."""
     if member.aes_strength is None:
         return _traditional(member, source, spellings)
@@ -25,7 +25,9 @@ def decrypt(member: ZipMember, source: Reader, spellings: Sequence[bytes]) -> Ch
     return _aes(member, source, spellings, 8 + 8 * member.aes_strength)
 
 
-def _aes(member: ZipMember, source: Reader, spellings: Sequence[bytes], key_size: int) -> Chunks:
+def _aes(
+    member: ZipMember, source: ChunkReader, spellings: Sequence[bytes], key_size: int
+) -> Chunks:
     salt, check = source.exactly(key_size // 2), source.exactly(2)
     for password in spellings:
         keys = hashlib.pbkdf2_hmac("sha1", password, salt, 1000, 2 * key_size + 2)
@@ -42,7 +44,7 @@ def _aes(member: ZipMember, source: Reader, spellings: Sequence[bytes], key_size
         raise Damaged("an entry's authentication code is wrong")
 
 
-def _traditional(member: ZipMember, source: Reader, spellings: Sequence[bytes]) -> Chunks:
+def _traditional(member: ZipMember, source: ChunkReader, spellings: Sequence[bytes]) -> Chunks:
     header = source.exactly(12)
     has_late_crc = member.flags & 0x08
     check = member.dos_time >> 8 if has_late_crc else (member.crc or 0) >> 24

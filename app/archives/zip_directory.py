@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from app.archives.entries import filetime_to_ns
 from app.archives.failures import Damaged, Malformed, Truncated, VolumeMissing
-from app.archives.streams import Chunks, JoinedFile, Reader
+from app.archives.streams import ChunkReader, Chunks, JoinedFile
 
 _END = struct.Struct("<4sHHHHIIH")
 _END64 = struct.Struct("<4sQHHIIQQQQ")
@@ -150,7 +150,7 @@ class ZipDirectory:
 
     def __iter__(self) -> Iterator[ZipMember]:
         start = self._start + self._shift
-        reader = Reader(self._file.chunks(start, self._end - start))
+        reader = ChunkReader(self._file.chunks(start, self._end - start))
         count = 0
         while reader.position < self._size or reader.peek(4) == b"PK\1\2":
             try:
@@ -158,10 +158,12 @@ class ZipDirectory:
             except (struct.error, IndexError, Truncated):
                 raise Malformed("its directory is invalid") from None
             count += 1
-        if count % 65536 != self.count % 65536 and self.count != 0xFFFF:  # Old writers wrap.
+        if (
+            count % 65536 != self.count % 65536 and self.count != 0xFFFF
+        ):  # Old writers let the count overflow.
             raise Malformed("its directory is incomplete")
 
-    def _member(self, reader: Reader) -> ZipMember:
+    def _member(self, reader: ChunkReader) -> ZipMember:
         fields = _CENTRAL.unpack(reader.exactly(_CENTRAL.size))
         signature, _, host, _, flags, method, dos_time, dos_date, crc, packed, size = fields[:11]
         name_size, extra_size, comment_size, disk, _, attributes, offset = fields[11:]
@@ -171,7 +173,7 @@ class ZipDirectory:
         extras = _extras(reader.exactly(extra_size))
         reader.exactly(comment_size)
         if _ZIP64 in extras:
-            wide = Reader([extras[_ZIP64]])
+            wide = ChunkReader([extras[_ZIP64]])
             size, packed, offset = (
                 int.from_bytes(wide.exactly(8), "little") if value == 0xFFFFFFFF else value
                 for value in (size, packed, offset)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import typer
 
-from app.archives.probe import describe_engines
+from app.archives.engines import describe_engines
 from app.cli.group import open_client
 from app.cli.output import print_table
 from app.core.errors import TuglineError

@@ -64,8 +64,10 @@ class HostSlots:
             (self._folder / "limit").write_text(str(limit))
 
     def ask(self, *, for_first: bool) -> None:
-        """Have other downloads give up their extra connections: all of them for our first one,
-        and those that began after us for our extras, so that files finish in order.
+        """Ask other downloads to close their extra connections.
+
+        For our first connection all of them must. For an extra one, only those that began after
+        us must, so that files finish in order.
         """
         rank = 0.0 if for_first else self._began
         if rank <= self._best_claim():

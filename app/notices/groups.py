@@ -20,7 +20,7 @@ from app.notices.outbox import add_message
 from app.notices.wording import notice_of
 
 _BETWEEN_URLS = re.compile(r"[\s,;]+(?=[A-Za-z0-9]+://)")  # A URL may hold commas of its own.
-_FAILURES_TOLD = (1, 3)  # When a follow begins to fail, and when it keeps on.
+_FAILURES_TOLD = (1, 3)  # Announce a follow's first failure and a lasting one.
 
 
 def targets(settings: Settings) -> dict[str, str]:

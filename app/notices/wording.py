@@ -66,22 +66,22 @@ def _of_check(session: Session, check: Job) -> Notice | None:
     done, failed = results = _results(session, check.trace_id, only_changes=True)
     news = check.result.get("news", [])
     if not (news or done or (failed and check.result.get("new"))):
-        return None  # What fails again was told the first time.
+        return None  # A repeated failure was already announced.
     counts = [f"{len(done)} new"] * bool(done) + [f"{len(failed)} failed"] * bool(failed)
     lines = [*_few(news, "more"), *results.lines]
     return _notice(f"{name}: {', '.join(counts) or 'news'}", lines, results)
 
 
 def _results(session: Session, trace_id: str, only_changes: bool) -> _Results:
-    """An archive speaks for its parts, videos for their playlist, and a release is one thing."""
+    """An archive's parts and a playlist's own job are left out, and a release counts once."""
     is_part = exists().where(Dependency.download_job_id == Job.id)
-    is_spoken_for = is_part | exists().where(Child.parent_id == Job.id)
-    is_a_members = exists().where(DiscordOnlyJob.job_id == Job.id)
+    is_covered = is_part | exists().where(Child.parent_id == Job.id)
+    is_from_discord = exists().where(DiscordOnlyJob.job_id == Job.id)
     changed = Job.result["changed"].as_boolean().label("changed")
     columns = select(Job.id, Job.name, Job.release_id, Job.status, Job.error_message, changed)
     theirs = columns.filter_by(trace_id=trace_id).order_by(Job.seq)
     things: dict[str, list[Any]] = {}
-    for job in session.execute(theirs.where(~is_spoken_for, ~is_a_members, ~records.IS_CHECK)):
+    for job in session.execute(theirs.where(~is_covered, ~is_from_discord, ~records.IS_CHECK)):
         things.setdefault(job.release_id or job.id, []).append(job)
     results = _Results([], [])
     for jobs in things.values():

@@ -10,8 +10,8 @@ import sys
 import psutil
 import pytest
 
+from app.archives.engines import describe_engines
 from app.archives.extraction import extract
-from app.archives.probe import describe_engines
 from app.core.errors import Interrupted, PermanentError, RetryableError, Snooze
 from tests.archives.support import FILES, Extractor, make_zip, pack, read_files
 from tests.support.wait import wait_for

@@ -99,6 +99,25 @@ def test_leading_folders_are_stripped_as_tar_strips_them(bare):
     assert bare.files({"one.gz": gzip.compress(b"1")}, strip_components=1) == {"one": b"1"}
 
 
+def test_files_that_stripping_makes_alike_are_all_kept(bare):
+    names = "win/a.cfg", "mac/a.cfg", "bsd/a.cfg", "sun/a (2).cfg", "win/a.cfg"
+    members = [tar_member(name, b"%d" % n) for n, name in enumerate(names)]
+    result = bare(tar(*members, hard_link("mac/same", "mac/a.cfg")), strip_components=1)
+    kept = {"a.cfg": b"4", "a (2).cfg": b"1", "a (3).cfg": b"2", "a (2) (2).cfg": b"3"}
+    assert read_files(bare.out) == kept | {"same": b"1"}
+    assert [code for code, _ in result.warnings] == ["ENTRY_RENAMED"]
+
+
+@pytest.mark.parametrize("name", ["t.tar.gz", "t.tgz", "t.tar.gz.gz"])
+def test_a_tarball_that_was_gzipped_twice_gives_its_files(bare, name):
+    once = gzip.compress(make_tar([tar_member("a", b"1")]))
+    assert bare.files({name: gzip.compress(once)}) == {"a": b"1"}
+
+
+def test_other_gzip_data_inside_a_gzip_file_stays_as_it_is(bare):
+    assert bare.files({"a.rds.gz": gzip.compress(inner := gzip.compress(b"1"))}) == {"a.rds": inner}
+
+
 def test_absolute_names_land_inside_and_cannot_be_linked_to(bare, tmp_path):
     (victim := tmp_path / "victim").write_bytes(b"mine")
     files = bare.files(tar(tar_member(str(victim), b"x"), tar_member("C:/win", b"y")))

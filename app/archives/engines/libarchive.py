@@ -13,7 +13,7 @@ from app.archives.content import (
     missing_end_mark,
 )
 from app.archives.engine import LIBARCHIVE, EngineReport, Unpacking
-from app.archives.entries import Entry, Kind, kind_of
+from app.archives.entries import ArchiveMember, MemberKind, kind_of
 from app.archives.failures import Damaged, Declined, Malformed, Truncated
 from app.archives.formats import Format
 from app.archives.libarchive_library import Archive, Header, opened
@@ -98,12 +98,12 @@ def _raw_names(archive: Archive) -> Iterator[bytes]:
             yield header.name.decode().encode("latin-1").replace(b"/", b"\\")
 
 
-def entry_of(job: Unpacking, header: Header) -> Entry:
+def entry_of(job: Unpacking, header: Header) -> ArchiveMember:
     size, link = header.size or 0, header.hard_link or header.symlink
-    kind = Kind.HARD_LINK if header.hard_link else kind_of(header.mode, size)
+    kind = MemberKind.HARD_LINK if header.hard_link else kind_of(header.mode, size)
     target = job.names.decode_marked(link) if link else None
     name = job.names.decode_marked(header.name)
-    return Entry(name, kind, size, header.mode, header.mtime_ns, target)
+    return ArchiveMember(name, kind, size, header.mode, header.mtime_ns, target)
 
 
 def describe(_: str | None) -> EngineReport:

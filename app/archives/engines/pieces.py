@@ -1,7 +1,7 @@
 """Pieces such as film.mkv.001 that hold no archive: they are joined, as 7-Zip joins them."""
 
 from app.archives.engine import Unpacking
-from app.archives.entries import Entry
+from app.archives.entries import ArchiveMember
 
 
 def unpack(job: Unpacking) -> None:
@@ -10,9 +10,11 @@ def unpack(job: Unpacking) -> None:
     if len(set(full)) == 1 and last <= full[0] and "." in job.stem:
         if last == full[0]:
             job.tree.notes.add("END_UNCONFIRMED", f"{job.name} (its last piece is a full one)")
-        job.add(Entry(""), job.file.chunks(0, job.file.size))
+        job.add(ArchiveMember(""), job.file.chunks(0, job.file.size))
         return
     # Such as a program's numbered results, run.001 and run.002.
     for volume, start, size in zip(job.volumes, job.file.starts, job.file.sizes, strict=True):
-        job.tree.add(Entry(""), job.file.chunks(start, size), volume.name.rpartition("/")[2])
+        job.tree.add(
+            ArchiveMember(""), job.file.chunks(start, size), volume.name.rpartition("/")[2]
+        )
         job.tree.notes.add("NOT_JOINED", volume.name)

@@ -17,7 +17,7 @@ from py7zr.helpers import calculate_crc32, calculate_key
 
 from app.archives import branch_filters, decoders, ppmd
 from app.archives.engine import EngineReport, Unpacking
-from app.archives.entries import Entry, Kind, filetime_to_ns, kind_of
+from app.archives.entries import ArchiveMember, MemberKind, filetime_to_ns, kind_of
 from app.archives.failures import (
     PROOF_OF_PASSWORD,
     BadPassword,
@@ -25,18 +25,18 @@ from app.archives.failures import (
     Declined,
     Malformed,
 )
-from app.archives.streams import BLOCK, Chunks, Reader, verified
+from app.archives.streams import BLOCK, ChunkReader, Chunks, verified
 
 _AES, _BCJ2 = "06f10701", "0303011b"
 _LZMA = {"21", "030101"}
 _SIGNATURE_SIZE = 32
 _FOLDER_ATTRIBUTE, _HAS_UNIX_MODE = 0x10, 0x8000
 
-_Method = Callable[[Reader, bytes, int], Chunks]  # Input, properties, size of the output
+_Method = Callable[[ChunkReader, bytes, int], Chunks]  # Input, properties, size of the output
 
 
 class _Content(NamedTuple):
-    block: Reader  # Shared by the files of a solid block.
+    block: ChunkReader  # Shared by the files of a solid block.
     methods: set[str]
     size: int
     crc: int | None
@@ -117,22 +117,22 @@ def _read_header(job: Unpacking) -> Any:
         raise Declined("a header that py7zr cannot unpack") from None
     except (MemoryError, PermissionError):
         raise
-    except Exception as error:  # Noise makes the parser fail in every way there is.
+    except Exception as error:  # Garbage can make the parser raise any exception.
         if stored.startswith(b"\x17") and bytes.fromhex(_AES) in stored:
             raise BadPassword(certain=False) from None
-        if stored.startswith(b"\x01"):  # Its checksum was right, so the fault is the parser's.
+        if stored.startswith(b"\x01"):  # Its checksum was right, so the parser is at fault.
             raise Declined("a header that py7zr cannot read") from None
         raise Malformed("its header is invalid") from error
 
 
-def _entry(job: Unpacking, file: dict[str, Any], size: int) -> Entry:
+def _entry(job: Unpacking, file: dict[str, Any], size: int) -> ArchiveMember:
     attributes = file.get("attributes") or 0
     mode = attributes >> 16 if attributes & _HAS_UNIX_MODE else 0
     is_folder = file["emptystream"] and attributes & _FOLDER_ATTRIBUTE
     written = file.get("lastwritetime")
-    return Entry(
+    return ArchiveMember(
         name=file.get("filename") or "",
-        kind=Kind.FOLDER if is_folder else kind_of(mode, size),
+        kind=MemberKind.FOLDER if is_folder else kind_of(mode, size),
         size=size,
         mode=mode,
         mtime_ns=filetime_to_ns(int(written)) if written else None,
@@ -151,7 +151,7 @@ def _contents(job: Unpacking, streams: Any) -> Iterator[_Content]:
     crcs = zip(inner.digestsdefined, inner.digests, strict=True) if inner else iter(())
     for block, count in zip(blocks, counts, strict=True):
         inputs = {index: next(packed) for index in block.packed_indices}
-        reader = Reader(_decode_block(block, inputs, job.password or ""))
+        reader = ChunkReader(_decode_block(block, inputs, job.password or ""))
         methods = {coder["method"].hex() for coder in block.coders}
         for _ in range(count):
             has_crc, crc = next(crcs, (False, None))
@@ -169,7 +169,7 @@ def _decode_block(block: Any, inputs: dict[int, Chunks], password: str) -> Chunk
         coder, size = block.coders[index], block.unpacksizes[index]
         method, properties = coder["method"].hex(), coder["properties"] or b""
         sources = [
-            Reader(inputs[number] if number in inputs else output(feeders.pop(number)))
+            ChunkReader(inputs[number] if number in inputs else output(feeders.pop(number)))
             for number in range(firsts[index], firsts[index + 1])
         ]
         if method == _BCJ2:
@@ -179,7 +179,7 @@ def _decode_block(block: Any, inputs: dict[int, Chunks], password: str) -> Chunk
             chunks = _decrypt(sources[0], properties, password)
         else:
             chunks = _METHODS[method](sources[0], properties, size)
-        return Reader(chunks).take(size)
+        return ChunkReader(chunks).take(size)
 
     try:
         (last,) = set(range(len(block.coders))) - set(feeders.values())
@@ -188,7 +188,7 @@ def _decode_block(block: Any, inputs: dict[int, Chunks], password: str) -> Chunk
         raise Malformed("its header is invalid") from None
 
 
-def _decrypt(source: Reader, properties: bytes, password: str) -> Chunks:
+def _decrypt(source: ChunkReader, properties: bytes, password: str) -> Chunks:
     flags, sizes = properties[0], int.from_bytes(properties[1:2])
     salt_end = 2 + (flags >> 7) + (sizes >> 4)
     key = _key(password, flags & 0x3F, properties[2:salt_end])

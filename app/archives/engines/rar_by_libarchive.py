@@ -5,7 +5,7 @@ import zlib
 from app.archives import libarchive_library, rar_headers
 from app.archives.engine import Unpacking
 from app.archives.engines.libarchive import entry_of
-from app.archives.entries import Entry, Kind
+from app.archives.entries import ArchiveMember, MemberKind
 from app.archives.failures import Damaged, Declined, Malformed
 from app.archives.streams import Chunks, verified
 
@@ -34,9 +34,13 @@ def unpack(job: Unpacking) -> None:
                 entry = entry_of(job, header)
                 entry = entry._replace(name=legacy_names.get(found, entry.name))
                 data: Chunks = iter(())
-                if entry.kind is Kind.FILE and found < len(crcs):
+                if entry.kind is MemberKind.FILE and found < len(crcs):
                     data = verified(archive.data(), entry.name, entry.size, crcs[found])
-                elif entry.kind is Kind.SYMLINK and volumes[0].version == 4 and found < len(crcs):
+                elif (
+                    entry.kind is MemberKind.SYMLINK
+                    and volumes[0].version == 4
+                    and found < len(crcs)
+                ):
                     _verify_link(entry, crcs[found])
                 job.add(entry, data)
                 found += 1
@@ -47,7 +51,7 @@ def unpack(job: Unpacking) -> None:
         raise Damaged(f"libarchive found {found} of its {declared} entries")
 
 
-def _verify_link(entry: Entry, crc: int | None) -> None:
+def _verify_link(entry: ArchiveMember, crc: int | None) -> None:
     """RAR 4 keeps a link's target as data, which libarchive reads without checking it."""
     target = entry.target or ""
     if target.isascii() and zlib.crc32(target.encode()) != crc:

@@ -12,7 +12,7 @@ from app.archives.engine import (
     EngineReport,
     Unpacking,
 )
-from app.archives.entries import Entry, Kind
+from app.archives.entries import ArchiveMember, MemberKind
 from app.archives.failures import (
     PROOF_OF_PASSWORD,
     BadPassword,
@@ -31,7 +31,7 @@ from app.archives.seven_zip_program import (
     piece_names,
     reads_rar,
 )
-from app.archives.streams import Reader
+from app.archives.streams import ChunkReader
 from app.archives.zip_directory import declared_count
 
 _FIELD = re.compile(
@@ -47,7 +47,7 @@ _Fields = dict[bytes, bytes]
 
 @dataclass
 class _Listing:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ArchiveMember] = field(default_factory=list)
     undecoded: dict[int, bytes] = field(default_factory=dict)  # Names, by index
     needed_password: bool = False
     is_all_encrypted_lzma: bool = True
@@ -70,7 +70,7 @@ def unpack(job: Unpacking) -> None:
         listing = _list(job, seven_zip, has_local_times=volumes[0].version == 4)
         names = rar_headers.legacy_names(volumes, job.names)
         # 7-Zip calls a hard link a data error when it has no file to link to.
-        links = [entry.name for entry in listing.entries if entry.kind is Kind.HARD_LINK]
+        links = [entry.name for entry in listing.entries if entry.kind is MemberKind.HARD_LINK]
         options = seven_zip.excluding(links)
     elif job.format is not Format.SEVEN_ZIP:
         seven_zip = SevenZip(program, job, piece_names(job.format.value, len(job.volumes)))
@@ -126,7 +126,9 @@ def _rar_volumes(job: Unpacking) -> list[rar_headers.RarVolume]:
     except Malformed:
         if len(job.volumes) > 1:
             raise
-        return [rar_headers.RarVolume(5 if job.file.read_at(6, 1) == b"\1" else 4)]  # 7-Zip judges.
+        return [
+            rar_headers.RarVolume(5 if job.file.read_at(6, 1) == b"\1" else 4)
+        ]  # 7-Zip will report what is wrong.
 
 
 def _rar_names(volumes: list[rar_headers.RarVolume], count: int) -> list[str]:
@@ -138,7 +140,7 @@ def _rar_names(volumes: list[rar_headers.RarVolume], count: int) -> list[str]:
     return [f"{LINK_STEM}.rar", *later]
 
 
-def _items(listing: Reader) -> Iterator[_Fields]:
+def _items(listing: ChunkReader) -> Iterator[_Fields]:
     unfinished = b""
     for chunk in listing.rest():
         *blocks, unfinished = (unfinished + chunk).split(b"\n\n")
@@ -150,22 +152,25 @@ def _is_item(fields: _Fields) -> bool:
     return b"Path" in fields and fields.get(b"Anti") != b"+"
 
 
-def _entry(fields: _Fields, has_local_times: bool, found: Format) -> Entry:
+def _entry(fields: _Fields, has_local_times: bool, found: Format) -> ArchiveMember:
     attributes = fields.get(b"Attributes", b"")
     unix = _UNIX_MODE.search(fields.get(b"Mode") or attributes)
-    size, kind = int(fields.get(b"Size") or 0), Kind.FILE
+    size, kind = int(fields.get(b"Size") or 0), MemberKind.FILE
     if target := fields.get(b"Symbolic Link"):
-        size, kind = 0 if found is Format.RAR else size, Kind.SYMLINK  # Others repeat it as data.
+        size, kind = (
+            0 if found is Format.RAR else size,
+            MemberKind.SYMLINK,
+        )  # Others repeat it as data.
         target = target if unix else target.replace(b"\\", b"/").removeprefix(b"/??")
     elif target := fields.get(b"Hard Link"):
-        size, kind = 0, Kind.HARD_LINK
+        size, kind = 0, MemberKind.HARD_LINK
     elif fields.get(b"Folder") == b"+" or (b"D" in attributes.partition(b" ")[0] and not size):
-        size, kind = 0, Kind.FOLDER
+        size, kind = 0, MemberKind.FOLDER
     elif unix and unix[1] == b"l":
-        kind = Kind.SYMLINK
+        kind = MemberKind.SYMLINK
     elif unix and unix[1] in b"cbps" and not size:
-        kind = Kind.SPECIAL
-    return Entry(
+        kind = MemberKind.SPECIAL
+    return ArchiveMember(
         name=fields[b"Path"].decode(errors="replace"),
         kind=kind,
         size=size,

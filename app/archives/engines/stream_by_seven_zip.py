@@ -5,7 +5,7 @@ from app.archives.engines.tar import unpack_content
 from app.archives.failures import Declined
 from app.archives.formats import Format
 from app.archives.seven_zip_program import SevenZip, find_programs, piece_names
-from app.archives.streams import Chunks, Reader
+from app.archives.streams import ChunkReader, Chunks
 
 
 def unpack(job: Unpacking) -> None:
@@ -18,4 +18,4 @@ def unpack(job: Unpacking) -> None:
         with seven_zip.output("x", "-so") as data:
             yield from data.rest()
 
-    unpack_content(job, lambda: Reader(decoded()))
+    unpack_content(job, lambda: ChunkReader(decoded()))

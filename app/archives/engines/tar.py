@@ -12,11 +12,11 @@ from app.archives.content import (
     missing_end_mark,
 )
 from app.archives.engine import EngineReport, Unpacking
-from app.archives.entries import Entry, Kind
+from app.archives.entries import ArchiveMember, MemberKind
 from app.archives.failures import Declined, Malformed, Truncated
 from app.archives.formats import Format
 from app.archives.names import is_utf8
-from app.archives.streams import BLOCK, Chunks, Reader, drain
+from app.archives.streams import BLOCK, ChunkReader, Chunks, drain
 
 _END_MARK = bytes(512)
 _LONGEST_HEADER = 16 * 1024 * 1024
@@ -27,13 +27,13 @@ def unpack(job: Unpacking) -> None:
     unpack_content(job, lambda: content_of(job))
 
 
-def unpack_content(job: Unpacking, read: Callable[[], Reader]) -> None:
+def unpack_content(job: Unpacking, read: Callable[[], ChunkReader]) -> None:
     """`read` starts on the decompressed bytes, and is called again if names need a survey."""
     content = read()
     if holds_tar(job, content):
         _unpack_tar(job, content, read)
     else:
-        job.add(Entry("", mtime_ns=_gzip_time_ns(job)), content.rest())
+        job.add(ArchiveMember("", mtime_ns=_gzip_time_ns(job)), content.rest())
 
 
 def _gzip_time_ns(job: Unpacking) -> int | None:
@@ -42,21 +42,21 @@ def _gzip_time_ns(job: Unpacking) -> int | None:
     return int.from_bytes(job.file.read_at(4, 4), "little") * 10**9 or None
 
 
-def _unpack_tar(job: Unpacking, content: Reader, read: Callable[[], Reader]) -> None:
+def _unpack_tar(job: Unpacking, content: ChunkReader, read: Callable[[], ChunkReader]) -> None:
     for tar, member in _members(job, content):
         raw_names = _legacy_names(member)
         if job.names.needs_survey and not all(map(is_utf8, raw_names)):
             again = _members(job, read())
             job.names.survey(raw for _, other in again for raw in _legacy_names(other))
         entry = _entry(job, member)
-        job.add(entry, _data(tar, member, content) if entry.kind is Kind.FILE else ())
+        job.add(entry, _data(tar, member, content) if entry.kind is MemberKind.FILE else ())
     finish_tar(job, content)
 
 
 class _ForwardFile:
     """All that `tarfile` needs of a file, as long as the members are read in order."""
 
-    def __init__(self, content: Reader) -> None:
+    def __init__(self, content: ChunkReader) -> None:
         self._content = content
         self.last_read = b""
 
@@ -78,7 +78,9 @@ class _ForwardFile:
         return True
 
 
-def _members(job: Unpacking, content: Reader) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
+def _members(
+    job: Unpacking, content: ChunkReader
+) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
     if not content.peek(1):
         return
     file = _ForwardFile(content)
@@ -135,7 +137,7 @@ def _check_familiar(tar: tarfile.TarFile, member: tarfile.TarInfo) -> None:
         raise Malformed("an entry's size is invalid")
 
 
-def _data(tar: tarfile.TarFile, member: tarfile.TarInfo, content: Reader) -> Chunks:
+def _data(tar: tarfile.TarFile, member: tarfile.TarInfo, content: ChunkReader) -> Chunks:
     if not member.issparse():
         yield from content.take(member.size)
         return
@@ -160,22 +162,24 @@ def _legacy_names(member: tarfile.TarInfo) -> list[bytes]:
     return [raw for text in (member.name, member.linkname) if (raw := _raw(text))]
 
 
-def _entry(job: Unpacking, member: tarfile.TarInfo) -> Entry:
+def _entry(job: Unpacking, member: tarfile.TarInfo) -> ArchiveMember:
     name, target = (
         job.names.decode(raw) if (raw := _raw(text)) else text
         for text in (member.name, member.linkname)
     )
     has_slash = member.pax_headers.get("path", name).endswith("/")
     if member.isdir() or member.type == _GNU_FOLDER or (member.isreg() and has_slash):
-        kind = Kind.FOLDER
+        kind = MemberKind.FOLDER
     elif member.issym():
-        kind = Kind.SYMLINK
+        kind = MemberKind.SYMLINK
     elif member.islnk():
-        kind = Kind.HARD_LINK
+        kind = MemberKind.HARD_LINK
     else:
-        kind = Kind.SPECIAL if member.isdev() or member.type == _GNU_LABEL else Kind.FILE
+        kind = (
+            MemberKind.SPECIAL if member.isdev() or member.type == _GNU_LABEL else MemberKind.FILE
+        )
     mtime_ns = round(member.mtime * 10**6) * 1000 if abs(member.mtime) < 2**40 else None
-    return Entry(name.partition("\0")[0], kind, member.size, member.mode, mtime_ns, target)
+    return ArchiveMember(name.partition("\0")[0], kind, member.size, member.mode, mtime_ns, target)
 
 
 def describe(_: str | None) -> EngineReport:

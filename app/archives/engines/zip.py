@@ -6,21 +6,21 @@ from contextlib import suppress
 
 from app.archives import decoders
 from app.archives.engine import Unpacking
-from app.archives.entries import Entry, Kind, kind_of
+from app.archives.entries import ArchiveMember, MemberKind, kind_of
 from app.archives.failures import BadPassword, Damaged, Declined, Malformed
-from app.archives.streams import Chunks, Reader, drain, verified
+from app.archives.streams import ChunkReader, Chunks, drain, verified
 from app.archives.zip_directory import ZipDirectory, ZipMember
 
 _STRONG_ENCRYPTION = 0x40
 _PASSWORD_ENCODINGS = ("cp437", "cp1252", "cp932", "gbk", "cp866", "cp1251", "cp949", "cp950")
 
 
-def _lzma(source: Reader, size: int) -> Chunks:
+def _lzma(source: ChunkReader, size: int) -> Chunks:
     (length,) = struct.unpack("<2xH", source.exactly(4))
     return decoders.lzma1(source, source.exactly(length), size)
 
 
-_METHODS: dict[int, Callable[[Reader, int], Chunks]] = {
+_METHODS: dict[int, Callable[[ChunkReader, int], Chunks]] = {
     0: lambda source, _: source.rest(),
     8: lambda source, _: decoders.deflate(source),
     9: lambda source, _: decoders.deflate64(source),
@@ -51,18 +51,20 @@ def prepare(job: Unpacking, directory: ZipDirectory) -> None:
     job.names.survey(member.unicode_name or member.name for member in directory)
 
 
-def entry_of(job: Unpacking, member: ZipMember) -> Entry:
+def entry_of(job: Unpacking, member: ZipMember) -> ArchiveMember:
     marked = member.unicode_name
     name = job.names.decode_marked(marked) if marked else job.names.decode(member.name)
     name = name.replace("\\", "/").partition("\0")[0]
     kind = kind_of(member.unix_mode, member.size)
     if name.endswith("/") or (not member.size and member.is_dos_folder):
-        kind = Kind.FOLDER
-    elif kind is Kind.SPECIAL or (member.size and kind is Kind.FOLDER):
-        kind = Kind.FILE
+        kind = MemberKind.FOLDER
+    elif kind is MemberKind.SPECIAL or (member.size and kind is MemberKind.FOLDER):
+        kind = MemberKind.FILE
     # A folder with a file's mode comes from a writer that gives every entry the same one.
-    is_misfit = kind is Kind.FOLDER and not member.unix_mode & 0o100
-    return Entry(name, kind, member.size, None if is_misfit else member.unix_mode, member.mtime_ns)
+    is_misfit = kind is MemberKind.FOLDER and not member.unix_mode & 0o100
+    return ArchiveMember(
+        name, kind, member.size, None if is_misfit else member.unix_mode, member.mtime_ns
+    )
 
 
 def unpack(job: Unpacking) -> None:
@@ -88,12 +90,12 @@ def unpack(job: Unpacking) -> None:
 def _data(directory: ZipDirectory, member: ZipMember, spellings: list[bytes]) -> Chunks:
     if not member.size and not member.crc:
         return
-    source = Reader(directory.packed_data(member))
+    source = ChunkReader(directory.packed_data(member))
     if member.is_encrypted:
         # Loading the ciphers takes longer than unpacking most zips.
         from app.archives.zip_crypto import decrypt
 
-        source = Reader(decrypt(member, source, spellings))
+        source = ChunkReader(decrypt(member, source, spellings))
     if member.method not in _METHODS:
         raise Malformed("its directory is invalid")
     yield from _METHODS[member.method](source, member.size)

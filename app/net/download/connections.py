@@ -2,13 +2,15 @@
 
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 from app.core.errors import Interrupted, JobError, RetryableError, Snooze
 from app.net.download.partial import PartialFile, Remote
-from app.net.download.ranges import Claim, next_claim, room_ahead
+from app.net.download.ranges import ClaimedRange, next_claim, room_ahead
 from app.net.download.remote_file import (
     OVERLAP,
     Answer,
@@ -18,9 +20,8 @@ from app.net.download.remote_file import (
     is_same_version,
     refuse_notice,
 )
-from app.net.download.terms import Limits, Watcher
 from app.net.http.responses import HttpError, NetworkError, Response
-from app.net.limits import Slot, machine_rate, throttle
+from app.net.limits import HostSlots, RateLimit, Slot, Throttled, machine_rate, throttle
 
 MIB = 1024 * 1024
 
@@ -28,15 +29,37 @@ _TICK_S = 0.03
 _SAVE_EVERY_S = 0.2
 _SYNC_EVERY_S = 0.25
 _PIECE_S = 5  # An extra connection can be handed to a waiting download this often.
-_PATIENCE_S = 1
+_WAIT_BEFORE_YIELDING_S = 1
 _WORTH_RECORDING = 64 * 1024
 _FAST_BYTES_PER_S = 8 * MIB
+
+
+class Watcher(Throttled, Protocol):
+    def check(self) -> None: ...
+
+    def alive(self) -> None: ...
+
+    def progress(self, done: int, total: int | None, *, note: str | None = None) -> None: ...
+
+    def reserve(self, path: Path, size: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class Limits:
+    slots: HostSlots
+    rate: RateLimit | None = None
+    size: int | None = None  # The size that the caller expects.
+    single: bool = False
+    will_verify: bool = False  # A checksum follows, so ranges are safe without a validator.
+    # Either may raise to end the transfer.
+    on_answer: Callable[[Remote], None] | None = None
+    while_waiting: Callable[[], None] | None = None  # Each second without a connection.
 
 
 @dataclass(eq=False)
 class _Connection:
     slot: Slot
-    claim: Claim | None = None
+    claim: ClaimedRange | None = None
     response: Response | None = None
     alone: bool = True  # No other connection was open during its current request.
     received: int = 0
@@ -120,7 +143,10 @@ class Transfer:
             return
         self._watcher.progress(done, size, note="Waiting for a free connection to this host")
         self._watcher.alive()  # Waiting for one's turn is not a stall.
-        if self._limits.while_waiting and time.monotonic() - self._unconnected_since > _PATIENCE_S:
+        if (
+            self._limits.while_waiting
+            and time.monotonic() - self._unconnected_since > _WAIT_BEFORE_YIELDING_S
+        ):
             self._unconnected_since = time.monotonic()
             self._limits.while_waiting()
 
@@ -173,7 +199,7 @@ class Transfer:
         file = self.file
         connection.claim = None
         if file is None or file.remote.size is None:
-            connection.claim = Claim(0, None, streaming=True)
+            connection.claim = ClaimedRange(0, None, streaming=True)
         else:
             connection.claim = next_claim(
                 file.remote.size,
@@ -191,7 +217,7 @@ class Transfer:
                 each.alone = False
         return True
 
-    def _claims(self) -> list[Claim]:
+    def _claims(self) -> list[ClaimedRange]:
         return [connection.claim for connection in self._connections if connection.claim]
 
     def _retire(self, connection: _Connection) -> None:
@@ -251,8 +277,10 @@ class Transfer:
         if known and self.is_taking_over and self._limits.will_verify:
             known = replace(known, etag=None, modified=None)  # Each mirror has its own.
         # With no validator, only the bytes themselves can show a change: the first and the last.
-        is_blind = known and (self.is_taking_over or not known.has_validator) and claim.streaming
-        overlap = min(claim.position, OVERLAP) if is_blind else 0
+        must_compare = (
+            known and (self.is_taking_over or not known.has_validator) and claim.streaming
+        )
+        overlap = min(claim.position, OVERLAP) if must_compare else 0
         if file and 0 < overlap < claim.position and file.remote.splits and not self.is_taking_over:
             with self._source.open(0, overlap, known) as head:
                 if head.is_range:
@@ -291,8 +319,8 @@ class Transfer:
         return self.file
 
     def _begin(self, file: PartialFile, found: Remote) -> None:
-        size, expected = file.remote.size, self._limits.size
-        # A small surprise is fetched anyway, since its content may explain it.
+        size, expected = file.remote.size, self._expected_size(file)
+        # A small file of the wrong size is fetched anyway, since it may be an error page.
         if size is not None and expected not in (None, size) and size > MIB:
             raise size_mismatch(size, expected)
         if self._limits.on_answer:
@@ -310,7 +338,7 @@ class Transfer:
             self._furthest = file.done
 
     def _receive(
-        self, connection: _Connection, claim: Claim, response: Response, file: PartialFile
+        self, connection: _Connection, claim: ClaimedRange, response: Response, file: PartialFile
     ) -> None:
         rate, size, started = self._limits.rate, file.remote.size, time.monotonic()
         reserved = 0
@@ -349,9 +377,13 @@ class Transfer:
             claim.position += len(data)
             connection.received += len(data)
             self._furthest = max(self._furthest, file.done)
-            expected = self._limits.size
+            expected = self._expected_size(file)
             if size is None and expected is not None and claim.position > max(expected, MIB):
                 raise size_mismatch(claim.position, expected)
+
+    def _expected_size(self, file: PartialFile) -> int | None:
+        """An encoded file's size says nothing until it has been decoded."""
+        return None if file.remote.encoding else self._limits.size
 
     def _block_size(self) -> int:
         """A tenth of a second's worth under a limit, so that the flow is even."""

@@ -47,7 +47,8 @@ class Remote:
     splits: bool  # Whether several ranges may be fetched at once.
     digests: dict[str, str] = field(default_factory=dict)
     link: str = ""  # Which link it came by, where the caller tells them apart.
-    is_mixed: bool = False  # Some of the bytes came by another.
+    is_mixed: bool = False  # Some of the bytes came by another link.
+    encoding: str = ""  # The Content-Encoding.
 
     @property
     def has_validator(self) -> bool:

@@ -12,7 +12,7 @@ MIN_PIECE = 256 * 1024
 
 
 @dataclass(eq=False)
-class Claim:
+class ClaimedRange:
     position: int
     end: int | None  # Where the request ends; None is the end of the file.
     streaming: bool
@@ -25,24 +25,26 @@ class Claim:
 
 
 def next_claim(
-    size: int, written: list[Span], claims: list[Claim], connections: int, largest_piece: int
-) -> Claim | None:
+    size: int, written: list[Span], claims: list[ClaimedRange], connections: int, largest_piece: int
+) -> ClaimedRange | None:
     free = gaps([*written, *(claim.reserved(size) for claim in claims)], size)
     if not free:
         return None
     if not any(claim.streaming for claim in claims):
         start, end = free[0]
-        return Claim(start, None if end == size else end, streaming=True)
+        return ClaimedRange(start, None if end == size else end, streaming=True)
     start, end = max(free, key=lambda gap: gap[1] - gap[0])
     if end - start < MIN_PIECE:
         return None
     missing = size - sum(stop - begin for begin, stop in written)
     # Pieces shrink with what is left, so that the connections finish together.
     piece = max(min(missing // connections, largest_piece), MIN_PIECE)
-    return Claim(max(start, end - piece), end, streaming=False)
+    return ClaimedRange(max(start, end - piece), end, streaming=False)
 
 
-def room_ahead(claim: Claim, size: int, written: list[Span], claims: list[Claim]) -> int:
+def room_ahead(
+    claim: ClaimedRange, size: int, written: list[Span], claims: list[ClaimedRange]
+) -> int:
     """How far a connection may read before it reaches bytes that are done or another's."""
     # A request that is still unanswered may be refused, and a stream once closed may be the last.
     others = (other for other in claims if other.answered and other is not claim)

@@ -147,4 +147,8 @@ def _describe(response: Response, size: int | None, splits: bool, is_whole: bool
         content_type=response.content_type,
         splits=splits,
         digests=announced(response.headers, is_whole),
+        encoding=response.headers.get("Content-Encoding", "")
+        .strip()
+        .lower()
+        .replace("identity", ""),
     )

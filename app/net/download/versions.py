@@ -25,7 +25,7 @@ def validators_of(remote: Remote) -> dict[str, Any]:
 
 
 def is_current(http: Http, url: str, validators: Validators) -> bool:
-    """False also when there is no telling."""
+    """Also False when the server gave no ETag or date to compare."""
     known = _remote(validators)
     if not known.has_validator:
         return False

@@ -9,11 +9,10 @@ from pathlib import Path
 from app.core.errors import JobError, RetryableError
 from app.core.settings import Settings
 from app.core.urls import without_query
-from app.net.download import checksums
-from app.net.download.connections import Transfer, compare, size_mismatch
+from app.net.download import checksums, content_encoding
+from app.net.download.connections import Limits, Transfer, Watcher, compare, size_mismatch
 from app.net.download.partial import PartialFile, Remote
 from app.net.download.remote_file import OVERLAP, RemoteChanged, RemoteFile
-from app.net.download.terms import Limits, Watcher
 from app.net.download.versions import is_current, validators_of
 from app.net.http.client import Http
 from app.net.http.responses import http_date
@@ -40,7 +39,7 @@ class DownloadOptions:
     link: str = ""
     inherit_from: Path | None = None  # Another job's folder, whose bytes may be of this file.
     revalidate: bool = False  # Ask again about a whole file that an earlier attempt left.
-    # Sees a file that no checksum vouches for, and may raise a more telling error than the tests.
+    # Called for a file that no checksum has verified. It may raise a more specific error.
     inspect: Callable[[Downloaded], None] | None = None
     on_answer: Callable[[Remote], None] | None = None
     while_waiting: Callable[[], None] | None = None
@@ -49,13 +48,14 @@ class DownloadOptions:
 def download(
     http: Http, url: str, folder: Path, options: DownloadOptions, watcher: Watcher
 ) -> Downloaded:
-    """Continue whatever an earlier call left in `folder`. A file that fails a test is deleted."""
+    """Continue whatever an earlier call left in `folder`. A file that fails a check is deleted."""
     if options.revalidate:
         _discard_if_outdated(http, url, folder)
     file = _fetch(RemoteFile(http, url, options.link), url, folder, options, watcher)
     result = Downloaded(file.path, file.remote)
     try:
-        _test(result, options, watcher)
+        result = _decoded(result, url, options, watcher)
+        _check(result, options, watcher)
     except JobError:
         file.discard()
         if not file.remote.is_mixed:
@@ -77,13 +77,31 @@ def verify(path: Path, expected: Mapping[str, str], size: int | None, watcher: W
         checksums.check(path, expected, watcher.alive)
 
 
-def _test(fetched: Downloaded, options: DownloadOptions, watcher: Watcher) -> None:
-    is_vouched_for = False
+def _decoded(
+    fetched: Downloaded, url: str, options: DownloadOptions, watcher: Watcher
+) -> Downloaded:
+    path, remote = fetched.path, fetched.remote
+    if not content_encoding.needs_decoding(path, remote, url):
+        return fetched
+    if options.checksums or options.size is not None:
+        with suppress(JobError):
+            verify(path, options.checksums, options.size, watcher)
+            return fetched  # The caller asked for exactly these bytes.
+    if not options.checksums:
+        verify(path, remote.digests, None, watcher)
+    path = content_encoding.decode(
+        path, remote.encoding, options.settings.max_extract_bytes, watcher
+    )
+    return Downloaded(path, replace(remote, digests={}))
+
+
+def _check(fetched: Downloaded, options: DownloadOptions, watcher: Watcher) -> None:
+    is_verified = False
     try:
         verify(fetched.path, options.checksums or fetched.remote.digests, options.size, watcher)
-        is_vouched_for = bool(options.checksums)
+        is_verified = bool(options.checksums)
     finally:
-        if options.inspect and not is_vouched_for:
+        if options.inspect and not is_verified:
             options.inspect(fetched)
 
 

@@ -15,7 +15,7 @@ from app.core.urls import origin, parse_http_url, without_query
 from app.net.http.access import Access, basic_authorization, forwardable
 from app.net.http.address import AddressRule
 from app.net.http.cookies import CookieJar, as_header_bytes, joined_cookies
-from app.net.http.kept import KEPT, Route
+from app.net.http.kept import IDLE_POOLS, Route
 from app.net.http.logins import netrc_login
 from app.net.http.pools import StaleConnection, new_pool, proxy_for
 from app.net.http.responses import (
@@ -74,7 +74,7 @@ class Http:
         with self._lock:
             self._is_closed = True
             while self._pools:
-                KEPT.keep(*self._pools.popitem())
+                IDLE_POOLS.keep(*self._pools.popitem())
 
     @contextmanager
     def open(
@@ -153,7 +153,7 @@ class Http:
                 if len(self._pools) == _MOST_ORIGINS:
                     oldest = next(iter(self._pools))
                     del self._pools[oldest]  # It closes once nothing reads from it.
-                self._pools[route] = KEPT.take(route) or new_pool(
+                self._pools[route] = IDLE_POOLS.take(route) or new_pool(
                     proxy, bool(trust), self._rule, self._connections
                 )
             return self._pools[route]

@@ -32,7 +32,7 @@ class _Idle(NamedTuple):
     until: float
 
 
-class KeptPools:
+class IdlePools:
     """A pool has one owner at a time: it is here or with a job, never both."""
 
     def __init__(self) -> None:
@@ -74,4 +74,4 @@ class KeptPools:
             time.sleep(pause_s)
 
 
-KEPT = KeptPools()
+IDLE_POOLS = IdlePools()

@@ -95,7 +95,7 @@ class _ExactRequests(urllib3.HTTPConnectionPool):
             if has_served:
                 raise StaleConnection from None
             raise
-        if has_served and response.status == 408:  # The server's farewell crossed our request.
+        if has_served and response.status == 408:  # The server timed out the idle connection.
             response.close()
             raise StaleConnection
         conn.served_on = conn.sock

@@ -28,7 +28,7 @@ class _Refused(HttpError, PermanentError):
     pass
 
 
-class _Troubled(HttpError, RetryableError):
+class _ServerError(HttpError, RetryableError):
     pass
 
 
@@ -93,7 +93,7 @@ class Response:
         elif self.status == 503:
             error = _Busy("SERVER_ERROR", message, None)
         elif self.status in (408, 425) or self.status >= 500:
-            error = _Troubled("SERVER_ERROR", message)
+            error = _ServerError("SERVER_ERROR", message)
         elif self.status in (404, 410):
             error = _Refused("NOT_FOUND", message)
         elif self.status in (401, 403, 407):

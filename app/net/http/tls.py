@@ -21,7 +21,7 @@ def tls_context() -> ssl.SSLContext:
 def _context(file: str | None, folder: str | None) -> ssl.SSLContext:
     context = ssl.create_default_context()
     try:
-        # OpenSSL passes over a bad file in silence, and Python on macOS has no system roots.
+        # OpenSSL ignores a bad file silently, and Python on macOS has no system roots.
         context.load_verify_locations(file or certifi.where(), folder or None)
     except OSError as error:
         reason = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror

@@ -7,6 +7,7 @@ import os
 import shutil
 import threading
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from email.utils import formatdate
@@ -305,7 +306,33 @@ def test_only_errors_that_may_pass_are_retried(get, server, status, code, attemp
     assert (len(with_a_range), len(server.requests)) == (attempts, attempts + (status == 403))
 
 
-def test_content_encoding_is_not_undone(get, server):
+@pytest.mark.parametrize(
+    ("name", "encoding", "sent", "kept"),
+    [
+        ("a.csv", "gzip", gzip.compress(b"a,b"), b"a,b"),
+        ("a.csv", "deflate", zlib.compress(b"a,b"), b"a,b"),
+        ("a.csv", "gzip", b"a,b", b"a,b"),
+        ("a.csv", "UTF-8", b"a,b", b"a,b"),
+        ("a.csv.gz", "gzip", ONCE := gzip.compress(b"a,b"), ONCE),
+        ("a.csv.gz", "gzip", gzip.compress(ONCE), ONCE),
+    ],
+    ids=["gzip", "deflate", "mislabelled", "a charset", "the file itself", "twice"],
+)
+def test_content_encoding_is_undone_unless_it_is_the_files_own(
+    get, server, name, encoding, sent, kept
+):
+    url = server.add(f"/{name}", sent, headers={"Content-Encoding": encoding})
+    assert saved(get(url, extract=False)) == kept
+
+
+def test_an_encoded_file_is_checked_after_decoding_and_a_cut_one_fails(get, server):
+    packed, headers = gzip.compress(DATA), {"Content-Encoding": "gzip"}
+    url = server.add("/a.bin", packed, headers=headers)
+    assert saved(get(url, sha256=hashlib.sha256(DATA).hexdigest())) == DATA
+    assert "cut short" in get(server.add("/b.bin", packed[:-9], headers=headers)).error.message
+
+
+def test_a_checksum_of_the_encoded_bytes_keeps_them(get, server):
     packed = gzip.compress(DATA)
     url = server.add("/a.tar.gz", packed, headers={"Content-Encoding": "gzip"})
     assert saved(get(url, extract=False, sha256=hashlib.sha256(packed).hexdigest())) == packed
