@@ -13,8 +13,14 @@ class Reason(Enum):
     PRIVATE = "The post is private"
     REMOVED = "The post was removed, or never existed"
     REGION_LOCKED = "The post is not available in this region"
-    LOGIN_REQUIRED = "The site asks for a login, so it needs a signed-in browser's cookies"
-    CHALLENGE = "The site answers with a challenge to prove that a person is there"
+    LOGIN_REQUIRED = (
+        "The site asks for a login: give a signed-in browser's cookies, "
+        "or save them with `tugline login`"
+    )
+    CHALLENGE = (
+        "The site asks for proof that a person is there: pass its check in a browser, "
+        "then give that browser's cookies"
+    )
     DRM = "The video is protected by DRM"
     LIVE_STREAM = "This is a live stream; submit it again once it has ended"
     NO_VIDEO = "The page has no video"
@@ -24,6 +30,14 @@ class Reason(Enum):
 class Unavailable(PermanentError):
     def __init__(self, reason: Reason, detail: str | None = None) -> None:
         super().__init__(reason.name, f"{reason.value} ({detail})" if detail else reason.value)
+
+
+class MembersOnly(Unavailable):
+    """Unlike other login walls, this one does not show that a saved login has expired."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(Reason.LOGIN_REQUIRED)
+        self.message = f"The video is for members only, so it needs a member's cookies ({detail})"
 
 
 class NothingShown(Unavailable):

@@ -1,4 +1,4 @@
-"""What is saved beside a video: its subtitles and its thumbnail."""
+"""What is saved beside a video: its subtitles, its thumbnail and its post's photos."""
 
 import re
 from functools import partial
@@ -7,9 +7,9 @@ from pathlib import Path
 from app.core.errors import JobError, PermanentError, RetryableError
 from app.jobs.running.context import JobContext
 from app.media.choices import Choices
-from app.media.errors import is_final
+from app.media.errors import Reason, Unavailable, is_final
 from app.media.fetch.fallbacks import Fetched
-from app.media.find.candidates import Subtitles, Video
+from app.media.find.candidates import Post, Subtitles, Video
 from app.media.find.finder import Finder
 from app.media.formats import Format
 from app.media.loading import load
@@ -18,6 +18,7 @@ from app.media.waiting import Deadline, interruptibly
 
 _IMAGE_WAIT_S = 10
 _MAX_SUBTITLE_BYTES = 32 * 1024 * 1024
+_MAX_PHOTO_BYTES = 64 * 1024 * 1024
 _WEB_PAGE = re.compile(rb"\W*(!doctype\s+)?html\b", re.IGNORECASE)
 
 
@@ -48,6 +49,30 @@ def subtitles_of(
             )
             message = f"{which} could be fetched: {reason}" if reason else f"{which} are offered"
             choices.warn(context, "SUBTITLES_MISSING", message)
+    return found
+
+
+def photos_of(context: JobContext, finder: Finder, post: Post, choices: Choices) -> dict[int, Path]:
+    """Files by their number in the post. One that cannot be had is a warning, unless it is all."""
+    thumbnail = load("app.media.mp4.thumbnail")
+    found: dict[int, Path] = {}
+    failure: JobError | None = None
+    for number, photo in enumerate(() if choices.audio_only else post.photos, 1):
+        try:
+            read = partial(_read, finder, photo, photo.url, _MAX_PHOTO_BYTES)
+            data = interruptibly(read, context.alive)
+            if not (suffix := thumbnail.image_suffix(data)):
+                raise PermanentError("INVALID_MEDIA", "What the site sent is not a whole image")
+        except JobError as error:
+            if not is_final(error, context.job):
+                raise
+            failure = error
+            choices.warn(context, "PHOTO_MISSING", f"Photo {number} was not saved. {error}")
+        else:
+            found[number] = context.staging / f"photo-{number}{suffix}"
+            found[number].write_bytes(data)
+    if not (found or post.videos):
+        raise failure or Unavailable(Reason.NO_VIDEO, "the post has only photos")
     return found
 
 

@@ -1,6 +1,7 @@
 """The body of a media job: find, fetch, validate, save. Or, for a playlist, list."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,7 +17,7 @@ from app.jobs.running.context import JobContext
 from app.media import naming
 from app.media.choices import Choices
 from app.media.errors import is_final
-from app.media.extras import subtitles_of, thumbnail_of
+from app.media.extras import photos_of, subtitles_of, thumbnail_of
 from app.media.fetch.fallbacks import Fallbacks, Fetched
 from app.media.find.candidates import Post
 from app.media.find.entries import Listed, Listing, split_entry_url
@@ -93,7 +94,10 @@ def _save(
         subtitles = subtitles_of(context, finder, video, one, choices)
         stem = submission.folder / naming.stem_of(post, url, index, choices, listed)
         saving.plan_video(one.path, subtitles, stem)
-    if image := thumbnail_of(context, finder, post.videos[0], fetched[0]):
+    for number, photo in photos_of(context, finder, post, choices).items():
+        stem = submission.folder / naming.stem_of(replace(post, videos=[]), url, 0, choices, listed)
+        saving.plan_video(photo, {}, Path(f"{stem} photo {number}"))
+    if fetched and (image := thumbnail_of(context, finder, post.videos[0], fetched[0])):
         saving.plan_thumbnail(image)
 
     def publish(session: Session) -> None:
@@ -105,7 +109,7 @@ def _save(
         "sizes": saving.sizes,
         "subtitles": list(map(str, saving.subtitles)),
         "thumbnail": saving.thumbnail and str(saving.thumbnail),
-        "source_type": fetched[0].source_type,
+        "source_type": fetched[0].source_type if fetched else "direct",
         "account": account,
         "title": title,
         "date": post.date,

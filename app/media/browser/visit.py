@@ -1,7 +1,6 @@
 """Opens a page and watches it, pressing Play if need be, until its video is known."""
 
 import asyncio
-import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -158,10 +157,8 @@ class Visit:
         documents, self._unread = self._unread, []
         if found := post_at(self._url) or post_at(self._page.url):
             site, post_id = found
-            for document, source_url in documents:
-                with suppress(ValueError, RecursionError):
-                    if post := site.read(json.loads(document), post_id, source_url):
-                        return _referred(post, self._page.url)
+            if post := site.read_any(documents, post_id):
+                return _referred(post, self._page.url)
         return None
 
     def _embeds(self) -> list[Embed]:
@@ -355,7 +352,8 @@ def _referred(post: Post, url: str) -> Post:
         replace(video, sources=[replace(source, referer=url) for source in video.sources])
         for video in post.videos
     ]
-    return replace(post, videos=videos, url=url)
+    photos = tuple(replace(photo, referer=url) for photo in post.photos)
+    return replace(post, videos=videos, photos=photos, url=url)
 
 
 async def _close(popup: Page) -> None:

@@ -33,6 +33,7 @@ class Video:
     duration_s: float | None = None
     subtitles: tuple[Subtitles, ...] = ()  # Best first.
     chapters: tuple[Chapter, ...] = ()
+    quoted_from: "Post | None" = None  # The post that it belongs to, if that is another.
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,9 @@ class Post:
     # Its videos one by one, if they stand alone, for when one of them cannot be had.
     entries: tuple[PlaylistEntry, ...] = ()
     warnings: tuple[tuple[str, str], ...] = ()  # Codes and messages.
+    photos: tuple[Format, ...] = ()  # At full size.
+    quoted: "Post | None" = None
+    key: str | None = None  # From its extractor, and the same under any link to it.
 
 
 def has_video_suffix(url: str) -> bool:

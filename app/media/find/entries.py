@@ -17,6 +17,8 @@ class PlaylistEntry:
     reference: dict[str, Any] | None = None  # How yt-dlp named it, which can say more than `url`.
     referer: str | None = None  # The page that embeds it.
     section: int = 0  # Tells apart the playlists within a listing, such as a channel's tabs.
+    duration_s: float | None = None
+    is_out: bool = True  # False for a premiere that is yet to come, or a stream that is live.
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Listing:
     title: str | None = None
     account: str | None = None
     leave_section: Callable[[], None] = lambda: None  # Fetch no more of the last entry's section.
+    description: str | None = None
+    image: str | None = None
 
 
 @dataclass(frozen=True)

@@ -159,7 +159,10 @@ class Finder:
 
     def _ends_the_attempt(self, error: JobError, url: str) -> bool:
         job = self._context.job
-        if error.code in ("RATE_LIMITED", "EXTRACTION_TIMEOUT") or split_entry_url(url)[1]:
+        if (
+            error.code in ("RATE_LIMITED", "PROCESSING", "EXTRACTION_TIMEOUT")
+            or split_entry_url(url)[1]
+        ):
             return True
         if not isinstance(error, PermanentError):
             return job.attempt < job.max_attempts

@@ -1,4 +1,4 @@
-"""Makes a video's thumbnail: the post's own image, else a frame."""
+"""Checks images, and makes a video's thumbnail from the post's own image or else a frame."""
 
 import io
 import logging
@@ -16,13 +16,14 @@ MAX_IMAGE_BYTES = 20 * 1024 * 1024
 
 _IMAGES = {"format_whitelist": "jpeg_pipe,png_pipe,webp_pipe,gif,gif_pipe,bmp_pipe,mov"}
 _MAX_PIXELS = {"max_pixels": str(64 * 1024 * 1024)}
+_SUFFIXES = {"mjpeg": ".jpg", "hevc": ".heic", "av1": ".avif"}
 
 log = logging.getLogger(__name__)
 
 
-def make_thumbnail(image: Callable[[], bytes] | None, video: Path) -> bytes | None:
+def make_thumbnail(image: Callable[[], bytes] | None, video: Path | None) -> bytes | None:
     """Always a JPEG. None if neither way works, which is no reason to lose the video."""
-    for make in (image and (lambda: _from_image(image())), lambda: _from_video(video)):
+    for make in (image and (lambda: _from_image(image())), video and (lambda: _from_video(video))):
         try:
             if make:
                 return make()
@@ -31,10 +32,28 @@ def make_thumbnail(image: Callable[[], bytes] | None, video: Path) -> bytes | No
     return None
 
 
-def _from_image(data: bytes) -> bytes:
+def image_suffix(data: bytes) -> str | None:
+    """None unless the data is a whole image."""
+    try:
+        codec, _ = _decode(data)
+    except (av.FFmpegError, StopIteration, IndexError):
+        return None
+    # A JPEG that is cut short still decodes, but its last scan has no end marker.
+    if codec == "mjpeg" and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda"):
+        return None
+    return _SUFFIXES.get(codec, f".{codec}")
+
+
+def _decode(data: bytes) -> tuple[str, av.VideoFrame]:
     with av.open(io.BytesIO(data), "r", container_options=_IMAGES, options=_MAX_PIXELS) as image:
-        frame = next(image.decode(video=0))
-    return data if data.startswith(b"\xff\xd8") else _jpeg(frame)
+        return image.streams.video[0].codec_context.codec.canonical_name, next(
+            image.decode(video=0)
+        )
+
+
+def _from_image(data: bytes) -> bytes:
+    codec, frame = _decode(data)
+    return data if codec == "mjpeg" else _jpeg(frame)
 
 
 def _from_video(path: Path) -> bytes | None:

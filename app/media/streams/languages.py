@@ -2,6 +2,9 @@
 
 import re
 
+# Sites label written Chinese by its script or by a region that uses the script.
+_CHINESE_SCRIPTS = {"cn": "hans", "sg": "hans", "tw": "hant", "hk": "hant", "mo": "hant"}
+
 
 def same_language(one: str | None, other: str | None) -> bool:
     """`en`, `eng` and `en-US` are one language; `en-GB` and `en-US` are not."""
@@ -26,6 +29,8 @@ def iso_639_2(language: str | None) -> str | None:
 
 def _parts(tag: str) -> tuple[str, str]:
     language, _, region = tag.strip().lower().replace("_", "-").partition("-")
+    if language in ("zh", "zho", "chi"):
+        region = _CHINESE_SCRIPTS.get(region, region.partition("-")[0])
     return language, region
 
 

@@ -8,24 +8,32 @@ from yt_dlp.networking.exceptions import CertificateVerifyError, HTTPError, Tran
 from yt_dlp.utils import ContentTooShortError, ExtractorError, GeoRestrictedError
 from yt_dlp.version import __version__
 
-from app.core.errors import JobError, PermanentError, from_os_error
-from app.media.errors import BrokenMedia, Reason, Unavailable
+from app.core.errors import HostBusy, JobError, PermanentError, Snooze, from_os_error
+from app.media.errors import BrokenMedia, MembersOnly, Reason, Unavailable
 from app.media.find.access_errors import status_error
-from app.media.ytdlp.cautions import COOKIES_EXPIRED, presentable, warnings_in
+from app.media.ytdlp.messages import COOKIES_EXPIRED, presentable, warnings_in
 from app.media.ytdlp.session import YtdlpSession
 from app.net.http.responses import NetworkError
 
 _REFUSALS = {
     Reason.DRM: r"\bDRM\b",
     Reason.CHALLENGE: r"not a bot|captcha|anti-bot",
-    Reason.LIVE_STREAM: r"live event will begin|premieres in",
+    Reason.LIVE_STREAM: r"live event (will begin|has ended)|premiere(s in| will begin)",
     Reason.PRIVATE: r"\bprivate\b|(?<!password.)protected (tweet|post|account)",
     Reason.REGION_LOCKED: r"geo.?(restrict|block)|your (country|location|region)",
     Reason.REMOVED: r"removed|deleted|suspended|terminated|does not exist|no longer available",
     Reason.LOGIN_REQUIRED: r"--cookies|log ?in|sign in|authenticat|registered users",
     Reason.NO_VIDEO: r"no video (could be found )?in this",
 }
-_PASSING = re.compile(r"try again later|temporarily unavailable|rate.limited by", re.IGNORECASE)
+# Refusals of the whole client that pass with time, and the seconds to hold the host for each.
+_RATE_LIMITS = {
+    r"rate.limited by|exceeded the rate.limit|rate.limit reached": 20 * 60,  # YouTube, Instagram
+    r"\(412\)|HTTP Error 412": 5 * 60,  # Bilibili
+    r"try (again )?later|too many requests": 60,
+}
+_PROCESSING = re.compile(r"\b(is|still|being|we.re) process(ing|ed)\b", re.IGNORECASE)
+_PROCESSING_WAIT_S = 120
+_MEMBERS_ONLY = re.compile(r"members.only|join this channel|channel.s members", re.IGNORECASE)
 
 
 def extraction_failure(session: YtdlpSession, error: Exception) -> JobError:
@@ -33,11 +41,18 @@ def extraction_failure(session: YtdlpSession, error: Exception) -> JobError:
     if session.guard and session.guard.refusals:
         return session.guard.refusals[0]
     url = session.last_failure[0] if session.last_failure else ""
-    trouble = _network_failure(error, url)
-    if trouble and (trouble.code == "BAD_CERTIFICATE" or not isinstance(trouble, PermanentError)):
-        trouble.message = f"yt-dlp says: {said}"
-        return trouble
-    if _PASSING.search(said):
+    network_error = _network_failure(error, url)
+    if network_error and (
+        network_error.code == "BAD_CERTIFICATE" or not isinstance(network_error, PermanentError)
+    ):
+        network_error.message = f"yt-dlp says: {said}"
+        return network_error
+    for words, hold_s in _RATE_LIMITS.items():
+        if re.search(words, said, re.IGNORECASE):
+            return HostBusy("RATE_LIMITED", f"yt-dlp says: {said}", hold_s)
+    if _PROCESSING.search(said):
+        return Snooze("PROCESSING", f"yt-dlp says: {said}", _PROCESSING_WAIT_S)
+    if "temporarily unavailable" in said.lower():
         return NetworkError("SERVER_ERROR", f"yt-dlp says: {said}")
     if COOKIES_EXPIRED in warnings_in(session.warnings):
         return Unavailable(Reason.LOGIN_REQUIRED, f"the given ones have expired: {said}")
@@ -47,6 +62,8 @@ def extraction_failure(session: YtdlpSession, error: Exception) -> JobError:
             return Unavailable(Reason.REGION_LOCKED, f"yt-dlp says: {said}")
         if isinstance(cause, ExtractorError) and cause.expected:
             told = re.sub(r"\w+://\S+", "", cause.orig_msg)
+            if _MEMBERS_ONLY.search(told):
+                return MembersOnly(f"yt-dlp says: {said}")
             for reason, words in _REFUSALS.items():
                 if re.search(words, told, re.IGNORECASE):
                     return Unavailable(reason, f"yt-dlp says: {said}")

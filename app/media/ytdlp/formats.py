@@ -58,6 +58,8 @@ def read_video(info: Info, page_url: str, choices: Choices, downloader: Download
     forms = [form for form in forms if not is_music(form, forms)]
     forms = [form for form in forms if not _is_doubtful(form)] or forms
     sources = list(_formats(forms, page_url, choices, downloader))
+    if not sources and info.get("live_status") == "post_live":
+        raise Unavailable(Reason.LIVE_STREAM, "its recording is not ready")
     is_clip = info.get("section_end") is not None
     chapters = [
         Chapter(chapter["title"], chapter["start_time"], chapter["end_time"])
@@ -67,6 +69,13 @@ def read_video(info: Info, page_url: str, choices: Choices, downloader: Download
     subtitles = tuple(_subtitles(info, page_url, choices, downloader))
     duration_s = None if is_clip else info.get("duration")
     return Video(sources, info.get("thumbnail"), duration_s, subtitles, tuple(chapters))
+
+
+def is_preview(info: Info) -> bool:
+    """SoundCloud marks its 30-second previews only in the formats' ids."""
+    return all(
+        str(form.get("format_id")).endswith("_preview") for form in info.get("formats") or [info]
+    )
 
 
 def spoken_languages(info: Info) -> set[str]:

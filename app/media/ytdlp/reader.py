@@ -1,28 +1,31 @@
 """Asks an extractor about a link, and reads its answer as a post or a listing."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
-from urllib.parse import urldefrag
+from urllib.parse import urldefrag, urlsplit
 
-from yt_dlp.utils import PagedList, unsmuggle_url
+from yt_dlp.utils import PagedList, float_or_none, unsmuggle_url
 
 from app.core.errors import InputError, JobError, PermanentError
 from app.core.urls import parse_http_url
 from app.jobs.running.context import JobContext
 from app.media.choices import Choices
 from app.media.errors import Reason, Unavailable
-from app.media.find.candidates import Post, day_of
+from app.media.find.candidates import Post, Video, day_of
 from app.media.find.entries import Listing, PlaylistEntry, entry_url, split_entry_url
 from app.media.find.sites import post_at
+from app.media.formats import Format
 from app.media.streams.languages import same_language
 from app.media.waiting import Deadline, interruptibly
-from app.media.ytdlp.cautions import LISTING_CUT, warnings_in
 from app.media.ytdlp.extractors import GENERIC, extractor_for
 from app.media.ytdlp.failures import extraction_failure
-from app.media.ytdlp.formats import read_video, spoken_languages
+from app.media.ytdlp.formats import is_preview, read_video, spoken_languages
+from app.media.ytdlp.messages import LISTING_CUT, warnings_in
 from app.media.ytdlp.session import PLAYLIST_TYPES, Info, YtdlpSession
 from app.media.ytdlp.tracks import TrackDownload
 from app.net.http.access import Access
@@ -30,6 +33,8 @@ from app.net.http.access import Access
 T = TypeVar("T")
 
 _MOST_IN_A_POST = 20
+_PHOTOS = "photos"  # The entry id that stands for a post's photos.
+_JSON_SCRIPT = re.compile(rb'<script[^<>]+type="application/json"[^<>]*>([^<]+)')
 _IN_PARTS = ("BiliBili",)  # To these extractors, the parts of one post are a playlist.
 # What a listing may know of an entry that the entry's own address does not tell.
 _TOLD = ("id", "title", "description", "timestamp", "upload_date", "uploader", "thumbnail")
@@ -41,12 +46,60 @@ class InfoReader:
         self._url, self._entry_id = split_entry_url(url)
         self._choices = choices
         self._section, self._is_leaving = 0, False
+        # Some extractors give subtitles only when they are asked to write them.
+        session.params |= dict.fromkeys(
+            ("writesubtitles", "writeautomaticsub"), bool(choices.subtitles)
+        )
 
     def read(self, reference: Info) -> Post | Listing:
         """`reference` is a link in yt-dlp's form, with the extractor that is to read it."""
-        return self._read(self._resolve(reference), picks=reference["url"] == self._url)
+        self._session.is_recording = bool(post_at(self._url))
+        try:
+            found = self._read(self._resolve(reference), picks=reference["url"] == self._url)
+        except PermanentError:
+            if (post := self._from_site()) and post.photos and self._entry_id in (None, _PHOTOS):
+                return replace(post, videos=[]) if self._entry_id else post
+            raise
+        finally:
+            self._session.is_recording = False
+        post = self._from_site() if isinstance(found, Post) else None
+        return self._completed(found, post) if post and isinstance(found, Post) else found
+
+    def _from_site(self) -> Post | None:
+        """What the site's handler makes of the responses that the extractor has loaded."""
+        if known := post_at(self._url):
+            site, post_id = known
+            documents = (
+                (bytes(document), url)
+                for url, body in self._session.recorded
+                for document in (_JSON_SCRIPT.findall(body) or [body])
+            )
+            with suppress(Unavailable):
+                if post := site.read_any(documents, post_id):
+                    photos = tuple(replace(photo, referer=self._url) for photo in post.photos)
+                    return replace(post, photos=photos, url=self._url)
+        return None
+
+    def _completed(self, found: Post, post: Post) -> Post:
+        """Extractors leave out photos, and give a quoted video to the account that quotes it."""
+        own = {_image_of(video) for video in post.videos if not video.quoted_from}
+        videos = [
+            video if _image_of(video) in own else replace(video, quoted_from=post.quoted)
+            for video in found.videos
+        ]
+        found = replace(found, videos=videos)
+        return found if self._entry_id else self._with_photos(found, post.photos)
+
+    def _with_photos(self, post: Post, photos: tuple[Format, ...]) -> Post:
+        """If the post has to be split into one job for each video, the photos get one too."""
+        entry = PlaylistEntry(_PHOTOS, entry_url(self._url, _PHOTOS), post.title)
+        entries = (*post.entries, entry) if post.entries and photos else post.entries
+        return replace(post, photos=photos, entries=entries)
 
     def _read(self, info: Info, picks: bool) -> Post | Listing:
+        photos = _photo_slides(info, self._url)
+        if photos and self._entry_id == _PHOTOS:
+            return self._post(info, [], photos=photos)
         if picks and self._entry_id is not None:
             info = self._resolve(self._pick(info))
         if info.get("_type") not in PLAYLIST_TYPES:
@@ -57,9 +110,16 @@ class InfoReader:
             if info["_type"] == "multi_video":
                 info["entries"] = items
                 return self._post(info, list(map(self._resolve, items)))
-            if 0 < len(items) <= _MOST_IN_A_POST and self._are_one_post(items):
-                return self._post_of_several(info, items)
-        return Listing(self._entries(info), info.get("title"), _account(info), self._leave_section)
+            if (items or photos) and len(items) <= _MOST_IN_A_POST and self._are_one_post(items):
+                return self._post_of_several(info, items, photos)
+        return Listing(
+            self._entries(info),
+            info.get("title"),
+            _account(info),
+            self._leave_section,
+            info.get("description"),
+            _best_image(info),
+        )
 
     def _leave_section(self) -> None:
         self._is_leaving = True
@@ -98,27 +158,36 @@ class InfoReader:
         """Unlike a playlist's videos, a carousel's slides have no pages or titles of their own."""
         are_slides = all(_is_video(item) and not self._own_page(item) for item in items)
         titles = {item.get("title") for item in items}
-        return bool(post_at(self._url)) or (are_slides and len(titles) == 1)
+        return bool(post_at(self._url)) or (are_slides and len(titles) <= 1)
 
-    def _post_of_several(self, info: Info, items: list[Info]) -> Post | Listing:
+    def _post_of_several(
+        self, info: Info, items: list[Info], photos: tuple[Format, ...]
+    ) -> Post | Listing:
         entries = tuple(self._listed(info))
         try:
-            return self._post(info, list(map(self._resolve, items)), entries)
+            return self._post(info, list(map(self._resolve, items)), entries, photos)
         except Unavailable:
             if len(entries) == 1:
                 raise
+            entries = self._with_photos(Post([], entries=entries), photos).entries
             return Listing(iter(entries), info.get("title"), _account(info))
 
-    def _post(self, info: Info, parts: list[Info], entries: tuple[PlaylistEntry, ...] = ()) -> Post:
+    def _post(
+        self,
+        info: Info,
+        parts: list[Info],
+        entries: tuple[PlaylistEntry, ...] = (),
+        photos: tuple[Format, ...] = (),
+    ) -> Post:
         page_url = info.get("webpage_url") or self._url
         downloader = partial(TrackDownload, self._session)
         videos = [read_video(part, page_url, self._choices, downloader) for part in parts]
-        if not (videos and all(video.sources for video in videos)):
+        if not ((videos or photos) and all(video.sources for video in videos)):
             raise Unavailable(
                 Reason.UNSUPPORTED_MEDIA, "yt-dlp offers no version that we can fetch"
             )
-        about = parts[0] | {name: value for name, value in info.items() if value}
-        return Post(
+        about = next(iter(parts), {}) | {name: value for name, value in info.items() if value}
+        post = Post(
             videos,
             about.get("id") and str(about["id"]),
             about.get("title"),
@@ -127,12 +196,22 @@ class InfoReader:
             date=_date(about),
             description=about.get("description"),
             entries=entries if len(entries) > 1 else (),
-            warnings=tuple(self._warnings(about, parts)),
+            warnings=tuple(self._warnings(about, parts, videos)) if parts else (),
+            key=None if self._entry_id else _key(about),
         )
+        return self._with_photos(post, photos)
 
-    def _warnings(self, about: Info, parts: list[Info]) -> Iterator[tuple[str, str]]:
-        cautions = warnings_in(self._session.warnings)
-        yield from (caution for caution in cautions.items() if caution[0] != LISTING_CUT)
+    def _warnings(
+        self, about: Info, parts: list[Info], videos: list[Video]
+    ) -> Iterator[tuple[str, str]]:
+        said = list(self._session.warnings)
+        # YouTube nearly always skips some client's formats, which matters only if no other
+        # client gave the separate tracks that hold the better versions.
+        if not any(source.audio or source.has_video is False for source in videos[0].sources):
+            said += self._session.skipped_formats
+        yield from (warning for warning in warnings_in(said).items() if warning[0] != LISTING_CUT)
+        if is_preview(parts[0]):
+            yield "PREVIEW_ONLY", "The site offers only a preview"
         if about.get("section_end") is not None:
             yield "WHOLE_VIDEO", "The link is a clip of a longer video, all of which was saved"
         wanted, spoken = self._choices.audio_language, spoken_languages(parts[0])
@@ -175,7 +254,15 @@ class InfoReader:
                 kept = ("_type", "url", "ie_key", *told)
                 reference = {k: item[k] for k in kept if isinstance(item.get(k), str | int | float)}
             yield PlaylistEntry(
-                name, url, item.get("title"), _date(item), reference, section=self._section
+                name,
+                url,
+                item.get("title"),
+                _date(item),
+                reference,
+                section=self._section,
+                duration_s=float_or_none(item.get("duration")),
+                is_out=item.get("live_status") not in ("is_upcoming", "is_live")
+                and not item.get("is_live"),
             )
 
     def _entries(self, playlist: Info) -> Iterator[PlaylistEntry]:
@@ -225,6 +312,34 @@ def _is_at_hand(entries: Any) -> bool:
 
 def _is_video(item: Info) -> bool:
     return item.get("_type") in (None, "video")
+
+
+def _photo_slides(info: Info, page_url: str) -> tuple[Format, ...]:
+    """In a carousel, a photo is an entry that has images and no formats."""
+    entries = info["entries"] if isinstance(info.get("entries"), list | tuple) else ()
+    slides = (item for item in entries if item and _is_video(item))
+    urls = (_best_image(item) for item in slides if not (item.get("url") or item.get("formats")))
+    return tuple(Format(url, referer=page_url) for url in urls if url)
+
+
+def _best_image(info: Info) -> str | None:
+    def merit(image: Info) -> tuple[int, int]:
+        return image.get("preference") or 0, image.get("width") or 0
+
+    best: Info = max(reversed(info.get("thumbnails") or []), key=merit, default={})
+    return best.get("url") or info.get("thumbnail")
+
+
+def _image_of(video: Video) -> str:
+    return (video.thumbnail or "").partition("?")[0]
+
+
+def _key(info: Info) -> str | None:
+    """The host and title count too: some extractors serve many sites, or give each video one id."""
+    if not info.get("id") or info.get("extractor_key") in (None, GENERIC):
+        return None
+    host = re.sub(r"^(www|m)\.", "", urlsplit(info.get("webpage_url") or "").netloc)
+    return f"{info['extractor_key']}:{host}:{info['id']}:{info.get('title')}"
 
 
 def _account(info: Info) -> str | None:

@@ -1,6 +1,7 @@
 """yt-dlp on a job's terms: its cookies, headers, proxy and address rule, and its cancellation."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -20,6 +21,7 @@ from app.jobs.running.context import JobContext
 from app.media.guard import open_guard
 from app.media.ytdlp.extractors import all_extractors
 from app.media.ytdlp.handlers import adapt_handlers, show_header_cookies
+from app.media.ytdlp.messages import SKIPPED_FORMATS
 from app.net.http.access import Access, secret_headers
 from app.net.http.address import rule_for
 from app.net.http.cookies import from_jar, jar_cookie
@@ -29,6 +31,7 @@ Info = dict[str, Any]
 
 PLAYLIST_TYPES = ("playlist", "multi_video", "compat_list")
 _BLOCK = 256 * 1024
+_MOST_RECORDED_BYTES = 8 * 1024 * 1024
 _NODE = Path(playwright.__file__).with_name("driver") / "node"
 
 
@@ -41,6 +44,9 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
         self.context = context
         self.last_failure: tuple[str, Exception] | None = None  # A URL, and what it met.
         self.warnings: deque[str] = deque(maxlen=200)
+        self.skipped_formats: deque[str] = deque(maxlen=20)  # Told only in debug lines.
+        self.is_recording = False
+        self.recorded: list[tuple[str, bytearray]] = []  # The URLs and bodies of responses.
         self.on_response: Callable[[Any], None] = _ignore
         self.on_progress: Callable[[Info], None] = _ignore
         self.on_read: Callable[[int], None] = _ignore
@@ -73,6 +79,10 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
 
     def report_warning(self, message: object, only_once: bool = False) -> None:
         self.warnings.append(str(message))
+
+    def write_debug(self, message: object, only_once: bool = False) -> None:
+        if re.search(SKIPPED_FORMATS, str(message)):
+            self.skipped_formats.append(str(message))
 
     def stop_watching(self) -> None:
         self.on_response = self.on_read = self.on_progress = _ignore
@@ -127,6 +137,9 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
 
     def _watched(self, response: Any) -> Callable[..., bytes]:
         read: Callable[..., bytes] = response.read
+        body = bytearray() if self.is_recording else None
+        if body is not None:
+            self.recorded.append((response.url, body))
 
         def watched(amt: int | None = None) -> bytes:
             if amt is None or amt < 0:
@@ -143,6 +156,8 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
             except BaseException:
                 response.close()
                 raise
+            if body is not None and len(body) < _MOST_RECORDED_BYTES:
+                body.extend(block)
             return block
 
         return watched

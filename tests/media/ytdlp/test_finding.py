@@ -123,6 +123,9 @@ def test_a_passing_failure_is_tried_again(no_chromium, tube, server, save, home,
         ("Private video. Use --cookies-from-browser to sign in", "PRIVATE", "Private video."),
         ("This video has been removed by the uploader", "REMOVED", "by the uploader"),
         ("Only for members. Use --cookies for the authentication", "LOGIN_REQUIRED", "members"),
+        ("Join this channel to get access to members-only content", "LOGIN_REQUIRED", "cookies"),
+        ("Sign in to confirm you're not a bot. Use --cookies", "CHALLENGE", "browser's cookies"),
+        ("This live event has ended.", "LIVE_STREAM", "has ended"),
         ("No player at https://cdn.test/a?sig=hush today", "EXTRACTOR_FAILED", "No player at"),
     ],
 )
@@ -134,6 +137,49 @@ def test_its_real_reason_is_shown_without_addresses_or_flags(
     assert "yt-dlp" in job.error.message
     assert words in job.error.message
     assert not any(part in job.error.message for part in ("hush", "cdn.test", "--"))
+
+
+@pytest.mark.parametrize(
+    ("refusal", "holds_the_host"),
+    [
+        ("Video unavailable. The current session has been rate-limited by YouTube", True),
+        ("Request is blocked by server (412), please wait and try later.", True),
+        ("Redirected to the login page. You have exceeded the rate-limit. Use --cookies", True),
+        ("This video is processing", False),
+    ],
+)
+def test_a_refusal_that_passes_with_time_costs_no_attempt(
+    no_chromium, tube, save, home, refusal, holds_the_host
+):
+    home.env["TUGLINE_MAX_ATTEMPTS"] = "1"
+    job = save(tube.add("tides", refusal=refusal))
+    assert (job.status, job.attempt) == ("PENDING", 0)
+    assert bool(home.sql("SELECT * FROM busy_hosts")) == holds_the_host
+    tube.video("tides")
+    home.end_waits()
+    assert saved(home.work(job)) == whole()
+
+
+def test_a_preview_that_only_its_format_id_tells_is_a_warning(no_chromium, tube, save):
+    job = save(tube.video("tides", tube.form(format_id="http_mp3_0_0_preview")))
+    assert [warning.code for warning in job.warnings] == ["PREVIEW_ONLY"]
+
+
+@pytest.mark.parametrize(("acodec", "codes"), [("aac", ["VERSIONS_MISSING"]), ("none", [])])
+def test_formats_skipped_in_a_debug_line_matter_if_no_separate_tracks_are_left(
+    no_chromium, tube, save, acodec, codes
+):
+    forms = [tube.form(acodec=acodec), *[tube.form(vcodec="none")] * (acodec == "none")]
+    debug = "web client https formats require a GVS PO Token which was not provided."
+    assert [
+        warning.code for warning in save(tube.video("a", *forms, debug=debug)).warnings
+    ] == codes
+
+
+def test_subtitles_that_are_given_only_on_request_arrive(no_chromium, tube, save):
+    offered = {"zh-Hans": [{"ext": "srt", "data": "1\n00:00:00,000 --> 00:00:01,000\nHi\n"}]}
+    job = save(tube.video(on_request=offered), subtitles="zh-CN")
+    assert [file.rpartition("]")[2] for file in job.result["subtitles"]] == [".zh-Hans.srt"]
 
 
 def test_a_preview_is_saved_with_a_warning_or_refused_if_strict(no_chromium, tube, save, home):
@@ -165,7 +211,7 @@ def test_a_decoration_does_not_stand_in_for_what_the_extractor_missed(chromium, 
     assert failure(job, home) == "EXTRACTOR_FAILED"
 
 
-def test_a_posts_videos_are_saved_together_without_its_photos(no_chromium, tube, save):
+def test_a_posts_videos_are_saved_together(no_chromium, tube, save):
     slides = [{"id": "1", "formats": [tube.form()]}, {"id": "2"}, {"id": "3", **tube.form("b.mp4")}]
     job = save(tube.playlist("post", [{"title": "Slide"} | slide for slide in slides]))
     assert [content_of(file) for file in job.result["files"]] == [whole(), whole(OTHER, 3)]

@@ -1,8 +1,10 @@
 """What Tugline needs to know about one site."""
 
+import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
@@ -21,6 +23,14 @@ class Site(ABC):
 
         None if the document is about something else. Raises `Unavailable` if it refuses this post.
         """
+
+    def read_any(self, documents: Iterable[tuple[bytes | str, str]], post_id: str) -> Post | None:
+        """`documents` are JSON texts, each with the URL that it came from."""
+        for document, source_url in documents:
+            with suppress(ValueError, RecursionError):
+                if post := self.read(json.loads(document), post_id, source_url):
+                    return post
+        return None
 
     def owns(self, url: str) -> bool:
         host = f".{urlsplit(url).hostname}"

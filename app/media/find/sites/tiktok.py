@@ -28,17 +28,23 @@ class TikTok(Site):
             return None
         video = dig(item, "video")
         sources = list(_sources(video))
-        if not sources and dig(item, "isContentClassified"):
+        images = items(dig(item, "imagePost", "images"))
+        mirrors = (items(dig(image, "imageURL", "urlList")) for image in images)
+        photos = tuple(Format(urls[0]) for urls in mirrors if urls and text(urls[0]))
+        if not (sources or photos) and dig(item, "isContentClassified"):
             raise Unavailable(Reason.LOGIN_REQUIRED)
-        if not sources:
+        if not (sources or photos):
             raise Unavailable(Reason.NO_VIDEO, "the post has none that can be played")
         return Post(
-            [Video(sources, text(dig(video, "cover")), number(dig(video, "duration")))],
+            [Video(sources, text(dig(video, "cover")), number(dig(video, "duration")))]
+            if sources
+            else [],
             post_id,
             text(dig(item, "desc")),
             text(dig(item, "author", "uniqueId")),
             date=day_of(number(dig(item, "createTime"))),
             description=text(dig(item, "desc")),
+            photos=photos,
         )
 
 

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from dataclasses import replace
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 from urllib.parse import unquote
@@ -37,14 +38,25 @@ class X(Site):
 
 
 def _post(tweet: Any, post_id: str) -> Post:
+    """A post with no video of its own gives that of the post that it quotes."""
     tweet = _unwrap(dig(tweet, "legacy", "retweeted_status_result")) or tweet
-    videos = _videos(tweet) or _videos(_unwrap(dig(tweet, "quoted_status_result")))
-    if not videos:
+    post, quoted = _described(tweet), _described(_unwrap(dig(tweet, "quoted_status_result")))
+    videos = post.videos or [replace(video, quoted_from=quoted) for video in quoted.videos]
+    if not (videos or post.photos):
         raise Unavailable(Reason.NO_VIDEO, "the post has none of its own")
+    return replace(post, videos=videos, id=post_id, quoted=quoted if quoted.videos else None)
+
+
+def _described(tweet: Any) -> Post:
     words = re.sub(r"https?://t\.co/\S+", "", text(dig(tweet, "legacy", "full_text")) or "")
     account = _handle_in(dig(tweet, "core", "user_results", "result"))
     title, date = text(html.unescape(words)), _day(dig(tweet, "legacy", "created_at"))
-    return Post(videos, post_id, title, account, date=date, description=title)
+    media = items(dig(tweet, "legacy", "extended_entities", "media"))
+    videos = [video for video in map(_video, media + _card_media(tweet)) if video.sources]
+    urls = (text(dig(one, "media_url_https")) for one in media if dig(one, "type") == "photo")
+    # Without `name=orig`, X serves a smaller copy.
+    photos = tuple(Format(f"{url}{'&' if '?' in url else '?'}name=orig") for url in urls if url)
+    return Post(videos, None, title, account, date=date, description=title, photos=photos)
 
 
 def _day(created_at: Any) -> str | None:
@@ -60,11 +72,6 @@ def _unwrap(holder: Any) -> Any:
 
 def _handle_in(user: Any) -> str | None:
     return text(dig(user, "core", "screen_name") or dig(user, "legacy", "screen_name"))
-
-
-def _videos(tweet: Any) -> list[Video]:
-    media = items(dig(tweet, "legacy", "extended_entities", "media")) + _card_media(tweet)
-    return [video for video in map(_video, media) if video.sources]
 
 
 def _card_media(tweet: Any) -> list[Any]:

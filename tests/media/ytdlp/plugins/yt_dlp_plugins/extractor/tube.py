@@ -17,6 +17,10 @@ class TubeIE(InfoExtractor):
         info = self._download_json(api, name, impersonate=impersonate)
         if "warning" in info:
             self.report_warning(info.pop("warning"), name)
+        if "debug" in info:
+            self.write_debug(info.pop("debug"))
+        if "on_request" in info:
+            info["subtitles"] = self.extract_subtitles(info.pop("on_request"))
         if "list" in parse_qs(url) and self._yes_playlist("list", name):
             return self.url_result(f"{base}/tube/list")
         if "refusal" in info:
@@ -34,6 +38,9 @@ class TubeIE(InfoExtractor):
         if "page_size" in info:
             info["entries"] = OnDemandPagedList(partial(self._page, api), info["page_size"])
         return {"id": name, "title": name.title(), **info}
+
+    def _get_subtitles(self, offered):
+        return offered
 
     def _page(self, api, number):
         """Like YouTube's, it takes a page that stays incomplete for the playlist's end."""

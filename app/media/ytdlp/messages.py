@@ -1,16 +1,17 @@
-"""Those of yt-dlp's warnings that bear on what is saved, and its words made fit to show. No I/O."""
+"""Picks out the warnings of yt-dlp that affect the result, and cleans its messages. No I/O."""
 
 import re
 from collections.abc import Iterable
 
 COOKIES_EXPIRED, LISTING_CUT = "COOKIES_EXPIRED", "LISTING_CUT"
+SKIPPED_FORMATS = r"formats have been skipped as they are missing|formats require a \w* ?PO Token"
 
-# It warns of much else, such as a missing view count. Many extractors also try their luck with
-# manifests that do not exist, so a 404 says nothing.
+# It warns of much else, such as a missing view count. Many extractors also request manifests
+# that may not exist, so a 404 means nothing.
 _MEANINGS = {
     "PREVIEW_ONLY": r"\b(only|just)\b[^.]*\bpreview|\bpreview\b[^.]*\b(only|limited)\b"
     r"|using a sample",
-    "VERSIONS_MISSING": r"formats may be missing"
+    "VERSIONS_MISSING": rf"formats may be missing|{SKIPPED_FORMATS}"
     r"|failed to download (m3u8|mpd|ism|f4m)[^:]*: (?!HTTP Error (400|404|410))",
     COOKIES_EXPIRED: r"cookies are no longer valid",
     LISTING_CUT: r"giving up after",
@@ -28,7 +29,7 @@ def warnings_in(warnings: Iterable[str]) -> dict[str, str]:
 
 
 def presentable(text: str) -> str:
-    """Advice on its own command line is no use here, and an address may hold a signature."""
+    """Remove advice on yt-dlp's flags, which Tugline lacks, and URLs, which may be signed."""
     noise = r"^(ERROR: *)?(\r?\[[\w:]+\] *)?|\(caused by.*|; please report this.*"
     text = re.sub(noise, "", text, flags=re.I | re.S)
     sentences = [s for s in re.split(r"(?<=[.!?])\s+|\n", text) if s.strip()]
