@@ -8,7 +8,7 @@ import pytest
 
 from app.core.errors import InputError
 from app.core.settings import load_settings
-from app.core.textfiles import MAX_TEXT_BYTES, read_list
+from app.core.textfiles import MAX_TEXT_BYTES, decode, read_list
 from app.core.urls import parse_http_url
 from app.files.releases.manifest import load_manifest
 
@@ -193,3 +193,48 @@ def test_a_program_with_its_own_app_module_is_told_of_the_clash(home):
     (home.cwd / "app.py").touch()
     done = home.execute([sys.executable, "-c", "import app, tugline; tugline.connect()"]).wait()
     assert "has imported its own 'app'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("assets", "message"),
+    [
+        ("[{}] * 3 * 10**6", "more than 1,000,000 values"),
+        ("[{'id': 'a', 'urls': ['x'] * 10**6}]", "more than 1,000,000 values"),
+        ("[{'id': 'a', 'urls': 'x'}] * 300_000", "at most 100000 items"),
+        ("[{}] * 100_000", "assets[0].id: Field required"),
+    ],
+)
+@pytest.mark.parametrize("as_file", [True, False])
+def test_a_huge_manifest_is_refused_in_little_memory(home, assets, message, as_file):
+    script = f"""
+import json, resource
+from app.core.errors import InputError
+from app.files.releases.manifest import load_manifest
+data = dict(releaseId="m", assets={assets})
+if {as_file}:
+    with open("m.json", "w") as file:
+        file.write(json.dumps(data))
+    data = "m.json"
+resource.setrlimit(resource.RLIMIT_DATA, (400 << 20, 400 << 20))
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+try:
+    load_manifest(data)
+except InputError as error:
+    print(error)
+"""
+    done = home.execute([sys.executable, "-c", script]).wait()
+    assert message in done.stdout, done
+
+
+@pytest.mark.parametrize(
+    ("encoding", "note"),
+    [
+        ("cp1251", "Очень трогательная история, советую всем"),
+        ("cp1250", "Bardzo wzruszająca historia, polecam gorąco każdemu"),
+        ("cp932", "とても感動的な物語です"),
+        ("cp1252", "très émouvant"),
+    ],
+)
+def test_a_sheet_is_read_in_its_windows_code_page(encoding, note):
+    sheet = f"Title;Link;Notes\r\nTide;https://archiveofourown.org/works/101;{note}\r\n"
+    assert decode(sheet.encode(encoding)) == sheet

@@ -120,11 +120,11 @@ def test_a_secret_is_found_nowhere_but_at_its_origin(home, tube, way, caplog, re
     saved = b"".join(path.read_bytes() for path in home.out.rglob("*") if path.is_file())
     assert heard
     for mark in (SECRET, LOGIN, TOKEN):
-        assert mark not in heard
+        assert mark not in heard + caplog.text
         assert mark.encode() not in saved
     for follow in client.follows():
         client.unfollow(follow.id)
     assert home.run("backup", str(backup := home.folder / "backup.db")).returncode == 0
     for mark in (SECRET, LOGIN):
-        assert mark not in caplog.text + repr(client.jobs())
+        assert mark not in repr(client.jobs())
         assert mark.encode() not in backup.read_bytes()

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 # Schemes that Tugline cannot fetch are found too, so that they are refused and not overlooked.
@@ -35,9 +36,10 @@ _COMMON_SUFFIX = re.compile(
     r"\.(zip|7z|rar|t?gz|xz|zst|tar|iso|bin|exe|pdf|epub|csv|txt|json|jpe?g|png|mp[34]|mkv|\d{3})$",
     re.IGNORECASE,
 )
-_LINK_COLUMN = re.compile(r"\b(urls?|uri|links?|href|address)\b", re.IGNORECASE)
+_LINK_COLUMN = re.compile(r"(\w+ )?(urls?|uri|links?|href|address)( \w+)?", re.IGNORECASE)
 _PUNCTUATION = ".,;:!?…|"
 _OPENERS = {")": "(", "]": "[", "}": "{"}
+_MOST_TITLE_ROWS = 20
 _LONGEST_LINK = 20_000  # Well past what is accepted, which bounds the patterns' work.
 
 
@@ -59,23 +61,26 @@ def find_entries(text: str) -> list[str]:
 
 def without_other_columns(text: str) -> str:
     """Reduce a CSV table whose header names a column of links to that column, line for line."""
-    header, _, body = text.partition("\n")
-    if len(header) > 2000 or _START.search(header) or not body:
-        return text
-    delimiter = max(",;\t", key=header.count)
-    names = [name.replace("_", " ") for name in header.split(delimiter)]
-    columns = [n for n, name in enumerate(names) if _LINK_COLUMN.search(name)]
-    if header.startswith("#") or len(names) < 2 or not columns:
-        return text
-    try:
-        rows = list(csv.reader(body.splitlines(), delimiter=delimiter))
-    except csv.Error:
-        return text
-    cells = [[row[n] for n in columns] if len(row) == len(names) else row for row in rows]
-    is_table = all(len(row) == len(names) for row in rows if row)
-    if not (is_table and all(_START.match(c.strip()) for row in cells for c in row if c.strip())):
-        return text
-    return "\n".join(["", *(" ".join(row) for row in cells)])
+    lines = text.split("\n")
+    for number, header in enumerate(lines[: min(_MOST_TITLE_ROWS, len(lines) - 1)], 1):
+        if _START.search(header[:_LONGEST_LINK]):
+            break
+        delimiter = max(",;\t", key=header.count)
+        names = header.replace("_", " ").split(delimiter)
+        columns = [n for n, name in enumerate(names) if _LINK_COLUMN.fullmatch(name.strip(' "'))]
+        if len(names) < 2 or not columns or header.startswith("#"):
+            continue
+        rows, start = csv.reader(lines[number:], delimiter=delimiter), number
+        with suppress(csv.Error):
+            for row in rows:
+                end = number + rows.line_num
+                links = [row[n].strip() for n in columns] if len(row) == len(names) else []
+                if any(map(_START.match, links)) and not lines[start].startswith("#"):
+                    lines[start:end] = [" ".join(links), *[""] * (end - start - 1)]
+                start = end
+        if "\n".join(lines) != text:
+            return "\n".join([*[""] * number, *lines[number:]])
+    return text
 
 
 def links_in_argument(argument: str) -> list[str]:

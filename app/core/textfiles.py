@@ -13,10 +13,19 @@ from app.core.units import format_size
 MAX_TEXT_BYTES = 16 * 1024 * 1024
 
 _SAVED_AS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Only a file of prose has enough letters to tell these apart; a password or a URL does not.
+_PROSE_SAVED_AS = (
+    *_SAVED_AS,
+    *(f"cp{n}" for n in (874, 932, 949, 1250, 1251, *range(1253, 1258))),
+    "gb18030",
+    "big5hkscs",
+)
 _INVISIBLE = "\ufeff\u200b\x1a"
 
 
-def decode(data: bytes, encodings: Collection[str] = _SAVED_AS, errors: str = "strict") -> str:
+def decode(
+    data: bytes, encodings: Collection[str] = _PROSE_SAVED_AS, errors: str = "strict"
+) -> str:
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings)
@@ -42,7 +51,7 @@ def read_text(path: Path, what: str) -> str:
     """Return the file's text with `\\n` line ends."""
     data = read_bytes(path, what)
     with suppress(UnicodeDecodeError):
-        if "\0" not in (text := decode(data)):
+        if "\0" not in (text := decode(data, _SAVED_AS)):
             return re.sub(r"\r+\n?", "\n", text).strip(_INVISIBLE)
     raise InputError(f"The {what} {path} is not a text file; save it as UTF-8")
 

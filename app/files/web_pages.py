@@ -1,4 +1,4 @@
-"""Tells a sign-in page, a warning or an error page from the file that it stands in for."""
+"""Recognises a sign-in page, an error page or a Git LFS pointer that came instead of a file."""
 
 import re
 import zlib
@@ -25,15 +25,24 @@ _BEGINS_AS_A_PAGE = re.compile(
     rb"(<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(!doctype\s+html|html|head|body|script|meta|title)[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
+_LFS_POINTER = re.compile(
+    rb"version https://\S+/spec/v1\r?\n(ext-.*\n)*oid sha256:\w{64}\s+size \d+\s*"
+)
 _HOLDS_A_PAGE = re.compile(rb"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
 
 
 def refuse_web_page(url: str, asked_as: str, name: str, fetched: Downloaded, is_part: bool) -> None:
     """`asked_as` is the name in the user's URL, or their own for it; `name` is the one it got."""
-    if not is_part and _is_meant_as_a_page(url, asked_as, fetched):
-        return
     is_labelled = fetched.remote.content_type in _PAGE_TYPES
     start = _start(fetched.path, unzip=is_labelled and not name.lower().endswith("html.gz"))
+    if _LFS_POINTER.fullmatch(start):
+        raise PermanentError(
+            "LFS_POINTER",
+            f"{without_query(url)} sent a Git LFS pointer instead of {name}. Use the site's "
+            "download link; on Hugging Face it has /resolve/ in place of /raw/",
+        )
+    if not is_part and _is_meant_as_a_page(url, asked_as, fetched):
+        return
     is_page = bool(_BEGINS_AS_A_PAGE.match(start))
     if not is_labelled:
         is_page &= is_part or not _MAY_HOLD_MARKUP.search(name)

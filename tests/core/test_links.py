@@ -99,6 +99,7 @@ def test_a_table_gives_its_column_of_links(delimiter):
     )
     links = ["http://h.test/get?id=1", "http://h.test/b?x=1,2"]
     assert find_entries(table.replace("|", delimiter)) == links
+    assert find_entries(f"Our files\n\n{table}  \nTotal|11".replace("|", delimiter)) == links
 
 
 def test_an_argument_is_taken_as_typed_unless_it_is_pasted_text():

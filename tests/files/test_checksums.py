@@ -176,3 +176,15 @@ def test_a_strangers_list_is_a_public_url(get, server):
     with pytest.raises(InputError, match="Cannot read the list"):
         get(server.url("/a.bin"), checksums=server.add("/SUMS", MD5), trusted=False)
     assert server.requests == []
+
+
+@pytest.mark.parametrize("heading", ["SHA256 hash of", "SHA256 hash of file", "SHA256-Hash von"])
+@pytest.mark.parametrize("separator", ["", " "])
+def test_certutil_names_each_file_above_its_sum(heading, separator):
+    digests = {name: hashlib.sha256(name.encode()) for name in ("a b.bin", "c.bin")}
+    text = "".join(
+        f"{heading} {name}:\r\n{digest.digest().hex(' ').replace(' ', separator)}\r\n"
+        "CertUtil: -hashfile command completed successfully.\r\n"
+        for name, digest in digests.items()
+    )
+    assert parse_sums(text, "sums") == {n: {"sha256": d.hexdigest()} for n, d in digests.items()}

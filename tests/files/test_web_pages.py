@@ -26,6 +26,14 @@ def test_a_page_is_not_the_file(get, home, server, path, body, content_type):
     assert not home.out.exists()
 
 
+def test_a_git_lfs_pointer_is_not_the_file_but_a_text_about_one_is(get, server):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 90\n"
+    [job] = get(server.add("/model.safetensors", pointer, "text/plain"))
+    assert (job.error.code, job.attempt) == ("LFS_POINTER", 1)
+    [job] = get(server.add("/spec.txt", f"{pointer}is what a pointer looks like", "text/plain"))
+    assert job.status == "COMPLETED"
+
+
 def test_a_redirect_to_a_sign_in_page_does_not_make_it_wanted(get, server):
     server.add("/login.html", PAGE, "text/html")
     assert get(server.route("/dl", lambda r: r.redirect("/login.html")))[0].error.code == "WEB_PAGE"

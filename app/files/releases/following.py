@@ -15,7 +15,7 @@ from app.core.errors import InputError, PermanentError
 from app.core.textfiles import MAX_TEXT_BYTES, decode
 from app.core.urls import parse_http_url, without_query
 from app.files.releases import records
-from app.files.releases.manifest import Manifest, load_manifest
+from app.files.releases.manifest import Manifest, parse_manifest
 from app.files.releases.request import ReleaseRequest
 from app.follows.check import Check
 from app.follows.models import Follow
@@ -51,18 +51,11 @@ def read(check: Check) -> Findings:
 
 
 def _manifest(document: Document) -> Manifest:
-    where = f"The manifest {without_query(document.url)}"
+    where = without_query(document.url)
     try:
-        data = json.loads(decode(document.body).strip("\ufeff"))
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise _bad(f"{where} is not JSON: {error.msg} at {place}") from None
-    except (RecursionError, ValueError):
-        raise _bad(f"{where} is not JSON that can be read") from None
-    if not isinstance(data, dict):  # `load_manifest` would take a text for a path.
-        raise _bad(f"{where} is not a JSON object")
-    try:
-        return load_manifest(data)
+        return parse_manifest(decode(document.body), where)
+    except UnicodeDecodeError:
+        raise _bad(f"The manifest {where} is not JSON that can be read") from None
     except InputError as error:
         raise _bad(error.message) from None
 

@@ -13,6 +13,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    FailFast,
     Field,
     ValidationError,
     field_validator,
@@ -25,6 +26,9 @@ from app.core.textfiles import read_text
 
 _ALGORITHMS = ("md5", "sha1", "sha256", "sha512")
 _MOST_WARNINGS = 20
+_MOST_VALUES = 1_000_000
+_MOST_FILES = 100_000
+_TOO_MANY_VALUES = f"holds more than {_MOST_VALUES:,} values"
 _LIKE_A_CHECKSUM = re.compile(
     r"sha\d|sha$|md[245]|crc|hash|sums?$|checksum|digest|blake|xxh|integrity"
 )
@@ -86,7 +90,7 @@ class _File(_Model):
     sha256: Annotated[str | None, Blankable] = None
     sha512: Annotated[str | None, Blankable] = None
     size: Annotated[Annotated[int, Field(ge=0, lt=2**53)] | None, Blankable] = None
-    mirrors: Annotated[list[str], BeforeValidator(_listed)] = Field([], repr=False)
+    mirrors: Annotated[list[str], FailFast(), BeforeValidator(_listed)] = Field([], repr=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -107,9 +111,9 @@ class ManifestUrl(_File):
 
 class Asset(_File):
     id: Name
-    urls: Annotated[list[ManifestUrl | str], Field(min_length=1), BeforeValidator(_listed)] = Field(
-        repr=False
-    )
+    urls: Annotated[
+        list[ManifestUrl | str], FailFast(), Field(min_length=1), BeforeValidator(_listed)
+    ] = Field(repr=False)
     is_archive: bool | None = None  # None: judged by each file's name.
     password: str | None = Field(None, repr=False)
     encoding: Annotated[str | None, Blankable] = None
@@ -156,11 +160,26 @@ class SymbolicLink(_Model):
 
 class Manifest(_Model):
     release_id: Name
-    assets: list[Asset] = Field(min_length=1)
-    symbolic_links: Annotated[list[SymbolicLink], BeforeValidator(_listed)] = []
+    assets: Annotated[list[Asset], FailFast()] = Field(min_length=1, max_length=_MOST_FILES)
+    symbolic_links: Annotated[
+        list[SymbolicLink], FailFast(), Field(max_length=_MOST_FILES), BeforeValidator(_listed)
+    ] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_within_the_limit(cls, data: Any) -> Any:
+        pending, count = [data], 0
+        while pending:
+            if isinstance(value := pending.pop(), Mapping | list):
+                if (count := count + len(value)) > _MOST_VALUES:
+                    raise ValueError(f"it {_TOO_MANY_VALUES}")
+                pending += value.values() if isinstance(value, Mapping) else value
+        return data
 
     @model_validator(mode="after")
-    def _ids_are_distinct(self) -> Self:
+    def _assets_are_few_enough_and_distinct(self) -> Self:
+        if sum(len(asset.urls) for asset in self.assets) > _MOST_FILES:
+            raise ValueError(f"it has more than {_MOST_FILES} URLs")
         seen: set[str] = set()
         for asset in self.assets:
             if asset.id in seen:
@@ -211,7 +230,12 @@ def _doubt(model: type[_Model], key: str) -> str | None:
 def load_manifest(source: Manifest | Mapping[str, Any] | Path | str) -> Manifest:
     if isinstance(source, Manifest):
         return source
-    data = source if isinstance(source, Mapping) else _read_json(Path(source))
+    if isinstance(source, Mapping):
+        return _validated(source)
+    return parse_manifest(read_text(Path(source), "manifest"), str(source))
+
+
+def _validated(data: Any) -> Manifest:
     try:
         return Manifest.model_validate(data)
     except ValidationError as error:
@@ -224,14 +248,19 @@ def load_manifest(source: Manifest | Mapping[str, Any] | Path | str) -> Manifest
         raise InputError(f"The manifest is not valid: {place or 'top level'}: {reason}") from None
 
 
-def _read_json(path: Path) -> Any:
-    text = read_text(path, "manifest")
+def parse_manifest(text: str, where: str) -> Manifest:
     if not text.strip():
-        raise InputError(f"The manifest {path} is empty")
+        raise InputError(f"The manifest {where} is empty")
+    # Parsed, such a text would already take many times its size in memory.
+    if max(text.count(","), text.count("[") + text.count("{")) > _MOST_VALUES:
+        raise InputError(f"The manifest {where} {_TOO_MANY_VALUES}")
     try:
-        return json.loads(text.strip("\u00a0"))
+        data = json.loads(text.strip("\u00a0\ufeff"))
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"The manifest {path} is not JSON: {error.msg} at {where}") from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"The manifest {where} is not JSON: {error.msg} at {place}") from None
     except (RecursionError, ValueError):
-        raise InputError(f"The manifest {path} is nested too deeply or has a huge number") from None
+        raise InputError(
+            f"The manifest {where} is nested too deeply or has a huge number"
+        ) from None
+    return _validated(data)

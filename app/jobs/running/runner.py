@@ -29,6 +29,7 @@ from app.core.errors import (
 )
 from app.core.log import job_context
 from app.core.machine import process_id
+from app.core.urls import without_query
 from app.jobs import transitions
 from app.jobs.batch import Batch, Terms
 from app.jobs.config import get_config
@@ -138,7 +139,8 @@ class _BatchRun:
             job = context.job
             lease = Lease(context, self._task.shutdown, self._started, self._settle)
             with job_context(job.id, job.trace_id), lease:
-                log.info("Started %s %s, attempt %d", job.kind, job.name, job.attempt)
+                name = without_query(job.name) if "://" in job.name else job.name
+                log.info("Started %s %s, attempt %d", job.kind, name, job.attempt)
                 outcome = self._attempt(context)
                 self._ran += 1
                 elapsed_s = time.monotonic() - self._started
