@@ -14,6 +14,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     function.__name__.replace("_", "-"): function
     for function in (
         *(lists.https_list, lists.nginx_list, lists.one_file),
+        *(lists.long_list, lists.long_release),
         *(releases.assets, releases.big_file, releases.small_files, releases.memory),
         *(media.hls, media.dash, playlist.playlist, media.browser, fics.parse, recs.rec_search),
         *(engine.latency, engine.backlog, engine.workers),
@@ -29,6 +30,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     parser.add_argument("--runs", type=int, default=3, help="of each contender (default: 3)")
+    parser.add_argument(
+        "--scale", type=float, default=1, help="shrinks the inputs, such as 0.05 for a trial run"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is called {', '.join(unknown)}")
@@ -37,7 +41,7 @@ def main() -> int:
         f"Python {platform.python_version()}, {os.cpu_count()} cores, medians of {arguments.runs}"
     )
     status = 0
-    with open_bench(arguments.runs) as bench:
+    with open_bench(arguments.runs, arguments.scale) as bench:
         for name in arguments.names or BENCHMARKS:
             started = time.monotonic()
             try:

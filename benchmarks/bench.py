@@ -1,4 +1,4 @@
-"""What every benchmark needs: a site, fresh folders, a service, a stopwatch and a scale."""
+"""What every benchmark needs: a site, fresh folders, a service, and ways to measure."""
 
 import itertools
 import os
@@ -47,11 +47,15 @@ class Bench:
     folder: Path
     site: str
     runs: int
+    scale: float
     _numbers: Iterator[int] = field(default_factory=itertools.count)
 
     @property
     def www(self) -> Path:
         return self.folder / "www"
+
+    def sized(self, full_size: int) -> int:
+        return max(round(full_size * self.scale), 1)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -97,11 +101,11 @@ class Bench:
 
 
 @contextmanager
-def open_bench(runs: int) -> Iterator[Bench]:
+def open_bench(runs: int, scale: float) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="tugline-bench-") as name:
         (www := Path(name, "www")).mkdir()
         with serving(www) as site:
-            yield Bench(Path(name), site, runs)
+            yield Bench(Path(name), site, runs, scale)
 
 
 @contextmanager

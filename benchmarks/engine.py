@@ -120,7 +120,7 @@ def start_up(bench: Bench) -> None:
 def idle(bench: Bench) -> None:
     with bench.service(browser_idle_s=1) as service, bench.scratch() as out:
         _drain(bench, service, 100)
-        _report_idle("The idle service", service, 350)
+        _report_idle("The idle service", service, 300)
         service.client.wait(service.client.submit_media(make_page(bench), out))
         _report_idle("  after a page, its browser closed", service, 600)
 

@@ -1,11 +1,11 @@
-"""Everyday lists of small files, by command, against aria2."""
+"""Lists of small files, by command."""
 
+import json
+import os
 import random
-import shutil
-import socket
+import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -14,75 +14,136 @@ from benchmarks.bench import (
     Bench,
     Command,
     Environment,
-    background,
+    cpu_seconds,
     report,
     report_ratio,
     require,
     run,
     serving,
     wait_until,
+    wait_until_idle,
 )
+from benchmarks.nginx import make_certificate, nginx
+from benchmarks.site import TINY
 
 FILE_BYTES = 20_000
 
-_NGINX = """
-daemon off; master_process off; pid nginx.pid; error_log stderr;
-events {}
-http {
-    log_format connections $connection;
-    access_log connections.log connections;
-    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
-    uwsgi_temp_path .; scgi_temp_path .;
-    default_type application/octet-stream;
-    sendfile on;
-    server { listen 127.0.0.1:%d; root "%s"; }
-}
+# A small parent process, since a child's peak memory starts at its parent's.
+_MEASURED = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6, file=sys.stderr)
 """
 
 
 def https_list(bench: Bench) -> None:
-    names = _make_files(bench, 500)
+    names = _make_files(bench, bench.sized(500))
     with bench.scratch() as keys:
-        certificate = _make_certificate(keys)
+        certificate = make_certificate(keys)
         with (
             serving(bench.www, certificate) as site,
             bench.service({"SSL_CERT_FILE": str(certificate)}) as service,
         ):
             fetch = partial(_fetch, bench, f"{site}/far", names)
             ours, theirs = bench.medians(
-                partial(fetch, [TUGLINE, "get"], service.env),
-                partial(fetch, ["aria2c", "--no-conf", "-q", f"--ca-certificate={certificate}"]),
+                partial(fetch, [TUGLINE, "get", "-i"], service.env),
+                partial(
+                    fetch, ["aria2c", "--no-conf", "-q", f"--ca-certificate={certificate}", "-i"]
+                ),
             )
-    report_ratio("500 files over HTTPS, 30 ms round trip", ours, "aria2c", theirs, 1.2)
+    report_ratio("500 files over HTTPS, 30 ms round trip", ours, "aria2c", theirs, 0.55)
 
 
 def nginx_list(bench: Bench) -> None:
-    names = _make_files(bench, 2000)
-    connections: dict[str, list[int]] = {}
-    with _nginx(bench) as (site, log), bench.service() as service:
+    names = _make_files(bench, bench.sized(2000))
+    connections: dict[str, int] = {}
+    with (
+        nginx(bench) as (site, certificate, log),
+        bench.service({"SSL_CERT_FILE": str(certificate)}) as service,
+    ):
 
-        def fetch(who: str, command: Command, env: Environment | None = None) -> float:
+        def fetch(command: Command, env: Environment | None = None) -> float:
             log.write_text("")
             took = _fetch(bench, site, names, command, env)
             wait_until(lambda: len(log.read_text().split()) >= len(names))
-            connections.setdefault(who, []).append(len(set(log.read_text().split())))
+            who, count = str(command[0]), len(set(log.read_text().split()))
+            connections[who] = max(connections.get(who, 0), count)
+            wait_until_idle(service.process)
             return took
 
-        ours, theirs = bench.medians(
-            partial(fetch, "ours", [TUGLINE, "get"], service.env),
-            partial(fetch, "theirs", ["aria2c", "--no-conf", "-q", "-j4"]),
+        aria2 = ["aria2c", "--no-conf", "-q", "-j4", f"--ca-certificate={certificate}", "-i"]
+        curl = ["curl", "-sfZ", "--remote-name-all", "--cacert", str(certificate), "-K"]
+        ours, by_aria2, by_curl = bench.medians(
+            partial(fetch, [TUGLINE, "get", "-i"], service.env),
+            partial(fetch, aria2),
+            partial(fetch, curl),
         )
-    report_ratio("2,000 files from nginx", ours, "aria2c -j4", theirs, 3)
-    most = {who: max(counts) for who, counts in connections.items()}
-    figures = f"{most['ours']}; aria2c -j4 {most['theirs']}"
-    report("  the most connections in a run", figures, "<= 20", most["ours"] <= 20)
+    report_ratio("2,000 files from nginx over HTTPS", ours, "aria2c -j4", by_aria2, 1.0)
+    report_ratio("  against the fastest peer", ours, "curl -Z", by_curl, None)
+    figures = f"{connections[TUGLINE]}; aria2c -j4 {connections['aria2c']}"
+    report("  the most connections in a run", figures, "<= 20", connections[TUGLINE] <= 20)
+
+
+def long_list(bench: Bench) -> None:
+    """With no service, so that each command's own process does all the work."""
+    count, env, urls = bench.sized(100_000), bench.env(), bench.folder / "urls.txt"
+    urls.write_text("".join(f"{bench.site}/tiny/{number}.bin\n" for number in range(count)))
+    printed = bench.folder / "printed"
+
+    def measure(status: str, *arguments: str | Path) -> str:
+        """Return the id of one of the jobs."""
+        with printed.open("w") as output:
+            command = [sys.executable, "-c", _MEASURED, TUGLINE, *map(str, arguments)]
+            done = subprocess.run(
+                command, env=os.environ | env, stdout=output, stderr=subprocess.PIPE
+            )
+        require(done.returncode == 0, f"{arguments[0]} failed: {done.stderr.decode()[-500:]}")
+        if "--json" in arguments:
+            jobs = [(job["id"], job["status"]) for job in json.loads(printed.read_text())["jobs"]]
+        else:
+            jobs = [(row[0], row[2]) for row in map(str.split, printed.read_text().splitlines())]
+        require([found for _, found in jobs] == [status] * count, f"{arguments[0]} missed a job")
+        cpu_s, megabytes = map(float, done.stderr.split()[-2:])
+        figures, is_met = (
+            f"{cpu_s:.1f} s of CPU; {megabytes:.0f} MB",
+            cpu_s <= 10 and megabytes <= 250,
+        )
+        report(f"100,000 URLs: {arguments[0]}", figures, "<= 10 s, 250 MB", is_met)
+        return str(jobs[0][0])
+
+    job_id = measure("PENDING", "get", "-i", urls, "-o", bench.folder, "--detach")
+    measure("PENDING", "jobs", "--all", "--json")
+    measure("CANCELLED", "cancel", "--group", job_id)
+    measure("PENDING", "retry", "--group", job_id, "--detach")
+
+
+def long_release(bench: Bench) -> None:
+    def ms_a_file(count: int) -> float:
+        urls = [f"{bench.site}/tiny/{number}.bin" for number in range(count)]
+        manifest = {"releaseId": "r", "assets": [{"id": "a", "urls": urls}]}
+        with bench.service() as service, bench.scratch() as out:
+            before = cpu_seconds(service.process)
+            jobs = service.client.wait(service.client.submit_release(manifest, out))
+            used = cpu_seconds(service.process) - before
+            require(all(job.status == "COMPLETED" for job in jobs), "a download failed")
+            require(
+                [p.read_bytes() for p in out.rglob("*.bin")] == [TINY] * count, "a file differs"
+            )
+        return 1000 * used / count
+
+    short, long = ms_a_file(bench.sized(400)), ms_a_file(bench.sized(12_000))
+    figures = f"{short:.1f} ms of 400; {long:.1f} ms of 12,000"
+    report("The service's CPU for each file of a release", figures, "<= 2x", long <= 2 * short)
 
 
 def one_file(bench: Bench) -> None:
     names = _make_files(bench, 1)
     with bench.service() as service:
         ours, theirs = bench.medians(
-            partial(_fetch, bench, f"{bench.site}/fast", names, [TUGLINE, "get"], service.env),
+            partial(
+                _fetch, bench, f"{bench.site}/fast", names, [TUGLINE, "get", "-i"], service.env
+            ),
             partial(run, [sys.executable, "-c", "import sqlalchemy.orm"]),
             runs=3 * bench.runs,
         )
@@ -101,38 +162,11 @@ def _fetch(
     bench: Bench, site: str, names: Sequence[str], command: Command, env: Environment | None = None
 ) -> float:
     urls = bench.folder / "urls.txt"
-    urls.write_text("".join(f"{site}/{name}\n" for name in names))
+    line = "url = {}/{}\n" if command[0] == "curl" else "{}/{}\n"
+    urls.write_text("".join(line.format(site, name) for name in names))
     with bench.scratch() as out:
-        took = run([*command, "-i", urls], env, cwd=out)
+        took = run([*command, urls], env, cwd=out)
         found = {path.name: path.read_bytes() for path in out.iterdir()}
     wanted = {Path(name).name: (bench.www / name).read_bytes() for name in names}
     require(found == wanted, "the files differ")
     return took
-
-
-def _make_certificate(folder: Path) -> Path:
-    """Signed by itself, with its key in the same file."""
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out certificate -subj /CN=t"
-    run([*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder)
-    both = folder / "both.pem"
-    both.write_text((folder / "certificate").read_text() + (folder / "key").read_text())
-    return both
-
-
-@contextmanager
-def _nginx(bench: Bench) -> Iterator[tuple[str, Path]]:
-    """Its URL, and a log with the number of each request's connection."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-
-    def is_listening() -> bool:
-        require(server.status() != "zombie", "nginx did not start")
-        with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", port)) == 0
-
-    with bench.scratch() as folder:
-        (folder / "nginx.conf").write_text(_NGINX % (port, bench.www))
-        program = shutil.which("nginx") or "/usr/sbin/nginx"
-        with background([program, "-p", folder, "-c", "nginx.conf"], {}) as server:
-            wait_until(is_listening)
-            yield f"http://127.0.0.1:{port}", folder / "connections.log"

@@ -24,15 +24,15 @@ _PAGE = """<!doctype html><title>Clip</title><video controls></video>
 
 
 def hls(bench: Bench) -> None:
-    _against_yt_dlp(bench, "HLS", _make_stream(bench, SEGMENTS))
+    _against_yt_dlp(bench, "HLS", _make_stream(bench, SEGMENTS), 0.4)
 
 
 def dash(bench: Bench) -> None:
-    """Picture and sound come apart, in 200 segments each."""
-    _against_yt_dlp(bench, "DASH", _make_stream(bench, SEGMENTS, "index.mpd"))
+    """Video and audio come apart, in 200 segments each."""
+    _against_yt_dlp(bench, "DASH", _make_stream(bench, SEGMENTS, "index.mpd"), 0.45)
 
 
-def _against_yt_dlp(bench: Bench, name: str, url: str) -> None:
+def _against_yt_dlp(bench: Bench, name: str, url: str, most: float) -> None:
     """With ffmpeg, yt-dlp makes a real MP4 as we do; without, it only joins the segments."""
     require(shutil.which("ffmpeg"), "ffmpeg is not installed")
 
@@ -50,7 +50,7 @@ def _against_yt_dlp(bench: Bench, name: str, url: str) -> None:
             yt_dlp,
             *[partial(yt_dlp, "--fixup", "never")] if name == "HLS" else [],
         )
-    report_ratio(f"{name}, 200 segments, 50 ms latency", cold, "yt-dlp -N 8", theirs, 0.45)
+    report_ratio(f"{name}, 200 segments, 50 ms latency", cold, "yt-dlp -N 8", theirs, most)
     report_ratio("  service running", served, "yt-dlp -N 8", theirs, None)
     for joined in unmuxed:
         report_ratio("  cold, against segments only joined", cold, "yt-dlp -N 8", joined, None)

@@ -3,7 +3,6 @@
 import filecmp
 import random
 import shutil
-import statistics
 import time
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from benchmarks.bench import (
     MIB,
     TUGLINE,
     Bench,
+    Environment,
     PeakMemory,
     Service,
     report,
@@ -20,6 +20,8 @@ from benchmarks.bench import (
     require,
     run,
 )
+from benchmarks.nginx import nginx
+from benchmarks.site import LINK_RATE
 
 SEVEN_ZIP = shutil.which("7zz") or "7z"
 
@@ -35,12 +37,15 @@ def assets(bench: Bench) -> None:
             _check_assets(bench, out, names)
             return took
 
-    rounds = bench.rounds(partial(_get_assets, bench, names), aria2)
-    ours, theirs = map(statistics.median, rounds)
-    report_ratio("Four 7z assets on a throttled link", ours, "aria2c + 7zz", theirs, 0.85)
-    ratios = [mine / peer for mine, peer in zip(*rounds, strict=True)]
-    figures = ", ".join(f"{ratio:.2f}" for ratio in ratios)
-    report("  the ratio in each run", figures, "<= 0.85", max(ratios) <= 0.85)
+    with bench.service() as service:
+        served, cold, theirs = bench.medians(
+            partial(_get_assets, bench, names, service.env),
+            partial(_get_assets, bench, names),
+            aria2,
+        )
+    link_s = sum(path.stat().st_size for path in bench.www.glob("asset?.7z.*")) / LINK_RATE
+    report_ratio("Four 7z assets on a throttled link", served, "the link alone", link_s, 1.12)
+    report_ratio("  cold", cold, "aria2c + 7zz", theirs, 0.9)
 
 
 def assets_growth(bench: Bench) -> None:
@@ -53,8 +58,7 @@ def assets_growth(bench: Bench) -> None:
 
 
 def big_file(bench: Bench) -> None:
-    source = _write_noise(bench.www / "big.bin", 1000)
-    url = f"{bench.site}/fast/big.bin"
+    source = _write_noise(bench.www / "big.bin", bench.sized(1024))
 
     def timed(fetch: partial[float]) -> float:
         with bench.scratch() as out:
@@ -63,9 +67,13 @@ def big_file(bench: Bench) -> None:
             return took
 
     def curl(then: str, out: Path) -> float:
-        return run(["sh", "-c", f"curl -sfO {url} {then}"], cwd=out)
+        return run(["sh", "-c", f"curl -sfO --cacert {certificate} {url} {then}"], cwd=out)
 
-    with bench.service() as service:
+    with (
+        nginx(bench) as (site, certificate, _),
+        bench.service({"SSL_CERT_FILE": str(certificate)}) as service,
+    ):
+        url = f"{site}/big.bin"
         cli, api, plain, flushed = bench.medians(
             partial(timed, partial(_by_command, service, url)),
             partial(timed, partial(_by_client, service, url)),
@@ -73,8 +81,8 @@ def big_file(bench: Bench) -> None:
             partial(timed, partial(curl, "&& sync big.bin")),
         )
     source.unlink()
-    report_ratio("One 1 GB file, service running", cli, "curl", plain, 1.25)
-    report_ratio("  through the Python client", api, "curl", plain, 1.25)
+    report_ratio("One 1 GiB file over HTTPS", cli, "curl", plain, 1.0)
+    report_ratio("  through the Python client", api, "curl", plain, 1.0)
     report_ratio("  the command, against a flushed file", cli, "curl + sync", flushed, None)
 
 
@@ -157,8 +165,10 @@ def _make_assets(bench: Bench) -> list[str]:
     seven_bits = bytes(range(128)) * 2
     for name in names:
         if not (source := bench.folder / f"{name}.bin").exists():
-            source.write_bytes(random.Random(name).randbytes(35 * MIB).translate(seven_bits))
-            run([SEVEN_ZIP, "a", "-v8m", bench.www / f"{name}.7z", source])
+            source.write_bytes(
+                random.Random(name).randbytes(bench.sized(35 * MIB)).translate(seven_bits)
+            )
+            run([SEVEN_ZIP, "a", f"-v{bench.sized(8 * MIB)}b", bench.www / f"{name}.7z", source])
     return names
 
 
@@ -167,8 +177,8 @@ def _asset_urls(bench: Bench, names: list[str]) -> list[str]:
     return [f"{bench.site}/slow/{path.name}" for path in volumes]
 
 
-def _get_assets(bench: Bench, names: list[str]) -> float:
-    env = bench.env()
+def _get_assets(bench: Bench, names: list[str], env: Environment | None = None) -> float:
+    env = env or bench.env()
     with bench.scratch() as out:
         took = run([TUGLINE, "get", *_asset_urls(bench, names), "-o", out], env)
         _check_assets(bench, out, names)

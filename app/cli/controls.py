@@ -40,9 +40,7 @@ def cancel(
     which = _which(job_id, group, release)
     with open_client(context.obj) as client:
         job_ids = client.steering(job_id, **which).cancel()
-        print_jobs(
-            client.iter_views(client.job_ids(release_id=release) if release else job_ids), as_json
-        )
+        print_jobs(client, client.job_ids(release_id=release) if release else job_ids, as_json)
 
 
 @with_flags(waiting)
@@ -71,10 +69,10 @@ def pause(
 ) -> None:
     with open_client(context.obj) as client:
         jobs = client.pause(name, **_which(name, group, release))
-    if jobs or as_json:
-        print_jobs(jobs, as_json)
-    else:
-        print(f"Paused {name}. Jobs that are running will finish.")
+        if jobs or as_json:
+            print_jobs(client, jobs, as_json)
+        else:
+            print(f"Paused {name}. Jobs that are running will finish.")
 
 
 def resume(
@@ -86,10 +84,10 @@ def resume(
 ) -> None:
     with open_client(context.obj) as client:
         jobs = client.resume(name, **_which(name, group, release))
-    if jobs or as_json:
-        print_jobs(jobs, as_json)
-    else:
-        print(f"Resumed {name}.")
+        if jobs or as_json:
+            print_jobs(client, jobs, as_json)
+        else:
+            print(f"Resumed {name}.")
 
 
 def priority(
@@ -105,7 +103,7 @@ def priority(
     job_id = next(iter(job_ids), None)
     with open_client(context.obj) as client:
         steering = client.steering(job_id, **_which(job_id, group, release))
-        print_jobs(client.iter_views(steering.prioritise(int(number))), as_json)
+        print_jobs(client, steering.prioritise(int(number)), as_json)
 
 
 # So that a negative number is not taken for an option.

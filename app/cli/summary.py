@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from app.cli.output import print_jobs_json, print_report, print_table, say
+from app.jobs.lane import load
 
 if TYPE_CHECKING:
+    from app.client import Client, JobRef
     from app.jobs.kind import Report
     from app.jobs.views.documents import JobView
 
@@ -28,11 +31,22 @@ HINTS = {
 }
 
 
-def print_jobs(jobs: Iterable[JobView], as_json: bool) -> None:
+def print_jobs(client: Client, jobs: Sequence[JobRef], as_json: bool) -> set[str]:
+    """Return the queues of those that have not finished."""
+    rows, queues = [], set()
+    described = (job for job in jobs if not isinstance(job, str))
+    with client.store.db.read() as session:
+        read = load("app.jobs.views.queries:summaries")  # This module loads before the engine.
+        for job in chain(described, read(session, [job for job in jobs if isinstance(job, str)])):
+            if job.status.is_live:
+                queues.add(job.queue)
+            if not as_json:
+                rows.append((job.id, job.kind, "PAUSED" if job.paused else job.status, job.name))
     if as_json:
-        print_jobs_json(jobs)
+        print_jobs_json(client.iter_views(jobs))
     else:
-        print_table((j.id, j.kind, "PAUSED" if j.paused else j.status, j.name) for j in jobs)
+        print_table(rows)
+    return queues
 
 
 def print_results(

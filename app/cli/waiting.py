@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -83,15 +83,7 @@ def _wait(
 
 
 def _report_queued(client: Client, jobs: Sequence[JobRef], as_json: bool) -> None:
-    queues = set()
-
-    def views() -> Iterator[JobView]:
-        for job in client.iter_views(jobs):
-            if job.status.is_live:
-                queues.add(job.queue)
-            yield job
-
-    print_jobs(views(), as_json)
+    queues = print_jobs(client, jobs, as_json)
     if queues and not client.is_served(queues):
         say("Queued, but no service is running to do the jobs. Start one with `tugline up`.")
 

@@ -23,6 +23,7 @@ from tests.support.samples import KIB, SplitArchive, noise, tree, under, zipped
 from tests.support.wait import wait_for
 
 LEASE_S = 2
+SMALL_FILES = 40
 HOLD = timedelta(seconds=1)
 FAULTS = (
     "kill_pool_child",
@@ -52,7 +53,7 @@ class Chaos:
         self.client = home.client()
         self.random = random.Random(seed)
         self.expected, self.job_ids = {}, []
-        self.parents, self.paused = [], []
+        self.parents, self.paused, self.small_ids = [], [], []
         self.releases = itertools.count()
         self.start_service()
 
@@ -72,7 +73,8 @@ class Chaos:
             while len(self.job_ids) < jobs * done / faults:
                 self.submit_release()
                 self.submit_unnamed_archive()
-            time.sleep(self.random.uniform(0, 0.6))
+            self.submit_small_files()
+            time.sleep(self.random.uniform(0, 0.6) * self.random.choice([0.2, 1]))
             with suppress(psutil.NoSuchProcess, redis.ConnectionError, BrokerUnavailable):
                 getattr(self, fault)()
         self.client.resume(self.paused)
@@ -100,6 +102,18 @@ class Chaos:
         jobs = self.client.submit_downloads(url, self.home.out, priority=self.priority())
         self.parents += self.submitted(jobs)
         self.expected[f"{name}/data.bin"] = data
+
+    def submit_small_files(self):
+        """They run in batches, among which one file is slow. They do not count toward `jobs`."""
+        name, slow = f"s{next(self.releases)}", self.random.randrange(SMALL_FILES)
+        files = {f"{name}-{n}.bin": self.random.randbytes(4 * KIB) for n in range(SMALL_FILES)}
+        urls = [
+            self.server.add(f"/{file}", data, rate=8 * KIB if number == slow else None)
+            for number, (file, data) in enumerate(files.items())
+        ]
+        jobs = self.client.submit_downloads(urls, self.home.out, priority=self.priority())
+        self.small_ids += [job.id for job in jobs]
+        self.expected |= files
 
     def priority(self):
         return self.random.choice([0, 0, 1, -1])
@@ -238,7 +252,7 @@ class Chaos:
             history[job_id].append(event)
             if event in ("COMPLETED", "STARTED"):
                 (completed_at if event == "COMPLETED" else started_at).setdefault(job_id, number)
-        for job_id in {*self.job_ids, *statuses}:
+        for job_id in {*self.job_ids, *self.small_ids, *statuses}:
             if statuses.get(job_id) != "COMPLETED":
                 yield f"lost: {job_id} is {statuses.get(job_id)} after {history[job_id]}"
             if illegal_steps(history[job_id]) or history[job_id].count("COMPLETED") > 1:

@@ -32,8 +32,10 @@ def test_no_fault_loses_or_repeats_a_job(database, home, server):
     chaos = Chaos(home, server, SEED, database)
     chaos.run(JOBS, FAULT_COUNT)
     assert chaos.broken_promises() == []
-    print(f"{len(chaos.job_ids)} jobs in {time.monotonic() - started:.0f} s: {chaos.summary()}")
+    count = len(chaos.job_ids + chaos.small_ids)
+    print(f"{count} jobs in {time.monotonic() - started:.0f} s: {chaos.summary()}")
     assert {"RECOVERED_FROM_RESTART", "SNOOZED", "PAUSED"} <= chaos.summary().keys()
+    assert home.sql("SELECT id FROM job_events WHERE message LIKE '%in a batch'")
 
 
 def test_the_suite_notices_when_the_reconciler_is_off(home, server):

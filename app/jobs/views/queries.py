@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BindParameter, ColumnElement, and_, bindparam, exists, or_, select, true
+from sqlalchemy import BindParameter, ColumnElement, Row, and_, bindparam, exists, or_, select, true
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
@@ -21,6 +21,9 @@ _MOST_WORDS = 20
 
 _JOB_IDS: BindParameter[str] = bindparam("jobs", expanding=True)
 _ROWS = select(Job.__table__).where(Job.id.in_(_JOB_IDS))
+_SUMMARIES = select(Job.id, Job.kind, Job.status, Job.paused, Job.name, Job.queue).where(
+    Job.id.in_(_JOB_IDS)
+)
 _PARTS = (
     select(Dependency.extract_job_id, Job.id, Job.status)
     .join(Job, Job.id == Dependency.download_job_id)
@@ -62,6 +65,15 @@ def read_jobs(session: Session, job_ids: Sequence[str]) -> list[Job]:
     results = (session.connection().execute(_ROWS, {"jobs": ids}).all() for ids in chunks(job_ids))
     found = {job.id: job for rows in results for job in map(snapshot, rows)}
     return [found[job_id] for job_id in job_ids if job_id in found]
+
+
+def summaries(
+    session: Session, job_ids: Sequence[str]
+) -> Iterator[Row[str, str, Status, bool, str, str]]:
+    """Only what a table of jobs shows, in the order given."""
+    for ids in chunks(job_ids):
+        found = {row[0]: row for row in session.connection().execute(_SUMMARIES, {"jobs": ids})}
+        yield from (found[job_id] for job_id in ids if job_id in found)
 
 
 def matching(words: str, *texts: Any) -> ColumnElement[bool]:
