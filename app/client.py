@@ -30,6 +30,7 @@ from app.jobs.views import queries
 from app.jobs.views.documents import EventView, JobView, StatusView
 from app.jobs.views.status import read_status, why_unwritable
 from app.lanes import REGISTRY, request_model
+from app.results.listing import PAGE_SIZE, SavedFileView, list_files
 from app.runtime.backups import back_up
 from app.runtime.connection import BrokerLink
 from app.runtime.private import PrivateRuntime
@@ -151,6 +152,17 @@ class Client:
     def check(self, follow: FollowRef | None = None, *, due: bool = False) -> list[JobView]:
         """Queue a check of one follow, or of all. `wait` then also waits for what they find."""
         return self._describe(operations.check(self.store, self.transact, follow, due))
+
+    def files(
+        self,
+        folder: PathLike | None = None,
+        *,
+        search: str | None = None,
+        before: int | None = None,
+        limit: int | None = PAGE_SIZE,
+    ) -> list[SavedFileView]:
+        """What was saved, newest first. `before` is the last `id` of the page before."""
+        return list_files(self.store.db, folder, search=search, before=before, limit=limit)
 
     def releases(self, output_dir: PathLike | None = None) -> "list[InstalledView]":
         """Those on record, or those of them that are below a folder."""
@@ -365,10 +377,14 @@ class Client:
         group: JobRef | None = None,
         release: str | None = None,
         delete_files: bool = False,
+        trusted: bool = True,
     ) -> list[JobView]:
         """Remove finished jobs' records and partial files, and return the jobs as they were."""
         steering = self.steering(job, group, release)
         jobs = steering.forgettable()
+        if release and delete_files:  # Its files belong to its record, and not to its jobs.
+            with suppress(NotFoundError):
+                self.remove(release, trusted=trusted)
         views = {view.id: view for view in self._describe(jobs)}
         return [views[job_id] for job_id in steering.forget(jobs, delete_files=delete_files)]
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "follows": Entry("follows:follows", "List what is followed, with its last and next check."),
     "unfollow": Entry("follows:unfollow", "Stop following. What was saved stays."),
     "check": Entry("follows:check", "Check one follow, or all, now, and fetch what is new."),
+    "files": Entry("files:files", "List or search the files that were saved, newest first."),
     "jobs": Entry("reports:jobs", "List jobs, newest first."),
     "show": Entry("reports:show", "Show one job and its history."),
     "status": Entry("reports:status", "Show the queues, the workers, and whatever holds them up."),

@@ -18,16 +18,15 @@ from app.jobs.request import SavingRequest
 from app.jobs.views.queries import load_jobs
 from app.net.download.checksums import combined
 from app.net.http.access import Access
+from app.results.policy import ConflictOptions
 
 _OPTIONS = {"overwrite", "keep_both", "encoding"}
 AMENDABLE = {*_OPTIONS, "url", "password", "headers", "cookies", "cookies_text"}
 
 
-class Changes(SavingRequest):
+class Changes(ConflictOptions, SavingRequest):
     url: str | None = Field(None, repr=False)
     password: str | None = Field(None, repr=False)
-    overwrite: bool = False
-    keep_both: bool = False
     encoding: str | None = None
 
     def steps(self, settings: object) -> list[Any]:
@@ -40,8 +39,6 @@ def amend(batch: Batch, job: Job, given: Mapping[str, Any]) -> None:
         raise InputError(f"A {job.kind} job's {', '.join(others)} cannot be changed")
     changes, session = Changes.of(**given), batch.session
     check_encoding(changes.encoding)
-    if changes.overwrite and changes.keep_both:
-        raise InputError("Choose between overwriting and keeping both")
     job = session.get_one(Job, job.seq)
     extractions = [job]
     if job.kind == "download":

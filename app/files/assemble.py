@@ -2,29 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import func, select
 
 from app.archives.volumes import is_numbered_volume
-from app.core.errors import Interrupted, JobError, RetryableError, Snooze
+from app.core.errors import JobError, RetryableError, Snooze
 from app.files import extract
 from app.files.asset_parts import (
     BLAMES_THE_PARTS,
     fetch_again,
-    is_as_published,
     is_skipped,
     is_suspect,
     own_parts,
     parts_of,
 )
-from app.files.earlier_results import refuse_edited_tree
-from app.files.models import Download, Extract, History, Options, Role
-from app.jobs import transitions
+from app.files.earlier_results import SavedBefore
+from app.files.models import Download, Extract, Options, Role
+from app.files.placement import unpacked_before
 from app.jobs.batch import Batch, Terms
 from app.jobs.models import LIVE, Dependency, Job, Status
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
+from app.jobs.saving import confirm, lock_held
 from app.jobs.views.queries import load_jobs
 
 _MOST_AWAITED = 200
@@ -41,16 +42,18 @@ def run(context: JobContext) -> Outcome:
         return extract.run(context)
     if (awaited or 0) > len(parts):
         _await(context, parts, [])  # The others turned out to be no volumes of this.
-    options, folder = Options(**detail.options), job.target_directory or ""
-    if not (options.overwrite or options.keep_both):
-        refuse_edited_tree(folder, detail.published)
+    options, before = Options(**detail.options), None
+    if not job.release_id and all(part.result.get("changed") is False for part in parts):
+        with context.db.read() as session:
+            before = unpacked_before(session, parts[0], session.get_one(Download, parts[0].id))
     skipped = [part for part in parts if is_skipped(part)]
     is_split = any(is_numbered_volume(part.name) for part in parts)
     if is_split and (skipped or not job.name.lower().endswith(_KNOWS_ITS_END)):
         _await_other_volumes(context, parts)
-    is_unchanged = all(part.result.get("changed") is False for part in parts)
-    if is_unchanged and detail.published and is_as_published(folder, detail.published):
-        return _as_before(context, parts[0])
+    if before and before.is_enough_for(options, context.alive):
+        return _as_before(job, before)
+    if refusal := before and before.edit_in_the_way(options, context.alive):
+        raise refusal
     if skipped:
         _fetch_again(context, skipped, "Its archive is extracted again")
         raise Snooze("MISSING_VOLUME", "Waiting for the parts that had not changed", 0)
@@ -62,12 +65,12 @@ def run(context: JobContext) -> Outcome:
     return replace(outcome, result=outcome.result | {"changed": True})
 
 
-def _as_before(context: JobContext, part: Job) -> Outcome:
-    with context.db.read() as session:
-        history = History(**session.get_one(Download, part.id).history or {})
-        earlier = load_jobs(session, [history.extraction or ""])
-    result = earlier[0].result if earlier else {}
-    return Outcome(Path(context.job.target_directory or ""), result | {"changed": False})
+def _as_before(job: Job, before: SavedBefore) -> Outcome:
+    source = before.source
+    folder, result = Path(source.folder, source.name or ""), source.details["result"]
+    return Outcome(
+        folder, result | {"changed": False}, publish=partial(confirm, job, source, before.files)
+    )
 
 
 def _recover(context: JobContext, parts: Sequence[Job], error: JobError) -> None:
@@ -103,16 +106,14 @@ def _await_other_volumes(context: JobContext, parts: Sequence[Job]) -> None:
 
 def _await(context: JobContext, parts: Sequence[Job], others: Sequence[str]) -> None:
     with context.db.write() as session:
-        if not transitions.is_held(session, context.job):
-            raise Interrupted
+        lock_held(session, context.job)
         batch = Batch(context.store, session, Terms.below(context.job))
         batch.set_dependencies(context.job, [*(part.id for part in parts), *others])
 
 
 def _fetch_again(context: JobContext, parts: Sequence[Job], reason: str) -> None:
     with context.db.write() as session:
-        if not transitions.is_held(session, context.job):
-            raise Interrupted
+        lock_held(session, context.job)
         batch = Batch(context.store, session, Terms.below(context.job))
         for part in load_jobs(session, [part.id for part in parts]):
             if part.status is Status.COMPLETED:

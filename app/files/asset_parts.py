@@ -1,7 +1,7 @@
 """Ties an extraction to the downloads that feed it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,6 @@ def add_extraction(
     options: Options,
     secrets: dict[str, Any],
     by_path: bool = False,
-    published: Mapping[str, str] | None = None,
     **columns: Any,
 ) -> Job:
     trusted = all(part.trusted for part in parts)
@@ -42,7 +41,6 @@ def add_extraction(
             by_path=by_path,
             part_ids=[],
             options=options.model_dump(),
-            published=dict(published or {}),
         )
     )
     attach(batch, job, parts)
@@ -119,7 +117,3 @@ def retry_extraction(batch: Batch, job: Job, parts: Sequence[Job]) -> None:
     if not job.status.is_live:
         batch.requeue(job)
     attach(batch, job, parts)
-
-
-def is_as_published(folder: str, published: Mapping[str, str]) -> bool:
-    return all(fingerprint(os.path.join(folder, path)) == at for path, at in published.items())

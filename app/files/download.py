@@ -1,20 +1,28 @@
 """The `download` job: one URL or local file, verified, then saved or held for its extraction."""
 
 import os
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.orm import Session
 
 from app.archives.formats import is_wanted_archive
 from app.archives.self_extractors import is_plain_self_extractor
 from app.archives.volumes import archive_stem, program_stem
 from app.core.errors import JobError, PermanentError, RetryableError
-from app.files.earlier_results import digest_of, edited, is_untouched, refuse_edited_tree
+from app.files.earlier_results import (
+    SavedBefore,
+    archive_of,
+    download_source,
+    key_of,
+    remembered_result,
+    stated_checksums,
+    wanted_name,
+)
 from app.files.fetch import access_of, fetch, has_changed
-from app.files.models import Download, Extract, History, Options, Role
+from app.files.models import Download, History, Options, Role
 from app.files.naming import HAS_RIVAL, claim_name
 from app.files.releases.receive import save_file
 from app.files.sources import is_file_name, local_path
@@ -26,11 +34,16 @@ from app.jobs.models import Job
 from app.jobs.outcome import Outcome
 from app.jobs.running import workspace
 from app.jobs.running.context import JobContext
+from app.jobs.saving import Saving, confirm
 from app.net.download.partial import Remote
 from app.net.download.versions import validators_of
 from app.net.download.whole_file import Downloaded, DownloadOptions, verify
 from app.net.limits import RateLimit
-from app.results.publish import Publication, can_rename, copy_file, fingerprint
+from app.results import record
+from app.results.policy import XXH3, OnConflict, digest_of
+from app.results.publication import in_the_way
+from app.results.publish import can_rename, copy_file, fingerprint
+from app.results.record import Source
 
 _DETAIL = select(Download.__table__, HAS_RIVAL).where(Download.job_id == bindparam("job"))
 _COLUMNS = Download.__table__.c.keys()
@@ -46,19 +59,16 @@ class _Attempt:
         self.context, self.job = context, context.job
         with context.db.engine.connect() as connection:
             *row, self.has_rival = connection.execute(_DETAIL, {"job": self.job.id}).one()
-        self.detail = Download()
-        vars(self.detail).update(zip(_COLUMNS, row, strict=True))  # With no changes to track.
+            self.detail = Download()
+            vars(self.detail).update(zip(_COLUMNS, row, strict=True))  # With no changes to track.
+            self.folder = Path(self.job.target_directory or "")
+            self.earlier, self.saved = self._look_up(connection)
         self.options = Options(**self.detail.options)
         self.history = History(**self.detail.history or {})
-        self.folder = Path(self.job.target_directory or "")
         self.original = local_path(self.job.url or "")
-        self.is_ours = is_untouched(self.history)  # The file that an earlier job saved.
-        self.may_fail_early = not (
-            self.options.overwrite or self.options.keep_both or self.job.release_id
-        )
 
     def run(self) -> Outcome:
-        if settled := self._without_fetching():
+        if not self.original and (settled := self._as_before() or self._already_there()):
             return settled
         result: dict[str, Any] = {}
         if self.original:
@@ -68,42 +78,54 @@ class _Attempt:
             path, name = fetched.path, self._name(fetched.remote)
             result = {"validators": validators_of(fetched.remote)}
             self._verify_by_name(path, name)
-        size = path.stat().st_size
-        result |= {"size": size, "digest": digest_of(path, size)}
+        result["size"] = path.stat().st_size
         if self._is_for_extraction(path, name):
-            is_same = result["digest"] and result["digest"] == self.history.result.get("digest")
-            return self._hold(
-                path, name, result | {"changed": not (is_same and self.history.may_stand)}
-            )
+            result["digest"] = digest = digest_of(path, self.context.alive, XXH3)
+            is_same = self.earlier and self.earlier.details.get("digest") == digest
+            return self._hold(path, name, result | {"changed": not is_same})
         return self._save(path, name, result)
 
-    def _without_fetching(self) -> Outcome | None:
-        history, job = self.history, self.job
-        if self.may_fail_early:
-            self._refuse_if_edited()
-        if self.original:
+    def _look_up(self, connection: Connection) -> tuple[Source | None, SavedBefore | None]:
+        """This URL's record, and what was saved from it: the file, or its archive's files."""
+        if self.job.release_id:
+            return None, None  # The release says what is to be fetched.
+        role = self.detail.role
+        kinds = ["file", "part"] if role == Role.UNDECIDED else [role]
+        keys = [key_of(kind, self.job, self.detail) for kind in kinds]
+        for source in reversed(record.find_sources(connection, keys, self.folder)):
+            if "archive" in source.details:
+                return source, archive_of(connection, source)
+            if role == Role.FILE or not source.details.get("is_left_packed"):
+                return source, SavedBefore.load(connection, source)
+        return None, None
+
+    def _as_before(self) -> Outcome | None:
+        """Complete or fail without a download, where the record already shows how it would end."""
+        earlier, saved, options, alive = self.earlier, self.saved, self.options, self.context.alive
+        if not (earlier and saved and self.history.may_stand):
             return None
-        if history.may_stand and (history.extraction or self.is_ours) and not self._has_changed():
-            result = history.result | {"changed": False}
-            self.context.progress(0, 0)
-            if history.extraction:
-                return self._hold(None, history.name or job.name, result)
-            result["fingerprint"] = fingerprint(history.output or "")
-            return Outcome(Path(history.output or ""), result, history.name)
-        return self._already_there()
+        stated = stated_checksums(self.detail, wanted_name(earlier))
+        if not stated.items() <= earlier.details["checksums"].items():
+            return None
+        is_enough = saved.is_enough_for(options, alive)
+        refusal = None if is_enough else saved.edit_in_the_way(options, alive)
+        asks_the_server = options.refresh or options.overwrite
+        if not (is_enough or refusal) or (asks_the_server and self._has_changed(earlier)):
+            return None
+        if refusal:
+            raise refusal
+        self.context.progress(0, 0)
+        result = remembered_result(earlier)
+        if "archive" in earlier.details:
+            return self._hold(None, earlier.name or self.job.name, result)
+        output = Path(saved.files[0].path)
+        result["fingerprint"] = fingerprint(output)
+        return Outcome(
+            output, result, earlier.name, partial(confirm, self.job, earlier, saved.files)
+        )
 
-    def _refuse_if_edited(self) -> None:
-        if self.is_ours is False and not self.detail.checksums:
-            raise edited(self.history.output or "")
-        if self.history.extraction:
-            earlier = select(Job.output, Extract.published).join_from(Job, Extract)
-            with self.context.db.read() as session:
-                found = session.execute(earlier.where(Job.id == self.history.extraction)).all()
-            for folder, published in found:
-                refuse_edited_tree(folder or "", published)
-
-    def _has_changed(self) -> bool:
-        context, validators = self.context, self.history.result.get("validators", {})
+    def _has_changed(self, earlier: Source) -> bool:
+        context, validators = self.context, earlier.details.get("validators", {})
         try:
             return has_changed(context, self.job.url or "", access_of(context), validators)
         except JobError:
@@ -113,24 +135,23 @@ class _Attempt:
 
     def _already_there(self) -> Outcome | None:
         """A file that has the right checksum needs no download, whoever put it there."""
-        job, detail = self.job, self.detail
-        wanted = self.history.result.get("wanted_name") or self.history.name or job.name
-        is_named = detail.is_named or is_file_name(wanted) or self.history.output
-        if not (detail.checksums and is_named) or detail.role == Role.PART or job.release_id:
+        job, detail, earlier = self.job, self.detail, self.earlier
+        if not detail.checksums or detail.role == Role.PART or job.release_id:
             return None
-        if self.history.extraction or not (self.folder / wanted).is_file():
+        if earlier and "archive" in earlier.details:
             return None
-        name = self._claim(wanted)
-        with suppress(RetryableError, FileNotFoundError):
-            verify(self.folder / name, detail.checksums, detail.size, self.context)
-            size = (self.folder / name).stat().st_size
-            self.context.progress(size, size)
-            result = {"size": size, "fingerprint": fingerprint(self.folder / name)}
-            renamed = {"wanted_name": wanted} if name != wanted else {}
-            return Outcome(self.folder / name, result | renamed | {"changed": False}, name)
-        if self.is_ours is False and self.may_fail_early:
-            raise edited(self.history.output or "")
-        return None
+        wanted = wanted_name(earlier) if earlier else job.name
+        is_named = earlier or detail.is_named or is_file_name(wanted)
+        if not (is_named and (self.folder / wanted).is_file()):
+            return None
+        path = self.folder / self._claim(wanted)
+        try:
+            verify(path, detail.checksums, detail.size, self.context)
+        except (RetryableError, FileNotFoundError):
+            return None
+        size = path.stat().st_size
+        self.context.progress(size, size)
+        return self._save(path, wanted, {"size": size})
 
     def _download_options(self) -> DownloadOptions:
         settings, limit = self.context.settings, self.options.limit_rate
@@ -152,14 +173,14 @@ class _Attempt:
 
     def _refuse_if_in_the_way(self, remote: Remote) -> None:
         """A file of another size is known to differ before any of this one is fetched."""
-        if not self.may_fail_early or self.is_ours or (remote.size or 0) < _WORTH_A_LOOK_AHEAD:
+        may_fail = self.options.on_conflict is OnConflict.FAIL and not self.job.release_id
+        if not may_fail or self.earlier or (remote.size or 0) < _WORTH_A_LOOK_AHEAD:
             return
         wanted = self._name(remote)
         if self._is_surely_a_file(wanted) and (self.folder / wanted).is_file():
             path = self.folder / self._claim(wanted)
             if path.is_file() and path.stat().st_size != remote.size:
-                message = f"{path} already exists and is different; move it away"
-                raise PermanentError("FILE_EXISTS", f"{message}, overwrite it, or keep both")
+                raise in_the_way(path)
 
     def _verified(self, original: Path) -> Path:
         if not original.is_file():
@@ -192,7 +213,9 @@ class _Attempt:
         return remote.name or next(from_urls, own)
 
     def _claim(self, wanted: str) -> str:
-        return claim_name(self.context.db, self.job, self.detail, wanted, self.has_rival)
+        return claim_name(
+            self.context.db, self.job, self.detail, wanted, self.has_rival, self.earlier
+        )
 
     def _is_surely_a_file(self, name: str) -> bool:
         is_as_asked = name == self.job.name and is_file_name(name) and not self.original
@@ -215,21 +238,36 @@ class _Attempt:
             result["wanted_name"] = wanted
             context.warn("RENAMED", f"Another file of this submission is {wanted}; this is {name}")
         if self.original and not self.job.release_id and output.exists() and output.samefile(path):
-            return Outcome(output, result | {"fingerprint": fingerprint(output), "changed": False})
-        if self.original or (result["size"] > _WORTH_A_LOOK_AHEAD and not can_rename(path, output)):
+            path = output
+        elif self.original:
             context.reserve(self.folder, result["size"])
-        if self.original:
             path = context.staging / name
             copy_file(self.original, path, context.alive)
+        elif result["size"] > _WORTH_A_LOOK_AHEAD and not can_rename(path, output):
+            context.reserve(self.folder, result["size"])
         if self.job.release_id:
             return save_file(context, path, output, options, result)
-        is_update = bool(self.is_ours) and str(output) == self.history.output
-        replaces = options.overwrite or (is_update and not options.keep_both)
-        publication = Publication(replaces, context.alive, options.keep_both)
-        stamp = publication.plan_file(path, output, lambda: context.staging)
-        output = publication.renamed.get(output, output)
-        result |= {"fingerprint": stamp, "changed": stamp != fingerprint(output)}
-        return Outcome(output, result, name, lambda session: publication.apply())
+        self._refuse_empty_answer(result["size"])
+        more = {"is_left_packed": True} if self.detail.role == Role.FILE else {}
+        source = download_source("file", self.job, self.detail, name, result, **more)
+        # A follow's check has asked the server already, and then nothing may stand.
+        is_update = options.refresh or not self.history.may_stand
+        saving = Saving(context, source, options.on_conflict, is_update)
+        output = saving.add_file(path, output)
+        stamp = saving.states[str(output)].stamp
+        result |= {"fingerprint": stamp, "changed": saving.steps_left > 0}
+        saving.prepare()
+        return Outcome(output, result, name, saving.commit)
+
+    def _refuse_empty_answer(self, size: int) -> None:
+        """A server that is rewriting a file may briefly serve it empty."""
+        is_meant = self.options.overwrite or self.detail.checksums or self.original
+        if size or is_meant or self.saved is None:
+            return
+        if any(file.state.size and os.path.exists(file.path) for file in self.saved.files):
+            workspace.remove_partial_files(self.job)
+            message = f"{self.job.name} is now empty on the server, so the saved copy was kept"
+            raise RetryableError("EMPTY_ANSWER", f"{message}; overwrite it if that is meant")
 
     def _hold(self, path: Path | None, name: str, result: dict[str, Any]) -> Outcome:
         """A local part is read where it lies, and so is never copied or deleted."""

@@ -1,50 +1,82 @@
-"""What has become of the files that an earlier job saved."""
+"""What the record of saved files knows of a download or an archive from earlier jobs."""
 
-import hashlib
-import os
-import stat
 from collections.abc import Mapping
-from pathlib import Path
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
 
 from app.core.errors import PermanentError
-from app.files.models import History
-from app.results.publish import fingerprint
+from app.files.models import Download, Options
+from app.jobs.models import Job
+from app.results import record
+from app.results.policy import OnConflict
+from app.results.publish import Check
+from app.results.record import Saved, Source, source_key
 
-_LARGEST_DIGESTED = 8 * 1024 * 1024
+# What a download's source keeps of its result.
+_REMEMBERED = ("size", "digest", "validators", "wanted_name")
 
 
-def digest_of(path: Path | str, size: int) -> str | None:
-    """Tells a small file's edit from a mere touch. For a large one, the pass would be felt."""
-    if size > _LARGEST_DIGESTED:
+@dataclass(frozen=True)
+class SavedBefore:
+    """A source and its current files."""
+
+    source: Source
+    files: list[Saved]
+
+    @classmethod
+    def load(cls, connection: Connection, source: Source | None) -> "SavedBefore | None":
+        return cls(source, record.current_files(connection, source)) if source else None
+
+    def is_enough_for(self, options: Options, check: Check) -> bool:
+        """Whether all of its files are unchanged, and were unpacked as these options ask."""
+        has_shape = options.has_shape(self.source.details.get("shape", {}))
+        return has_shape and record.is_intact(self.source, self.files, check)
+
+    def edit_in_the_way(self, options: Options, check: Check) -> PermanentError | None:
+        """The error that fetching the same bytes again would only end in."""
+        may_fail = options.on_conflict is OnConflict.FAIL
+        if path := may_fail and record.first_edited(self.files, check):
+            message = f"{path} was changed after it was saved, so nothing was fetched; move it away"
+            return PermanentError("FILE_EXISTS", f"{message}, overwrite it, or keep both")
         return None
-    with open(path, "rb") as file:
-        return hashlib.sha256(file.read()).hexdigest()[:32]
 
 
-def is_untouched(history: History) -> bool | None:
-    """Whether a saved file is as it was saved. None if it is gone, or there is no telling."""
-    if not (history.output and os.path.isfile(history.output)):
+def download_key(kind: str, url: str | None, given_name: str | None) -> str:
+    """`kind` is "file" for one that is saved as it is, and "part" for an archive's volume."""
+    return source_key(kind, url, given_name)
+
+
+def key_of(kind: str, job: Job, detail: Download) -> str:
+    return download_key(kind, job.url, job.name if detail.is_named else None)
+
+
+def download_source(
+    kind: str, job: Job, detail: Download, name: str, result: Mapping[str, Any], **more: Any
+) -> Source:
+    details = {key: result[key] for key in _REMEMBERED if key in result}
+    details["checksums"] = stated_checksums(detail, result.get("wanted_name", name))
+    folder = job.target_directory or ""
+    return Source(key_of(kind, job, detail), folder, name, job.url, details=details | more)
+
+
+def remembered_result(source: Source) -> dict[str, Any]:
+    known = {key: source.details[key] for key in _REMEMBERED if key in source.details}
+    return known | {"changed": False}
+
+
+def wanted_name(source: Source) -> str:
+    """What it would have been called, had it had no namesake."""
+    return str(source.details.get("wanted_name", source.name))
+
+
+def stated_checksums(detail: Download, name: str) -> dict[str, str]:
+    return detail.checksums or (detail.sums or {}).get(name, {})
+
+
+def archive_of(connection: Connection, part: Source | None) -> SavedBefore | None:
+    if part is None:
         return None
-    if fingerprint(history.output) == history.result.get("fingerprint"):
-        return True
-    if (size := os.path.getsize(history.output)) != history.result.get("size"):
-        return False
-    known = history.result.get("digest")
-    return None if known is None else digest_of(history.output, size) == known
-
-
-def refuse_edited_tree(folder: str, published: Mapping[str, str]) -> None:
-    """Fail before fetching an archive again that would only run into an edited file."""
-    for name, stamp in published.items():
-        size, path = stamp.partition("-")[0], os.path.join(folder, name)
-        try:
-            found = os.lstat(path)
-        except OSError:
-            continue
-        if size.isdecimal() and stat.S_ISREG(found.st_mode) and found.st_size != int(size):
-            raise edited(path)
-
-
-def edited(path: Path | str) -> PermanentError:
-    message = f"{path} was changed after it was saved, so nothing was fetched; move it away"
-    return PermanentError("FILE_EXISTS", f"{message}, overwrite it, or keep both")
+    archive = record.find_source(connection, part.details["archive"], part.folder)
+    return SavedBefore.load(connection, archive)

@@ -16,14 +16,14 @@ from app.archives.volumes import check_complete, find_volumes
 from app.core.errors import PermanentError, RetryableError
 from app.files.asset_parts import own_parts, parts_of
 from app.files.models import Extract, Options
-from app.files.placement import SHARE_THE_PARTS, ArchivePlacement, Placement, submissions_of
-from app.files.releases.inventory import stamps_below
-from app.files.releases.receive import ReleasePlacement
+from app.files.placement import SHARE_THE_PARTS, ArchiveSaving
+from app.files.releases.receive import ReleaseSaving
 from app.jobs.models import Job, Status
 from app.jobs.outcome import Outcome
 from app.jobs.running import workspace
 from app.jobs.running.context import JobContext
-from app.results.publish import ABSENT, FOLDER, flush_tree, numbered_names
+from app.results.policy import FileState, digest_of
+from app.results.publish import ABSENT, FOLDER, flush_tree, numbered_names, stamps_below
 
 
 def run(context: JobContext) -> Outcome:
@@ -34,13 +34,13 @@ def run(context: JobContext) -> Outcome:
     options = Options(**detail.options)
     volumes = _volumes(detail, parts)
     check_complete([volume.name for volume in volumes])
-    placement: Placement = (
-        ReleasePlacement(context, options, {part: part.result for part in parts})
+    saving = (
+        ReleaseSaving(context, options, {part: part.result for part in parts})
         if job.release_id and not detail.by_path
-        else ArchivePlacement(context, options, detail.published)
+        else ArchiveSaving(context, detail, parts)
     )
 
-    tree, extracted = _unpack(context, placement.staging, volumes, options)
+    tree, extracted = _unpack(context, saving.staging(), volumes, options)
     context.progress(extracted.size, extracted.size)
     stamps = stamps_below(tree, context.alive)
     found = sum(stamp not in (FOLDER, ABSENT) for stamp in stamps.values())
@@ -48,41 +48,41 @@ def run(context: JobContext) -> Outcome:
         raise _vanished(extracted.files - found)
     try:
         flush_tree(tree, list(stamps))
-        placement.add_tree(tree, stamps)
-    except FileNotFoundError:
+        states = {
+            path: FileState(stamp, digest_of(f"{tree}/{path}", context.alive, saving.algorithm))
+            for path, stamp in stamps.items()
+        }
+        saving.add_tree(tree, saving.target, states)
+    finally:
         _check_whole(tree, len(stamps))
-        raise
     kept = {
-        part.id: placement.add_file(
+        part.id: saving.add_file(
             Path(part.output or ""), Path(options.keep_in, _distinct_name(context, part, parts))
         )
         for part in parts
         if options.keep_in and _is_held(part)
     }
-    _check_whole(tree, len(stamps))
-    placement.prepare()
-    inside = os.path.join(placement.target, "")
-    parts_kept = {str(path) for path in kept.values()}
-    published = {
-        path if path in parts_kept else path.removeprefix(inside): stamp
-        for path, stamp in placement.stamps.items()
-    }
+    saving.prepare()
 
     def publish(session: Session) -> None:
-        placement.commit(session)
-        session.get_one(Extract, job.id).published = published
+        saving.commit(session)
         for part in own_parts(session, job):
             if _is_held(part):
                 part.output = str(kept[part.id]) if part.id in kept else None
 
-    result = asdict(extracted) | placement.result
-    del result["warnings"]
+    saving.result |= asdict(extracted)
+    del saving.result["warnings"]
     for code, message in extracted.warnings:
         context.warn(code, message)
-    return Outcome(placement.target, result, publish=publish, children=placement.children)
+    if saving.target.name != (wanted := Path(job.target_directory or "").name):
+        message = f"Another archive of this submission has {wanted}; this one has {saving.target}"
+        context.warn("RENAMED", message)
+    return Outcome(saving.target, saving.result, publish=publish, children=saving.children)
 
 
 def _volumes(detail: Extract, parts: Sequence[Job]) -> list[Volume]:
+    if refused := next((part for part in parts if part.error_code == "FILE_EXISTS"), None):
+        raise PermanentError("FILE_EXISTS", refused.error_message or "")
     problems = [
         f"{part.name} was cancelled"
         if part.status is Status.CANCELLED
@@ -160,8 +160,10 @@ def _distinct_name(context: JobContext, part: Job, parts: Sequence[Job]) -> str:
         return f"{part.name}.{namesakes.index(part) + 1:03}"
     same_work = aliased(Job)
     first_asked = select(func.min(same_work.seq)).filter_by(dedupe_key=part.dedupe_key)
+    # A repeated command adds only the jobs that it lacks, so its work can span submissions.
+    submissions = select(same_work.trace_id).filter_by(dedupe_key=part.dedupe_key)
     earlier = select(func.count(Job.dedupe_key.distinct())).where(
-        Job.trace_id.in_(submissions_of(part)),
+        Job.trace_id.in_(submissions),
         Job.kind == part.kind,
         Job.name == part.name,
         Job.target_directory == part.target_directory,

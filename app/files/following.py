@@ -2,45 +2,22 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
-
-from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from app.core.file_names import name_from_url
 from app.files.matching import match
-from app.files.models import Download, Extract, History
 from app.files.plan import Order
 from app.files.request import DownloadRequest
 from app.follows.check import Check
-from app.follows.models import Follow
-from app.follows.source import Findings, Sample, Source
+from app.follows.source import Findings, Sample
 from app.follows.versions import Validators, conditions, validators_of, version
-from app.jobs.batch import Batch
 from app.jobs.lane import Match
-from app.jobs.models import Job
 from app.jobs.request import Step
 from app.net.http.responses import Response
-from app.results.publish import fingerprint
 
 _BLOCK = 256 * 1024
-
-
-class FileSource(Source):
-    def on_saved(self, session: Session, follow: Follow, job: Job) -> None:
-        """Keep what tells our file from the user's, for when the job has been pruned."""
-        saved: dict[str, Any] = {"job": job.id, "output": job.output}
-        if job.kind == "extract":
-            saved["published"] = session.get_one(Extract, job.id).published
-        elif job.result.get("held"):
-            return
-        else:
-            saved["history"] = {"name": job.name, "output": job.output, "result": job.result}
-        follow.state = follow.state | {"saved": saved}
 
 
 class _NewVersion(DownloadRequest):
@@ -96,31 +73,4 @@ def _digest(check: Check, response: Response) -> str:
 
 
 def _steps(check: Check) -> Iterable[Step]:
-    saved = check.follow.state.get("saved", {})
-    fields: dict[str, Any] = {"overwrite": True} if _is_our_forgotten_tree(check, saved) else {}
-    request = check.request(_NewVersion, urls=[check.follow.url], **fields)
-    steps = request.steps(check.context.settings)
-    return [partial(_with_history, step, saved.get("history")) for step in steps]
-
-
-def _with_history(step: Step, history: dict[str, Any] | None, batch: Batch) -> list[Job]:
-    jobs = list(step(batch))
-    for job in jobs if history else ():
-        if job.kind == "download" and job in batch.queued:
-            detail = batch.session.get_one(Download, job.id)
-            if not History(**detail.history or {}).output:
-                detail.history = (detail.history or {}) | (history or {})
-    return jobs
-
-
-def _is_our_forgotten_tree(check: Check, saved: dict[str, Any]) -> bool:
-    """Whether an archive's jobs are gone, and nothing that they unpacked has been edited."""
-    if "published" not in saved or check.options.get("keep_both"):
-        return False
-    with check.context.db.read() as session:
-        if session.scalar(select(Job.id).filter_by(id=saved["job"])):
-            return False
-    return all(
-        fingerprint(os.path.join(saved["output"], path)) in (stamp, "absent")
-        for path, stamp in saved["published"].items()
-    )
+    return check.request(_NewVersion, urls=[check.follow.url]).steps(check.context.settings)

@@ -3,28 +3,32 @@
 People submit lists by the thousand and repeat them to resume, so neither may cost a query a URL.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import insert, or_, select
 
 from app.core.db import chunks
+from app.files.earlier_results import download_key
 from app.files.job_secrets import renewed
-from app.files.models import Download, Extract, History, Role
+from app.files.models import Download, Extract, Role
 from app.files.plan import Work
 from app.files.sources import Source
 from app.jobs import transitions
 from app.jobs.batch import Batch, NewJob
 from app.jobs.models import Dependency, Job, JobSecret, Status
 from app.jobs.views.queries import load_jobs
+from app.results import record
 
 Row = TypeVar("Row", Download, Extract, JobSecret)
 
 _MOST_DONORS = 1000
 
 
-class Ledger:
+class KnownJobs:
     def __init__(self, batch: Batch, planned: Sequence[Work]) -> None:
         self.batch, self.session = batch, batch.session
         self._planned = planned
@@ -77,7 +81,7 @@ class Ledger:
         # A login that was just refused is not one to keep.
         before = {} if job.error_code == "ACCESS_DENIED" else self.secrets(job) or kept or {}
         secrets = renewed(before, secrets_of(work, source))
-        detail.options = work.stored_options
+        detail.options = work.order.stored_options
         if job.status is Status.COMPLETED:
             return secrets
         is_stricter = not is_as_strict(detail, source)
@@ -90,26 +94,22 @@ class Ledger:
         self.set_secrets(job, secrets)
         return secrets
 
-    def add_download(
-        self, work: Work, source: Source, earlier: Job | None, history: History | None = None
-    ) -> dict[str, Any]:
-        """Return its row, which can be changed until `flush`. `earlier` fetched the same URL."""
+    def add_download(self, work: Work, source: Source) -> dict[str, Any]:
+        """Return its row, which can be changed until `flush`."""
         order, draft = work.order, _draft(work, source)
-        known = history.model_dump(exclude_defaults=True) if history else {}
+        known: dict[str, Any] = {} if order.afresh else {"may_stand": True}
         if donor := self._donors.get((str(order.folder), order.trusted, source.name)):
             known["donor"] = donor
-        claimed = (
-            earlier
-            and work.role is not Role.PART
-            and self.session.get_one(Download, earlier.id).place
-        )
+        claimed = None
+        if name := self._saved_names.get((str(order.folder), _file_key(source))):
+            claimed = work.role is not Role.PART and order.place(name)
         row = {
             "job_id": draft.job_id,
             "role": work.role.value,
             "checksums": source.checksums,
             "sums": None if source.sums is None else dict(source.sums),
             "size": source.size,
-            "options": work.stored_options,
+            "options": work.order.stored_options,
             "extract_job_id": None,
             "history": known,
             "is_named": source.is_named,
@@ -140,28 +140,16 @@ class Ledger:
             self.batch.warn(self.jobs[job_id], code, message)
         self._drafts, self._details, self._warnings = [], {}, []
 
-    def earlier(self, work: Work, source: Source, key: str) -> Job | None:
-        """The finished job that a refresh follows on, though checksums have changed the key."""
-        if job := self.by_key.get(key):
-            return job if job.status is Status.COMPLETED else None
-        if not work.order.refreshes:
-            return None
-        job = self._by_url.get((str(work.order.folder), work.order.trusted, source.url))
-        if job is None or self.session.get_one(Download, job.id).is_named != source.is_named:
-            return None
-        return job if job.name == source.name or not source.is_named else None
-
     @cached_property
-    def _by_url(self) -> dict[tuple[str, bool, str], Job]:
-        sources = [source for work in self._planned for source in work.sources]
-        done = select(Job).where(Job.status == Status.COMPLETED, Job.kind == "download")
-        done = done.where(Job.release_id.is_(None)).order_by(Job.seq)
+    def _saved_names(self) -> dict[tuple[str, str], str | None]:
+        """The name that each URL's file was given before, by its folder and its source's key."""
+        keys: dict[Path, list[str]] = defaultdict(list)
+        for work in self._planned:
+            keys[work.order.folder] += map(_file_key, work.sources)
         return {
-            (job.target_directory or "", job.trusted, job.url or ""): job
-            for urls in chunks(
-                [source.url for source in sources if source.checksums or source.path]
-            )
-            for job in self.session.scalars(done.where(Job.url.in_(urls)))
+            (saved.folder, saved.key): saved.name
+            for folder, some in keys.items()
+            for saved in record.find_sources(self.session.connection(), some, folder)
         }
 
     @cached_property
@@ -212,6 +200,10 @@ def secrets_of(work: Work, source: Source) -> dict[str, Any]:
     secrets = {"access": access, "mirrors": list(source.mirrors)}
     passwords = order.password_secrets if work.role is Role.UNDECIDED else {}
     return {name: value for name, value in secrets.items() if value} | passwords
+
+
+def _file_key(source: Source) -> str:
+    return download_key("file", source.url, source.name if source.is_named else None)
 
 
 def _draft(work: Work, source: Source) -> NewJob:

@@ -1,20 +1,21 @@
 """What the engine knows of downloads and extractions."""
 
-import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy.orm import Session
 
 from app.core.settings import Settings
 from app.files.amend import AMENDABLE, amend
-from app.files.asset_parts import is_as_published, own_parts, parts_of, retry_extraction
-from app.files.models import Download, Extract
+from app.files.asset_parts import own_parts, parts_of, retry_extraction
+from app.files.models import Download
 from app.files.volume_sets import joined
 from app.jobs.batch import Batch
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Job, Status
 from app.jobs.running import workspace
+from app.jobs.saving import is_still_saved, saved_by
 from app.jobs.store import JobStore
 from app.jobs.views.documents import JobView
 from app.jobs.views.queries import load_jobs
@@ -49,9 +50,8 @@ class DownloadKind(_Amendable):
 
 class ExtractKind(_Amendable):
     def files(self, session: Session, job: Job) -> list[str]:
-        published = session.get_one(Extract, job.id).published
-        names = sorted(name for name in published if not os.path.isabs(name))
-        return [os.path.join(job.output or "", name) for name in names]
+        folder = Path(job.output or "")
+        return sorted(str(path) for path in saved_by(session, job) if folder in path.parents)
 
     def report(self, job: JobView) -> Report:
         if job.result.get("staged"):
@@ -65,8 +65,7 @@ class ExtractKind(_Amendable):
         return 6 * settings.stall_limit_s
 
     def results_exist(self, session: Session, job: Job) -> bool:
-        published = session.get_one(Extract, job.id).published
-        return super().results_exist(session, job) and is_as_published(job.output or "", published)
+        return is_still_saved(session, job)
 
     def cancel_with(self, session: Session, job: Job) -> list[Job]:
         return own_parts(session, job)

@@ -35,7 +35,6 @@ FILES = Lane(
             CHECK,
             "app.files.following:read",
             "app.files.following:recognise",
-            "app.files.following:FileSource",
             requests=("downloads",),
         ),
         FollowEntry(

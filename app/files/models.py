@@ -11,7 +11,11 @@ from app.core.db import Base
 from app.core.errors import InputError
 from app.core.units import parse_size
 from app.jobs.models import job_reference
-from app.jobs.request import OPERATOR_ONLY, Overwrite, Whole
+from app.jobs.request import OPERATOR_ONLY, Whole
+from app.results.policy import ConflictOptions
+
+_SHAPING = {"encoding", "keep_in", "keep_links", "nested", "strip_components"}
+_KEPT_UNLESS_GIVEN = ("encoding", "keep_in")
 
 
 def _rate(value: object) -> int | None:
@@ -24,16 +28,14 @@ def _rate(value: object) -> int | None:
 Rate = Annotated[int | None, BeforeValidator(_rate, json_schema_input_type=int | str | None)]
 
 
-class Choices(BaseModel):
+class Choices(ConflictOptions):
     """The options that a request hands on to its jobs. Stored as JSON, so each needs a default."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    overwrite: Overwrite = False
     limit_rate: Rate = Field(None, description="Bytes a second for all the files, such as 2M.")
     encoding: str | None = Field(None, description="Of the names in an archive, such as cp932.")
     refresh: bool = Field(False, description="Fetch again what has changed on the server.")
-    keep_both: bool = Field(False, description="Save beside a different file of the same name.")
     keep_links: Annotated[bool, OPERATOR_ONLY] = False
     nested: bool = Field(False, description="Also extract the archives inside an archive.")
     strip_components: Annotated[int, Field(ge=0, le=100), Whole] = Field(
@@ -46,7 +48,19 @@ class Options(Choices):
 
     keep_in: str | None = None  # Where the parts go after extraction; None deletes them.
     own_folder: bool = True  # Unpack into a folder named after the archive, not the target itself.
-    position: int = 0  # In its submission. Of archives that share a folder, the highest wins.
+
+    @property
+    def shape(self) -> dict[str, Any]:
+        """The options that decide which files an archive comes out as."""
+        return self.model_dump(include=_SHAPING)
+
+    def has_shape(self, shape: dict[str, Any]) -> bool:
+        """Whether what was unpacked in that way is what these options ask for."""
+        return all(
+            (asked := getattr(self, name)) == value
+            or (asked is None and name in _KEPT_UNLESS_GIVEN)
+            for name, value in shape.items()
+        )
 
 
 class Role(StrEnum):
@@ -79,13 +93,7 @@ class History(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    # Of the job that fetched the same URL before.
-    name: str | None = None
-    output: str | None = None
-    result: dict[str, Any] = {}
-    extraction: str | None = None
-    may_stand: bool = False  # What it left will do, unless the server has something newer.
-
+    may_stand: bool = False  # What was saved before will do, unless a refresh finds it outdated.
     donor: str | None = None  # A job whose link failed, and whose bytes may be of the same file.
     refetches: int = 0
 
@@ -98,6 +106,3 @@ class Extract(Base):
     by_path: Mapped[bool]  # The caller named the archive; otherwise it is the parts' outputs.
     part_ids: Mapped[list[str]]  # Outlives the join rows, which a cancel removes.
     options: Mapped[dict[str, Any]]
-    # Fingerprints by path: relative to the target for its entries, absolute for kept parts.
-    # Until the job completes, they are those of the extraction that it does again.
-    published: Mapped[dict[str, Any]] = mapped_column(default=dict)

@@ -12,17 +12,20 @@ from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from sqlalchemy import Connection, bindparam, exists, select, update
+from sqlalchemy.orm import Session, aliased
 
 from app.core.db import Database
 from app.core.file_names import MAX_NAME_BYTES
-from app.files.models import Download, History
+from app.files.models import Download
 from app.jobs.limits.pacing import lock_gate
 from app.jobs.models import Job, Status
+from app.results.models import SavedSource
+from app.results.publish import suffix_of
+from app.results.record import Source
 
 GATE = "places"  # Held while a name is claimed or a set of volumes is joined.
 
 _FOLDS_CASE = sys.platform == "darwin"
-_SUFFIX = re.compile(r"(?<=.)((\.tar)?\.[A-Za-z0-9]{1,8})?$")
 _TELLING = re.compile(r"[\w.-]{1,20}")  # Anything longer may be a token.
 _LONGEST_TAG = 40
 
@@ -62,13 +65,14 @@ def place_for(job: Job, name: str) -> str:
     return place_of(folder, job.trusted, job.release_id, job.release_asset_id, name)
 
 
-def claim_name(db: Database, job: Job, detail: Download, wanted: str, has_rival: bool) -> str:
+def claim_name(
+    db: Database, job: Job, detail: Download, wanted: str, has_rival: bool, before: Source | None
+) -> str:
     """The name under which the job is to save what would be called `wanted`."""
     if detail.submission is None:
         return wanted
-    history = History(**detail.history or {})
-    is_the_same = history.name and history.result.get("wanted_name") == wanted
-    first = history.name if history.name and is_the_same else wanted
+    was_renamed = before and before.details.get("wanted_name") == wanted
+    first = before.name if before and before.name and was_renamed else wanted
     if place_for(job, first) == detail.place:
         if not has_rival:
             return first
@@ -80,12 +84,32 @@ def claim_name(db: Database, job: Job, detail: Download, wanted: str, has_rival:
         connection = session.connection()
         names = [first]
         if (rival := _rival(connection, job, detail, first)) is not None:
-            names = [_tagged(wanted, tag) for tag in _tags(job, rival)]
+            names = [_tagged(wanted, tag, suffix_of(wanted)) for tag in _tags(job, rival)]
         name = next(name for name in names if _rival(connection, job, detail, name) is None)
         detail.place, detail.has_claim = place_for(job, name), True
         claim = update(Download).where(Download.job_id == job.id)
         connection.execute(claim.values(place=detail.place, has_claim=True))
     return name
+
+
+def archive_folder_name(session: Session, job: Job, part: Job, detail: Download, key: str) -> str:
+    """Of a submission's archives that want one folder, one that has it keeps it, or the first."""
+    wanted, extraction = Path(job.target_directory or "").name, aliased(Job)
+    namesakes = (
+        select(Job.url, extraction.seq)
+        .join_from(Download, Job, Job.id == Download.job_id)
+        .join(extraction, extraction.id == Download.extract_job_id)
+        .where(Download.place == (detail.place or ""), Download.submission == detail.submission)
+        .where(extraction.id != job.id, extraction.target_directory == job.target_directory)
+    )
+    rival = session.execute(namesakes.order_by(extraction.seq, Job.seq).limit(1)).first()
+    if rival is None:
+        return wanted
+    has_it = select(SavedSource.url).filter_by(folder=part.target_directory, name=wanted)
+    holder = session.scalar(has_it.where(SavedSource.key != key).limit(1))
+    if holder is None and rival.seq > job.seq:
+        return wanted
+    return _tagged(wanted, next(_tags(part, holder or rival.url)), suffix="")
 
 
 def _rival(connection: Connection, job: Job, detail: Download, name: str) -> str | None:
@@ -115,8 +139,7 @@ def _pieces(url: str) -> list[tuple[object, str]]:
     return [("host", parts.hostname or ""), *from_the_end, *parse_qsl(parts.query)]
 
 
-def _tagged(name: str, tag: str) -> str:
-    suffix = match[0] if (match := _SUFFIX.search(name)) else ""
+def _tagged(name: str, tag: str, suffix: str) -> str:
     ending = f" ({tag}){suffix}"
     start = name.removesuffix(suffix).encode()[: MAX_NAME_BYTES - len(ending.encode())]
     return start.decode(errors="ignore") + ending

@@ -61,6 +61,9 @@ class Order:
         options = self.options.model_copy(update={"keep_in": self.options.keep_in and str(folder)})
         return replace(self, folder=folder, options=options)
 
+    def place(self, name: str) -> str:
+        return place_of(self.folder, self.trusted, self.release_id, self.asset_id, name)
+
     def key(self, kind: str, *identity: object) -> str:
         folder = self.known_as or self.folder
         return dedupe_key(kind, folder, self.trusted, self.release_id, self.asset_id, *identity)
@@ -81,7 +84,6 @@ class Work:
     sources: Sequence[Source]
     role: Role
     order: Order
-    position: int = 0
 
     def key(self, source: Source) -> str:
         return self.order.key("download", self.role, source.identity)
@@ -95,19 +97,14 @@ class Work:
         return self.order.key("extract", [source.identity for source in self.sources])
 
     @property
-    def stored_options(self) -> dict[str, Any]:
-        return self.order.stored_options | {"position": self.order.options.position + self.position}
-
-    @property
     def stem(self) -> str:
         """The name of an archive's folder."""
         return set_stem([source.name for source in self.sources]) or self.sources[0].name
 
     @cached_property
     def place(self) -> str:
-        order = self.order
         name = self.stem.casefold() if self.role is Role.PART else self.sources[0].name
-        return place_of(order.folder, order.trusted, order.release_id, order.asset_id, name)
+        return self.order.place(name)
 
 
 def plan_sources(sources: Sequence[Source], order: Order) -> list[Work]:
@@ -115,11 +112,11 @@ def plan_sources(sources: Sequence[Source], order: Order) -> list[Work]:
         sources = _with_local_volumes(sources)
     sources = _without_repeats(sources)
     if order.unpack is False:
-        return [Work([source], Role.FILE, order, at) for at, source in enumerate(sources)]
+        return [Work([source], Role.FILE, order) for source in sources]
     if order.unpack and (volumes := _nameless_set(sources)):
         return [Work(volumes, Role.PART, order)]
     groups = [[sources[i] for i in group] for group in group_volumes([s.name for s in sources])]
-    return [Work(group, _role(group), order, at) for at, group in enumerate(groups)]
+    return [Work(group, _role(group), order) for group in groups]
 
 
 def _without_repeats(sources: Sequence[Source]) -> list[Source]:

@@ -33,8 +33,6 @@ class FilesRequest(Choices, SavingRequest):
     keep: bool = Field(False, description="Keep an archive's parts after extracting it.")
 
     def order(self) -> Order:
-        if self.overwrite and self.keep_both:
-            raise InputError("Choose between overwriting and keeping both")
         passwords = list(dict.fromkeys(filter(None, [self.password, *(self.passwords or [])])))
         if len(passwords) > MAX_PASSWORDS:
             raise InputError(f"At most {MAX_PASSWORDS} passwords are tried, not {len(passwords)}")

@@ -9,10 +9,10 @@ from sqlalchemy import select
 
 from app.core.errors import ConflictError, InputError
 from app.files.asset_parts import add_extraction, attach, is_unusable
-from app.files.job_reuse import Ledger, is_as_strict
+from app.files.job_reuse import KnownJobs, is_as_strict
 from app.files.models import Extract, Role
 from app.files.plan import Order, Work
-from app.files.submit_archives import Archives, history_of, still_stands
+from app.files.submit_archives import Archives, still_stands
 from app.jobs.batch import Batch
 from app.jobs.models import Job, Status
 from app.jobs.request import Step
@@ -36,40 +36,38 @@ def in_steps(planned: Sequence[Work]) -> Iterator[Step]:
 
 
 def submit_work(batch: Batch, planned: Sequence[Work]) -> list[Job]:
-    ledger = Ledger(batch, planned)
-    archives = Archives(ledger, planned)
+    known = KnownJobs(batch, planned)
+    archives = Archives(known, planned)
     ids: list[str] = []
     for work in planned:
-        ids += archives.submit(work) if work.role is Role.PART else _single(ledger, archives, work)
-    ledger.flush()
-    return [ledger.jobs[job_id] for job_id in ids]
+        ids += archives.submit(work) if work.role is Role.PART else _single(known, archives, work)
+    known.flush()
+    return [known.jobs[job_id] for job_id in ids]
 
 
-def _single(ledger: Ledger, archives: Archives, work: Work) -> list[str]:
+def _single(known: KnownJobs, archives: Archives, work: Work) -> list[str]:
     """One URL, whose response may have turned out to be an archive."""
     [source], [key], order = work.sources, work.keys, work.order
-    job = ledger.by_key.get(key)
-    earlier = job or ledger.earlier(work, source, key)
-    if earlier is None:
-        return [ledger.add_download(work, source, None)["job_id"]]
-    is_archive = earlier.result.get("held") or (job and ledger.downloads[job.id].role == Role.PART)
-    extraction = ledger.extraction_of(earlier) if is_archive else None
-    if job and extraction and extraction.status is not Status.COMPLETED:
+    job = known.by_key.get(key)
+    if job is None:
+        return [known.add_download(work, source)["job_id"]]
+    is_archive = job.result.get("held") or known.downloads[job.id].role == Role.PART
+    extraction = known.extraction_of(job) if is_archive else None
+    if extraction and extraction.status is not Status.COMPLETED:
         return archives.resume(work, extraction)
-    stands = False
-    if job and job.status is Status.COMPLETED and not order.afresh:
-        if extraction:
+    if job.status is Status.COMPLETED:
+        is_asked_again = order.afresh or (order.refreshes and not source.path)
+        if is_asked_again or not is_as_strict(known.downloads[job.id], source):
+            stands = False
+        elif extraction:
             stands = archives.stands(extraction, order)
         else:
-            stands = not (is_archive or is_unusable(ledger.session, job, None))
-        stands &= is_as_strict(ledger.downloads[job.id], source)
-    is_asked_again = order.refreshes and not source.path
-    if job and (job.status is not Status.COMPLETED or (stands and not is_asked_again)):
-        ledger.renew(job, work, source)
-        ledger.warn(job.id, source)
-        return [job.id, *([extraction.id] if extraction else [])]
-    history = history_of(earlier, extraction, order, may_stand=stands)
-    return [ledger.add_download(work, source, earlier, history)["job_id"]]
+            stands = not (is_archive or is_unusable(known.session, job, None))
+        if not stands:
+            return [known.add_download(work, source)["job_id"]]
+    known.renew(job, work, source)
+    known.warn(job.id, source)
+    return [job.id, *([extraction.id] if extraction else [])]
 
 
 def submit_extract(

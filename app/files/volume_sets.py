@@ -16,7 +16,7 @@ from app.archives.volumes import archive_stem, group_volumes, is_numbered_volume
 from app.core.db import chunks
 from app.files.asset_parts import add_extraction, attach, is_skipped, parts_of
 from app.files.job_secrets import PASSWORD_KEYS
-from app.files.models import Download, Extract, History, Options, Role
+from app.files.models import Download, Options, Role
 from app.files.naming import GATE, place_for
 from app.jobs.batch import Batch, dedupe_key, new_id
 from app.jobs.limits.pacing import lock_gate
@@ -126,16 +126,7 @@ def extraction_for(batch: Batch, held: Job, secrets: dict[str, Any], stem: str) 
         archive=Path(part.output or part.name),
         options=options,
         secrets=passwords | {"parts": {part.id: secrets}},
-        published=published_before(session, History(**detail.history or {}).extraction, target),
         target_directory=target,
         release_id=part.release_id,
         asset_id=part.release_asset_id,
     )
-
-
-def published_before(session: Session, extraction_id: str | None, target: Path) -> dict[str, str]:
-    """What an earlier extraction of the same URLs left in the same folder. A release knows best."""
-    if extraction_id is None:
-        return {}
-    same = (Job.id == extraction_id, Job.output == str(target), Job.release_id.is_(None))
-    return session.scalar(select(Extract.published).join_from(Extract, Job).where(*same)) or {}

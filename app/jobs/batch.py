@@ -34,6 +34,7 @@ from app.jobs.models import (
 from app.jobs.sending.admission import withdraw
 from app.jobs.store import JobStore, insert_many
 from app.jobs.views.queries import load_jobs
+from app.results.owners import SUBMITTER, add_owners
 
 T = TypeVar("T")
 
@@ -205,6 +206,7 @@ class Batch:
             links = [{"parent_id": parent.id, "child_id": j.id} for j in jobs if j.id != parent.id]
             if links:
                 self.session.connection().execute(insert(Child), links)
+        add_owners(self.session.connection(), _new_owners(jobs, parent))
 
     @property
     def queues(self) -> set[str]:
@@ -231,6 +233,16 @@ class Batch:
         self.session.add_all(
             Dependency(extract_job_id=job.id, download_job_id=part_id) for part_id in part_ids
         )
+
+
+def _new_owners(jobs: Sequence[Job], parent: Job | None) -> set[tuple[str, str]]:
+    """Who comes to want these jobs' files. A job that has only its submitter needs no row."""
+    saving = [job for job in jobs if job.target_directory and not job.release_id]
+    if parent:
+        submitted = {(job.id, SUBMITTER) for job in saving if job.parent_id is None}
+        return submitted | {(job.id, parent.dedupe_key) for job in saving}
+    own = {None, *(job.id for job in jobs)}
+    return {(job.id, SUBMITTER) for job in saving if job.parent_id not in own}
 
 
 def commit(store: JobStore, work: Callable[[Batch], T], terms: Terms | None = None) -> T:

@@ -53,7 +53,6 @@ Url = Annotated[str, Field(json_schema_extra={"format": "uri"})]
 Priority = Annotated[
     int, Field(ge=-MOST_PRIORITY, le=MOST_PRIORITY, description="Higher goes first."), Whole
 ]
-Overwrite = Annotated[bool, Field(description="Replace a different file of the same name.")]
 
 
 class Request(BaseModel):

@@ -21,8 +21,8 @@ from app.jobs.kind import kind_of
 from app.jobs.limits import hosts
 from app.jobs.models import LIVE, MOST_PRIORITY, Dependency, Job, Status
 from app.jobs.running import workspace
+from app.jobs.saving import delete_results, listed_elsewhere
 from app.jobs.store import JobStore, sharing_the_lock
-from app.jobs.upkeep.results import delete_results
 from app.jobs.upkeep.tidy import discard, tidy
 from app.jobs.views.queries import children_of, load_jobs, read_jobs
 
@@ -130,9 +130,12 @@ class Steering:
 
     def forget(self, jobs: Sequence[Job], *, delete_files: bool) -> list[str]:
         forgotten: list[str] = []
+        if delete_files:
+            delete_results(self._store.db, jobs)
+        with self._store.db.read() as session:
+            shared = listed_elsewhere(session, jobs)
+        jobs = [job for job in jobs if job.id not in shared]
         for some in sharing_the_lock(self._store, chunks(jobs)):
-            if delete_files:
-                delete_results(self._store, some)
             for job in some:
                 if job.needs_tidy:
                     tidy(self._store, job)

@@ -3,12 +3,13 @@
 import re
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from app.core.errors import PermanentError
-from app.jobs.request import Overwrite, Whole
+from app.jobs.request import Whole
 from app.media.streams.languages import same_language
 from app.media.templates import check_template
+from app.results.policy import ConflictOptions
 
 if TYPE_CHECKING:
     from app.jobs.running.context import JobContext
@@ -43,14 +44,12 @@ Languages = Annotated[
 Template = Annotated[str, Field(max_length=500), AfterValidator(check_template)]
 
 
-class Choices(BaseModel):
+class Choices(ConflictOptions):
     """Stored as JSON, so each needs a default."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     max_height: Height | None = Field(None, description="The tallest version to take, in pixels.")
-    overwrite: Overwrite = False
-    keep_both: bool = Field(False, description="Number the new file if its name is taken.")
     audio_only: bool = Field(False, description="Save only the audio.")
     audio_language: Language | None = Field(
         None, description="Language of the audio track, such as de."

@@ -5,13 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
-
 from app.core.errors import JobError
 from app.core.urls import without_query
-from app.jobs.kind import kind_of
-from app.jobs.models import Job, Status
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
 from app.media import naming
@@ -26,8 +21,9 @@ from app.media.find.sites import post_at
 from app.media.listing import list_videos
 from app.media.models import MediaDetail
 from app.media.mp4.tags import Tags, storable
-from app.media.saving import Saving
+from app.media.saving import PostSaving, saved_before
 from app.media.submit import Submission
+from app.results.record import Source
 
 _DESCRIPTION_LENGTH = 10_000
 
@@ -69,17 +65,16 @@ def _save(
     if post.url and post_at(post.url) and not split_entry_url(url)[1]:
         url = post.url
     key = submission.key(url)
-    if earlier := _already_saved(context, key):
-        for warning in earlier.warnings or []:
-            context.warn(warning["code"], warning["message"])
-        return Outcome(Path(earlier.output or ""), earlier.result, earlier.name)
+    if earlier := saved_before(context, key):
+        return earlier
     for code, message in post.warnings:
         choices.warn(context, code, message)
 
     title, account = naming.title_of(post, url), naming.account_of(post, url)
     description = storable(post.description or "").strip()[:_DESCRIPTION_LENGTH] or None
     fallbacks = Fallbacks(context, finder, post, choices)
-    saving = Saving(context, choices)
+    source = Source(key, str(submission.folder), url=url, title=title, collection=account)
+    saving = PostSaving(context, source, choices)
     fetched: list[Fetched] = []
     for index, video in enumerate(post.videos):
         tags = Tags(
@@ -100,10 +95,6 @@ def _save(
     if fetched and (image := thumbnail_of(context, finder, post.videos[0], fetched[0])):
         saving.plan_thumbnail(image)
 
-    def publish(session: Session) -> None:
-        saving.apply()
-        session.execute(update(MediaDetail).filter_by(job_id=job.id).values(saved_key=key))
-
     result = {
         "files": list(map(str, saving.files)),
         "sizes": saving.sizes,
@@ -117,7 +108,9 @@ def _save(
         "source_url": job.url,
         "post_id": post.id and naming.one_line(post.id),
     }
-    return Outcome(saving.files[0], result, title, publish)
+    saving.remember(result)
+    saving.prepare()
+    return Outcome(saving.files[0], result, title, saving.commit)
 
 
 def _source(post: Post, url: str) -> str:
@@ -126,11 +119,3 @@ def _source(post: Post, url: str) -> str:
     fields = urlsplit(address).query.split("&")
     ids = [field for field in fields if post.id and field.partition("=")[2] == post.id]
     return "?".join([without_query(address), *ids[:1]])
-
-
-def _already_saved(context: JobContext, key: str) -> Job | None:
-    saved = select(Job).join(MediaDetail).where(MediaDetail.saved_key == key)
-    kind = kind_of(context.store, "media")
-    with context.db.read() as session:
-        jobs = session.scalars(saved.where(Job.status == Status.COMPLETED)).all()
-        return next((job for job in jobs if kind.results_exist(session, job)), None)

@@ -1,7 +1,6 @@
 """What the engine and the follows know of media jobs."""
 
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any, ClassVar
 
 from sqlalchemy import select
@@ -16,6 +15,7 @@ from app.jobs.kind import Kind, Report
 from app.jobs.models import Child, Job
 from app.jobs.views.documents import JobView
 from app.media.find.sites import identity
+from app.media.saving import is_in_place
 from app.media.submit import AMENDABLE, amend_media
 
 
@@ -38,12 +38,7 @@ class MediaKind(Kind):
         return settings.stall_limit_s + settings.extraction_timeout_ms / 1000
 
     def results_exist(self, session: Session, job: Job) -> bool:
-        files = [Path(file) for file in job.result["files"]]
-        subtitles = map(Path, job.result["subtitles"])
-        if not (files and all(file.is_file() for file in (*files, *subtitles))):
-            return False
-        sizes = [file.stat().st_size for file in files]
-        return bool(sizes == job.result["sizes"])
+        return is_in_place(job.result)
 
     def amend(self, batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
         amend_media(batch, job, changes)

@@ -12,7 +12,5 @@ class MediaDetail(Base):
     __tablename__ = "media_requests"
 
     job_id: Mapped[str] = mapped_column(job_reference(), primary_key=True)
-    # The dedupe key of the post that was saved. A short link shows it only once followed.
-    saved_key: Mapped[str | None] = mapped_column(index=True)
     options: Mapped[dict[str, Any] | None]  # Its `Choices`.
     listed: Mapped[dict[str, Any] | None]  # A `Listed`, if a playlist named it.

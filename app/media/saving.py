@@ -3,71 +3,68 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from app.core.errors import PermanentError
+from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
+from app.jobs.saving import Saving, confirm
 from app.media.choices import Choices
-from app.results.publish import Publication
+from app.results import record
+from app.results.record import Source
 
-_BLOCK = 1024 * 1024
 
-
-@dataclass
-class Saving:
-    context: JobContext
-    choices: Choices
-    files: list[Path] = field(default_factory=list)
-    sizes: list[int] = field(default_factory=list)
-    subtitles: list[Path] = field(default_factory=list)
-    thumbnail: Path | None = None
-    _publications: list[Publication] = field(default_factory=list)
+class PostSaving(Saving):
+    def __init__(self, context: JobContext, source: Source, choices: Choices) -> None:
+        # A post is fetched again only when something of it is missing or was incomplete.
+        super().__init__(context, source, choices.on_conflict, is_update=True)
+        self.files: list[Path] = []
+        self.sizes: list[int] = []
+        self.subtitles: list[Path] = []
+        self.thumbnail: Path | None = None
 
     def plan_video(self, video: Path, subtitles: Mapping[str, Path], stem: Path) -> None:
         with video.open("rb") as file:
             os.fsync(file.fileno())
-        place = self._plan(video, Path(f"{stem}{video.suffix}"), self.choices.keep_both)
+        place = self.add_file(video, Path(f"{stem}{video.suffix}"))
         self.files.append(place)
         self.sizes.append(video.stat().st_size)
         for language, text in subtitles.items():
             beside = place.with_suffix(f".{language}{text.suffix}")
-            self.subtitles.append(self._plan(text, beside, self.choices.keep_both))
+            self.subtitles.append(self.add_file(text, beside))
 
     def plan_thumbnail(self, image: bytes) -> None:
         """A thumbnail is never worth a failure: if its name is taken, that file stays."""
-        draft, place = self.context.staging / "thumbnail.jpg", self.files[0].with_suffix(".jpg")
+        draft, place = self.staging() / "thumbnail.jpg", self.files[0].with_suffix(".jpg")
         with suppress(OSError, PermanentError):
             draft.write_bytes(image)
-            self.thumbnail = self._plan(draft, place, keep_both=False)
+            self.thumbnail = self.add_file(draft, place)
 
-    def apply(self) -> None:
-        for publication in self._publications:
-            publication.apply()
+    def remember(self, result: Mapping[str, Any]) -> None:
+        """Keep what a later job reports if it finds the post saved. A URL may hold a token."""
+        kept = {**result, "source_url": None}
+        self.source.details = {"result": kept, "warnings": self._job.warnings}
 
-    def _plan(self, source: Path, place: Path, keep_both: bool) -> Path:
-        """Where the file will be."""
 
-        def staging() -> Path:
-            folder = self.context.staging / f"for-{os.urandom(4).hex()}"
-            folder.mkdir()
-            return folder
+def saved_before(context: JobContext, key: str) -> Outcome | None:
+    """The outcome for a post whose files are in the folder already."""
+    job = context.job
+    with context.db.engine.connect() as connection:
+        source = record.find_source(connection, key, job.target_directory or "")
+    if source is None or not is_in_place(result := source.details["result"]):
+        return None
+    for warning in source.details["warnings"]:
+        context.warn(warning["code"], warning["message"])
+    result = result | {"source_url": job.url}
+    return Outcome(
+        Path(result["files"][0]), result, source.title, partial(confirm, job, source, [])
+    )
 
-        overwrite = self.choices.overwrite or self._is_cut_copy(place, source)
-        publication = Publication(overwrite, self.context.alive, keep_both and not overwrite)
-        publication.plan_file(source, place, staging)
-        self._publications.append(publication)
-        return publication.renamed.get(place, place)
 
-    def _is_cut_copy(self, existing: Path, whole: Path) -> bool:
-        """Replacing a file that is only the start of the new one loses nothing."""
-        if existing.is_symlink() or not existing.is_file():
-            return False
-        if existing.stat().st_size >= whole.stat().st_size:
-            return False
-        with existing.open("rb") as start, whole.open("rb") as reference:
-            while block := start.read(_BLOCK):
-                self.context.alive()
-                if block != reference.read(len(block)):
-                    return False
-        return True
+def is_in_place(result: Mapping[str, Any]) -> bool:
+    files = [Path(file) for file in result["files"]]
+    if not (files and all(map(os.path.isfile, (*files, *result["subtitles"])))):
+        return False
+    return bool([file.stat().st_size for file in files] == result["sizes"])

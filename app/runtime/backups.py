@@ -4,13 +4,16 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from sqlalchemy.exc import DBAPIError
+
 from app.core import relocation, sqlite_files
-from app.core.db import known_revisions
+from app.core.db import Database, known_revisions, open_database
 from app.core.errors import InputError, TuglineError
 from app.core.settings import Settings, absolute
+from app.results.merging import merge_record
 from app.runtime.discovery import sole_service
 
 
@@ -49,6 +52,8 @@ def restore(settings: Settings, file: str | os.PathLike[str]) -> Path | None:
         finally:
             draft.unlink(missing_ok=True)
         relocation.forget_place(settings.home)  # The backup may come from another folder.
+        if kept:
+            _keep_saved_files(settings, kept)
     return kept
 
 
@@ -60,6 +65,19 @@ def leaving_one_file(settings: Settings) -> Iterator[None]:
     finally:
         if settings.sqlite_file:
             sqlite_files.fold_log(settings.sqlite_file)
+
+
+def _keep_saved_files(settings: Settings, replaced: Path) -> None:
+    """Files that were saved since the backup are still ours. A damaged database cannot say."""
+    replaced_url = {"database_url": f"sqlite:///{replaced}"}
+    with (
+        suppress(DBAPIError),
+        closing(Database(settings.model_copy(update=replaced_url))) as newer,
+        closing(open_database(settings)) as restored,
+        restored.write(durable=True) as session,
+        newer.engine.connect() as connection,
+    ):
+        merge_record(connection, session.connection())
 
 
 def _database(settings: Settings, tool: str) -> Path:

@@ -20,7 +20,7 @@ from app.jobs.models import Status
 from app.jobs.upkeep.reconciler import Reconciler
 
 SAVED = sorted((Path(__file__).parents[1] / "saved").glob("*.sql"))
-FULL_TEXT = ("fic_words", "fic_indexed")
+FULL_TEXT = ("fic_words", "fic_indexed", "saved_words")
 SHARED_COLUMNS = [
     *("id", "release_id", "release_asset_id", "target_directory", "status", "progress_percent"),
     *("attempt", "max_attempts", "next_attempt_after", "created_at"),
@@ -59,7 +59,11 @@ def test_the_migrations_produce_the_models_schema(any_home):
         importlib.import_module(name)
     with any_home.client().store.db.engine.connect() as connection:
         # The full-text index is each database's own, and has no model.
-        options = {"include_name": lambda name, *_: not (name or "").startswith("fic_words")}
+        options = {
+            "include_name": lambda name, *_: (
+                not (name or "").startswith(("fic_words", "saved_words"))
+            )
+        }
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, db.Base.metadata) == []
         for view, extra in (("download_queue", "url"), ("extract_queue", "archive_path")):

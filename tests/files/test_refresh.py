@@ -117,7 +117,7 @@ def test_an_edited_file_fails_a_rerun_before_anything_is_fetched(get, home, serv
         errors = [job.error for job in get(urls, refresh=refresh)]
         assert {error.code for error in errors} == {"FILE_EXISTS"}
         assert all(any(path in error.message for error in errors) for path in edits)
-    assert server.requests == []
+    assert (sent(server), bool(server.requests)) == (0, refresh)
     get(urls, overwrite=True)
     assert tree(home.out) == originals
 

@@ -1,5 +1,4 @@
 import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -78,7 +77,7 @@ def test_forget_deletes_only_unchanged_results_and_only_when_asked(any_home, cli
     part, *_, extraction = any_home.finish(client.submit_downloads(archive.urls, out))
     (out / "mine.txt").write_text("mine")
     [own] = any_home.finish(client.submit_downloads(out / "mine.txt", out))
-    os.utime(out / "edited.txt", (time.time() + 60,) * 2)
+    (out / "edited.txt").write_text("EDITED")
     client.forget(kept)
     client.forget([edited, gone, extraction, own], delete_files=True)
     assert sorted(path.name for path in out.iterdir()) == ["edited.txt", "kept.txt", "mine.txt"]

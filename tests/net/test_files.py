@@ -1,17 +1,13 @@
-"""Names, cookies files and publishing."""
+"""Names and cookies files."""
 
-import os
-import tempfile
 from pathlib import Path
 
 import pytest
 
-from app.core.errors import InputError, PermanentError
+from app.core.errors import InputError
 from app.core.file_names import name_from_disposition, name_from_url, safe_name
 from app.net.http.access import parse_headers
 from app.net.http.cookies import Cookie, read_cookies
-from app.results.publish import Publication
-from tests.support.samples import tree
 
 
 @pytest.mark.parametrize(
@@ -74,60 +70,6 @@ def test_a_bad_cookies_file_or_header_is_refused_without_quoting_it():
         with pytest.raises(InputError) as raised:
             attempt()
         assert "s3cret" not in raised.value.message
-
-
-def folder(name, files):
-    for path, content in files.items():
-        Path(name, path).parent.mkdir(parents=True, exist_ok=True)
-        Path(name, path).write_bytes(content)
-    return Path(name).absolute()
-
-
-def test_a_tree_is_merged_around_identical_and_unrelated_files():
-    target = folder("target", {"d/same": b"1", "d/mine": b"2"})
-    publication = Publication()
-    publication.plan_tree(folder("staged", {"d/same": b"1", "d/new": b"3", "e/f": b"4"}), target)
-    publication.apply()
-    assert tree(target) == {"d/same": b"1", "d/mine": b"2", "d/new": b"3", "e/f": b"4"}
-
-
-def test_an_archives_read_only_folder_is_filled_and_stays_read_only():
-    staged, target = folder("staged", {"ro/new": b"1"}), folder("target", {"ro/old": b"2"})
-    for root in (staged, target):
-        (root / "ro").chmod(0o555)
-    publication = Publication()
-    publication.plan_tree(staged, target)
-    publication.apply()
-    assert tree(target) == {"ro/new": b"1", "ro/old": b"2"}
-    assert (target / "ro").stat().st_mode & 0o777 == 0o555
-
-
-def test_a_file_that_appears_after_the_plan_is_not_replaced():
-    publication = Publication()
-    publication.plan_tree(folder("staged", {"a": b"ours"}), Path("target").absolute())
-    target = folder("target", {"a": b"theirs"})
-    with pytest.raises(PermanentError, match="target/a already exists"):
-        publication.apply()
-    assert tree(target) == {"a": b"theirs"}
-
-
-def test_a_link_in_the_target_is_never_followed():
-    outside, target = folder("outside", {"keep": b""}), folder("target", {"x": b""})
-    (target / "d").symlink_to(outside)
-    with pytest.raises(PermanentError, match="a link where a folder is needed"):
-        Publication(overwrite=True).plan_tree(folder("staged", {"d/a": b"1"}), target)
-
-
-def test_a_file_crosses_file_systems_through_staging(tmp_path):
-    if not os.path.isdir("/dev/shm") or os.stat("/dev/shm").st_dev == tmp_path.stat().st_dev:
-        pytest.skip("there is no second file system")
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
-        publication = Publication()
-        source = folder(elsewhere, {"a": b"1"}) / "a"
-        publication.plan_file(source, tmp_path / "out" / "a", lambda: folder("staging", {"x": b""}))
-        assert not (tmp_path / "out").exists()
-        publication.apply()
-    assert tree("out") == {"a": b"1"}
 
 
 def test_a_name_that_a_server_chose_is_never_hidden():

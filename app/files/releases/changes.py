@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from app.core.errors import PermanentError
-from app.files.releases.inventory import Entry, Survey, parents_of
+from app.files.releases.inventory import Survey, parents_of
 from app.files.releases.pieces import Layer, Top
+from app.files.releases.recorded import Recorded
+from app.results.policy import FileState
 from app.results.publish import FOLDER, fingerprint, numbered_names
 
 
@@ -14,6 +16,7 @@ from app.results.publish import FOLDER, fingerprint, numbered_names
 class Policy:
     """What becomes of a file in the way that is not as we left it. By default, a failure."""
 
+    is_thorough: bool = False  # Read even the files whose size and time are as they were.
     replace_edited: bool = False
     replace_others: bool = False
     keep_both: bool = False
@@ -29,6 +32,7 @@ class Changes:
     put: dict[str, str] = field(default_factory=dict)  # With their sources.
 
     beside: dict[str, str] = field(default_factory=dict)  # Other names, for those that are taken.
+    found: set[str] = field(default_factory=set)  # Not ours, but with the new version's bytes.
     edited: list[str] = field(default_factory=list)  # They stay as the user has them.
     abandoned: list[str] = field(default_factory=list)  # Edited, and not in the new version.
     lacking: set[Layer] = field(default_factory=set)  # Must be fetched before anything is done.
@@ -43,15 +47,17 @@ class Comparison:
         self,
         survey: Survey,
         before: Mapping[str, Top],
-        ours: Iterable[tuple[str, Entry]],
+        ours: Iterable[tuple[str, FileState]],
+        recorded: Recorded,
         policy: Policy,
     ) -> None:
         self._survey = survey
         self._before = before
         self._policy = policy
-        self._ours: dict[str, list[Entry]] = {}
-        for path, entry in ours:
-            self._ours.setdefault(path, []).append(entry)
+        self._ours: dict[str, set[FileState]] = {}
+        self._recorded = recorded
+        for path, entry in (*ours, *recorded.states):
+            self._ours.setdefault(path, set()).add(entry)
         self._changes = Changes()
         self._conflicts: list[str] = []
 
@@ -70,10 +76,13 @@ class Comparison:
         return self._changes
 
     def _is_ours(self, path: str) -> bool:
-        return any(self._survey.holds(path, entry) for entry in self._ours.get(path, ()))
+        states = self._ours.get(path, ())
+        return any(self._survey.holds(path, state, thorough=True) for state in states)
 
     def _drop(self, path: str) -> None:
         stamp = self._survey.stamps.get(path)
+        if stamp != FOLDER and (path in self._recorded.found or path in self._recorded.shared):
+            return
         if self._is_ours(path):
             (self._changes.old_folders if stamp == FOLDER else self._changes.delete).add(path)
         elif stamp is not None and path in self._before:
@@ -93,7 +102,9 @@ class Comparison:
     def _need_file(self, path: str, top: Top, after: Mapping[str, Top]) -> None:
         stamp, policy = self._survey.stamps.get(path), self._policy
         old = self._before.get(path)
-        if self._survey.holds(path, top.entry):
+        if self._survey.holds(path, top.entry, thorough=policy.is_thorough):
+            if path not in self._ours:
+                self._changes.found.add(path)
             if self._became_a_program(path, top):
                 self._put(path, path, top)
         elif stamp == FOLDER:
@@ -134,7 +145,9 @@ class Comparison:
         folder, name = os.path.split(path)
         for other in (os.path.join(folder, numbered) for numbered in numbered_names(name)):
             is_free = other not in self._survey.stamps or other in self._changes.delete
-            if other not in after and (is_free or self._survey.holds(other, top.entry)):
+            if other not in after and (
+                is_free or self._survey.holds(other, top.entry, thorough=True)
+            ):
                 self._changes.beside[path] = other
                 self._changes.delete.discard(other)
                 self._put(other, path, top)

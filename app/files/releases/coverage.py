@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from app.files.plan import Work
 from app.files.releases.models import Piece, Release
-from app.files.releases.recipe import has_shape
 
 
 class Known(NamedTuple):
@@ -53,7 +52,7 @@ def cover(session: Session, release: Release | None, plan: Sequence[Work]) -> Co
     # What is held is the newer, and so comes last.
     for piece in sorted(coverage.known, key=lambda piece: piece.held_in is not None):
         works = [work_of.get(key) for key in piece.sources]
-        if all(work and has_shape(piece.shape, work.order.options) for work in works):
+        if all(work and work.order.options.has_shape(piece.shape) for work in works):
             usable |= dict.fromkeys(piece.sources, piece)
     # A piece counts only whole: an archive that has gained a volume is another archive.
     lost = {key for work in plan if not usable.keys() >= {*work.keys} for key in work.keys}

@@ -13,18 +13,18 @@ from app.jobs.running.context import JobContext
 _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.005, 0.25
 
 
-def take_turn(context: JobContext, folder: Path) -> None:
+def lock_folder(context: JobContext, folder: Path) -> None:
     wait_s = _FIRST_WAIT_S
-    while not _try_turn(context, folder):
+    while not _try_lock(context, folder):
         context.sleep(wait_s)
         wait_s = min(2 * wait_s, _LONGEST_WAIT_S)
 
 
-def end_turn(session: Session, job: Job) -> None:
+def unlock_folder(session: Session, job: Job) -> None:
     session.execute(delete(FolderWriter).filter_by(job_id=job.id))
 
 
-def _try_turn(context: JobContext, folder: Path) -> bool:
+def _try_lock(context: JobContext, folder: Path) -> bool:
     job = context.job
     is_at_work = exists().where(
         Job.id == FolderWriter.job_id,

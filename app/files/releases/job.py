@@ -14,8 +14,8 @@ from app.core.db import chunks
 from app.core.errors import TuglineError
 from app.files.releases import links, records
 from app.files.releases.changes import Changes, Comparison, Policy
-from app.files.releases.folder_lock import end_turn, take_turn
-from app.files.releases.inventory import Entry, Survey
+from app.files.releases.folder_lock import lock_folder, unlock_folder
+from app.files.releases.inventory import Survey
 from app.files.releases.models import Piece, Release, Wanted
 from app.files.releases.pieces import (
     Layer,
@@ -27,10 +27,13 @@ from app.files.releases.pieces import (
     overlay,
 )
 from app.files.releases.recipe import Update
+from app.files.releases.recorded import Recorded
 from app.files.releases.refetch import changed_on_server, fetch_again
 from app.files.releases.switch import switch
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
+from app.jobs.saving import lock_held
+from app.results.policy import FileState
 from app.results.publish import fingerprint, refuse_links
 
 _MOST_NAMED = 5
@@ -39,10 +42,11 @@ _MOST_NAMED = 5
 def run(context: JobContext) -> Outcome:
     with context.db.read() as session:
         release = records.release_of(session, context.job)
-    take_turn(context, release.root)
+    lock_folder(context, release.root)
     with context.db.read() as session:
         release = records.release_of(session, context.job)
         layers = load_layers(session, release.seq)
+        recorded = Recorded.load(session, release)
         rows = select(Wanted.piece_id, Wanted.position).filter_by(release_seq=release.seq)
         positions = dict(session.execute(rows.order_by(Wanted.position.desc())).all())
     if release.update is None:
@@ -54,25 +58,39 @@ def run(context: JobContext) -> Outcome:
         refuse_links(release.root.parent, release.root)
 
     kept = sorted((x for x in layers if x.id in positions), key=lambda layer: positions[layer.id])
-    survey = Survey(release.root, context.alive, thorough=wanted.is_repair)
+    survey = Survey(release.root, context.alive)
     before, after = installed(layers), overlay(kept)
     stale = changed_on_server(context, release, wanted, kept)
-    comparison = Comparison(survey, before, ours(layers, release.is_switching), _policy(wanted))
+    comparison = Comparison(
+        survey, before, ours(layers, release.is_switching), recorded, _policy(wanted)
+    )
     changes = comparison.changes_to(after)
     if stale or changes.lacking:
         return fetch_again(context, release, wanted, {*stale, *changes.lacking})
 
     if changes.count:
         with context.db.write(durable=True) as session:
+            lock_held(session, context.job)
             records.lock_unchanged(session, release).is_switching = True
+            recorded.add(
+                session,
+                {path: after[path] for path in changes.found},
+                changes.found,
+                context.db.now(),
+            )
         switch(context, survey, changes)
     _warn(context, wanted, changes, before, after)
     _follow_with_links(context, release, wanted)
     pieces = list(_as_installed(kept, positions, after, survey, changes))
+    tops = overlay(kept)
     records.discard_held(layer.held_in for layer in layers)
     dropped = [layer.id for layer in layers if layer.id not in positions]
-    record = partial(_record, context, release, wanted, pieces, dropped)
-    return Outcome(release.root, _summary(changes, survey.stamps), publish=record)
+
+    def publish(session: Session) -> None:
+        _record(context, release, wanted, pieces, dropped, session)
+        recorded.replace(session, kept, tops, changes.put, changes.found, context.db.now())
+
+    return Outcome(release.root, _summary(changes, survey.stamps), publish=publish)
 
 
 def _stand(seen: Release, session: Session) -> None:
@@ -82,9 +100,9 @@ def _stand(seen: Release, session: Session) -> None:
 
 def _policy(wanted: Update) -> Policy:
     if wanted.is_repair:
-        return Policy(replace_edited=True, keep_both=True)
+        return Policy(is_thorough=True, replace_edited=True, keep_both=True)
     options = wanted.recipe.options
-    return Policy(options.overwrite, options.overwrite, options.keep_both)
+    return Policy(False, options.overwrite, options.overwrite, options.keep_both)
 
 
 def _as_installed(
@@ -94,7 +112,7 @@ def _as_installed(
     survey: Survey,
     changes: Changes,
 ) -> Iterator[dict[str, object]]:
-    """The columns of the pieces that are no longer as they were recorded."""
+    """Bring the layers' inventories up to date, and yield the columns of those that changed."""
     edited = set(changes.edited)
     for layer in layers:
         inventory = {}
@@ -102,13 +120,14 @@ def _as_installed(
             if path in after and after[path].layer is layer and path not in edited:
                 path = changes.beside.get(path, path)
                 if path in changes.put:
-                    entry = Entry(fingerprint(os.path.join(survey.root, path)), entry.digest)
+                    entry = FileState(fingerprint(os.path.join(survey.root, path)), entry.digest)
                 elif not entry.is_folder:
-                    entry = Entry(survey.stamps[path], entry.digest)
+                    entry = FileState(survey.stamps[path], entry.digest)
             inventory[path] = entry
         now = {"id": layer.id, "position": positions[layer.id], "held_in": None}
         if (layer.held_in, layer.position, layer.inventory) != (None, now["position"], inventory):
             yield now | inventory_columns(inventory)
+        layer.inventory = inventory
 
 
 def _record(
@@ -126,7 +145,7 @@ def _record(
     release.recipe = wanted.recipe.for_the_record()
     release.update, release.is_switching = None, False
     release.installed_at = release.updated_at = context.db.now()
-    end_turn(session, context.job)
+    unlock_folder(session, context.job)
 
 
 def _follow_with_links(context: JobContext, release: Release, wanted: Update) -> None:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from app.core.file_names import storable
 from app.files.releases import records
 from app.files.releases.models import Link, Piece, Release
-from app.files.releases.views import InstalledView
+from app.files.releases.views import InstalledView, State
 from app.jobs.store import JobStore
 
 
@@ -24,11 +24,10 @@ def describe(session: Session, release: Release) -> InstalledView:
     totals = select(func.sum(Piece.file_count), func.sum(Piece.size))
     files, size = session.execute(totals.filter_by(release_seq=release.seq, held_in=None)).one()
     links = select(Link.path).filter_by(release_seq=release.seq).order_by(Link.path)
-    is_whole = release.installed_at is not None
     return InstalledView(
         id=release.release_id,
         folder=release.folder,
-        state="incomplete" if not is_whole else "updating" if release.update else "installed",
+        state=_state(release),
         enabled=release.is_enabled,
         links=list(session.scalars(links)),
         assets=list(dict.fromkeys(asset["id"] for asset in release.recipe["assets"])),
@@ -38,3 +37,11 @@ def describe(session: Session, release: Release) -> InstalledView:
         installed_at=release.installed_at,
         updated_at=release.updated_at,
     )
+
+
+def _state(release: Release) -> State:
+    if release.is_removing:
+        return "removing"
+    if release.installed_at is None:
+        return "incomplete"
+    return "updating" if release.update else "installed"

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Dialect, ForeignKey, Index, Text, TypeDecorator
+from sqlalchemy import JSON, BigInteger, Dialect, ForeignKey, Index, Text, TypeDecorator, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.db import Base
@@ -44,6 +44,8 @@ class Release(Base):
     revision: Mapped[int] = mapped_column(default=0)  # Rises whenever another version is wanted.
     # From just before an update touches the folder until it is recorded: either version is ours.
     is_switching: Mapped[bool] = mapped_column(default=False)
+    # From the start of a removal. Some files may be gone, and a newer request stops the rest.
+    is_removing: Mapped[bool] = mapped_column(default=False, server_default=false())
     roots: Mapped[dict[str, Any]] = mapped_column(default=dict)  # As last given to `enable`.
     is_enabled: Mapped[bool] = mapped_column(default=False)
     installed_at: Mapped[datetime | None]  # None until a version has been there whole.
@@ -105,7 +107,7 @@ class Link(Base):
 
 
 class FolderWriter(Base):
-    """A job's turn to publish in a folder. It lapses when the job's fence moves on."""
+    """A job's lock on a folder that it publishes in. It lapses when the job's fence moves on."""
 
     __tablename__ = "folder_writers"
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.files.releases.inventory import Entry, Inventory, decode, encode, parents_of
+from app.files.releases.inventory import Inventory, decode, encode, parents_of
 from app.files.releases.models import Piece
+from app.results.policy import FileState
 
 
 @dataclass(eq=False)
@@ -24,7 +25,7 @@ class Layer:
 
 
 class Top(NamedTuple):
-    entry: Entry
+    entry: FileState
     layer: Layer
 
 
@@ -58,7 +59,7 @@ def overlay(layers: Iterable[Layer]) -> dict[str, Top]:
     return tops
 
 
-def ours(layers: Iterable[Layer], is_switching: bool) -> Iterator[tuple[str, Entry]]:
+def ours(layers: Iterable[Layer], is_switching: bool) -> Iterator[tuple[str, FileState]]:
     """All that we may have put in the folder."""
     for layer in layers:
         if layer.held_in is None or is_switching:

@@ -12,45 +12,47 @@ from sqlalchemy.orm import Session
 
 from app.core.errors import PermanentError, Snooze
 from app.files.models import Options
-from app.files.placement import Placement
 from app.files.releases import records
-from app.files.releases.folder_lock import take_turn
-from app.files.releases.inventory import Entry, Inventory, decode, digest_of, parents_of
+from app.files.releases.folder_lock import lock_folder, unlock_folder
+from app.files.releases.inventory import Inventory, decode, parents_of
 from app.files.releases.models import Piece, Release, Wanted
 from app.files.releases.pieces import Top, installed, inventory_columns, load_layers
-from app.files.releases.recipe import shape_of
+from app.files.releases.recorded import left_by_forgotten_pieces, piece_source
 from app.files.sources import local_path
 from app.jobs.batch import Batch, new_id
 from app.jobs.models import Job
 from app.jobs.outcome import Outcome
 from app.jobs.running import workspace
 from app.jobs.running.context import JobContext
-from app.results.publish import FOLDER, Publication, fingerprint, numbered_names, refuse_links
+from app.jobs.saving import Saving
+from app.results.policy import SHA256, FileState, OnConflict, is_unchanged, state_of
+from app.results.publish import FOLDER, fingerprint, numbered_names, refuse_links
 
 
 def save_file(
     context: JobContext, path: Path, output: Path, options: Options, result: dict[str, Any]
 ) -> Outcome:
     """Complete a release's download that is not an archive."""
-    placement = ReleasePlacement(context, options, {context.job: result})
+    saving = ReleaseSaving(context, options, {context.job: result})
     # A file of the user's that is its own source never becomes ours to replace or remove.
     if local_path(context.job.url or "") != output:
-        output = placement.add_single_file(path, output, result.get("wanted_name", output.name))
-    placement.prepare()
-    stamp = placement.stamps.get(str(output)) or fingerprint(output)
-    result = result | placement.result | {"fingerprint": stamp}
-    return Outcome(output, result, output.name, placement.commit, placement.children)
+        output = saving.add_single_file(path, output, result.get("wanted_name", output.name))
+    saving.prepare()
+    state = saving.states.get(str(output))
+    result = result | saving.result | {"fingerprint": state.stamp if state else fingerprint(output)}
+    return Outcome(output, result, output.name, saving.commit, saving.children)
 
 
-class ReleasePlacement(Placement):
+class ReleaseSaving(Saving):
     """Straight into the release's folder or, during an update, into the job's own for later."""
 
     def __init__(
         self, context: JobContext, options: Options, downloads: Mapping[Job, dict[str, Any]]
     ) -> None:
         """`downloads` are those that the files came from, with their results."""
-        super().__init__(context, options)
-        self._shape = shape_of(options) if context.job.kind == "extract" else {}
+        self.context, self.target = context, Path(context.job.target_directory or "")
+        self.result: dict[str, Any] = {}  # What the job's result should say too.
+        self._shape = options.shape if context.job.kind == "extract" else {}
         self._sources = {
             job.dedupe_key: {"job": job.id, "validators": result.get("validators")}
             for job, result in downloads.items()
@@ -60,34 +62,34 @@ class ReleasePlacement(Placement):
         self._root = self._release.root
         self._held_in = workspace.kept_dir(context.job) if self._release.update else None
         self._inventory: Inventory = {}
-        self._columns: dict[str, Any] = {}
+        self._columns: dict[str, Any] = {"id": new_id()}
+        source = piece_source(self._release, self._columns["id"], next(iter(downloads)).url)
+        super().__init__(context, source, options.on_conflict, is_update=False)
+        self.algorithm, source.job_id = SHA256, None
         if self._held_in:
             self.result["staged"] = True
-            self._publication = Publication(overwrite=True, check=context.alive)
+            self.on_conflict, self.staging = OnConflict.OVERWRITE, lambda: context.workdir
         else:
+            self.outranks = self._outranks
             self._refuse_links(self.target)
 
-    @property
-    def staging(self) -> Path:
-        return self.context.workdir if self._held_in else self.context.staging
+    def add_tree(self, staged: Path, destination: Path, states: Mapping[str, FileState]) -> None:
+        self._list(destination, FileState(FOLDER))
+        prefix = os.path.join(self._relative(destination), "")
+        self._inventory |= {prefix + path: state for path, state in states.items()}
+        self._lock(destination)
+        super().add_tree(staged, self._for_now(destination), states)
 
-    def add_tree(self, tree: Path, stamps: Mapping[str, str]) -> None:
-        self._list(self.target, Entry(FOLDER))
-        prefix = os.path.join(self._relative(self.target), "")
-        for path, stamp in stamps.items():
-            digest = digest_of(os.path.join(tree, path), self.context.alive)
-            self._inventory[prefix + path] = Entry(stamp, digest)
-        self._take_turn(self.target)
-        super().add_tree(tree, stamps)
-
-    def add_file(self, source: Path, path: Path) -> Path:
-        self._list(path, Entry(fingerprint(source), digest_of(str(source), self.context.alive)))
-        # A name that is free needs no turn: if another job takes it first, saving fails safely.
-        if os.path.lexists(path):
-            self._take_turn(path.parent)
+    def add_file(self, staged: Path, destination: Path, state: FileState | None = None) -> Path:
+        state = state or state_of(staged, self.check, SHA256)
+        self._list(destination, state)
+        # A name that is free needs no lock: if another job takes it first, saving fails safely.
+        if os.path.lexists(destination):
+            self._lock(destination.parent)
         elif not self._held_in:
-            self._refuse_links(path.parent)
-        return super().add_file(source, path)
+            self._refuse_links(destination.parent)
+        place = super().add_file(staged, self._for_now(destination), state)
+        return destination if self._held_in else place
 
     def add_single_file(self, source: Path, path: Path, asked_as: str) -> Path:
         """An asset's namesakes are fetched at different times, yet each keeps its own name."""
@@ -109,13 +111,12 @@ class ReleasePlacement(Placement):
 
     def prepare(self) -> None:
         super().prepare()
-        for path, other in self._publication.renamed.items():
+        for path, other in self.renamed.items():
             self._inventory[self._relative(other)] = self._inventory.pop(self._relative(path))
-        base = os.path.join(self._root, "")
-        held = os.path.join(self._held_in or self._root, "")
+        base = self._held_in or self._root
         inventory = {
-            path: Entry(self.stamps.get(held + path) or self.stamps.get(base + path, stamp), digest)
-            for path, (stamp, digest) in self._inventory.items()
+            path: self.states.get(f"{base}/{path}", state)
+            for path, state in self._inventory.items()
         }
         self._columns |= inventory_columns(inventory)
 
@@ -127,9 +128,11 @@ class ReleasePlacement(Placement):
                 position != self._position and not self._held_in
             ):
                 raise Snooze("CONFLICT", "The release's manifest changed while it was saved", 0)
+        if self._held_in:
+            self.states.clear()  # The `install` job records them, once they are in the folder.
         super().commit(session)
-        piece = {
-            "id": new_id(),
+        unlock_folder(session, job)
+        piece = self._columns | {
             "release_seq": release.seq,
             "asset_id": job.release_asset_id,
             "position": self._position,
@@ -139,7 +142,7 @@ class ReleasePlacement(Placement):
             "held_in": self._held_in and str(self._held_in),
         }
         connection = session.connection()
-        connection.execute(insert(Piece), piece | self._columns)
+        connection.execute(insert(Piece), piece)
         arrived = update(Wanted).filter_by(release_seq=release.seq).values(piece_id=piece["id"])
         connection.execute(arrived.where(Wanted.key.in_(self._sources)))
         release.updated_at = self.context.db.now()
@@ -160,18 +163,18 @@ class ReleasePlacement(Placement):
             raise PermanentError("SUPERSEDED", message)
         return rows[0][0], min(position for _, position in rows)
 
-    def _take_turn(self, folder: Path) -> None:
+    def _lock(self, folder: Path) -> None:
         if not self._held_in:
-            take_turn(self.context, self._root)
+            lock_folder(self.context, self._root)
             self._refuse_links(folder)
 
     def _refuse_links(self, folder: Path) -> None:
         """The operator may keep the release's own folder elsewhere."""
         refuse_links(self._root if self.context.job.trusted else self._root.parent, folder)
 
-    def _list(self, path: Path, entry: Entry) -> None:
+    def _list(self, path: Path, entry: FileState) -> None:
         if relative := self._relative(path):
-            self._inventory |= dict.fromkeys(reversed([*parents_of(relative)]), Entry(FOLDER))
+            self._inventory |= dict.fromkeys(reversed([*parents_of(relative)]), FileState(FOLDER))
             self._inventory[relative] = entry
 
     def _relative(self, path: Path) -> str:
@@ -183,11 +186,12 @@ class ReleasePlacement(Placement):
     def _outranks(self, path: Path) -> bool | None:
         top = self._installed.get(self._relative(path))
         if top is None:
-            return None
+            with self.db.read() as session:
+                states = left_by_forgotten_pieces(session, self._release, path)
+            return any(is_unchanged(path, state, self.check) for state in states) or None
         if top.layer.position > self._position:
             return False
-        is_unedited = fingerprint(path) == top.entry.stamp
-        return is_unedited or digest_of(str(path), self.context.alive) == top.entry.digest or None
+        return is_unchanged(path, top.entry, self.check) or None
 
     @cached_property
     def _installed(self) -> dict[str, Top]:

@@ -16,9 +16,6 @@ from app.files.releases.models import Release
 from app.files.sources import local_path, parse_source
 from app.net.http.access import Access
 
-_SHAPING = {"encoding", "keep_in", "keep_links", "nested", "strip_components"}
-_KEPT_UNLESS_GIVEN = ("encoding", "keep_in")
-
 
 class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -33,7 +30,7 @@ class Recipe(BaseModel):
         return {
             "assets": [_without_secrets(asset) for asset in self.assets],
             "links": [link.model_dump(include={*SymbolicLink.model_fields}) for link in self.links],
-            "options": self.options.model_dump(include=_SHAPING),
+            "options": self.options.shape,
             "extract": self.extract,
         }
 
@@ -79,18 +76,6 @@ class Update(BaseModel):
             except InputError as error:
                 raise InputError(f"Asset {asset.id!r}: {error.message}") from None
         return planned
-
-
-def shape_of(options: Options) -> dict[str, Any]:
-    return options.model_dump(include=_SHAPING)
-
-
-def has_shape(shape: dict[str, Any], options: Options) -> bool:
-    """Whether what was unpacked in that way is what these options ask for."""
-    return all(
-        (asked := getattr(options, name)) == value or (asked is None and name in _KEPT_UNLESS_GIVEN)
-        for name, value in shape.items()
-    )
 
 
 def _plan_asset(asset: Asset, order: Order, origin: Path) -> list[Work]:

@@ -11,7 +11,7 @@ from app.files.fetch import has_changed
 from app.files.placement import SHARE_THE_PARTS
 from app.files.plan import Work
 from app.files.releases import records
-from app.files.releases.folder_lock import end_turn
+from app.files.releases.folder_lock import unlock_folder
 from app.files.releases.models import Release, Wanted
 from app.files.releases.pieces import Layer
 from app.files.releases.recipe import Update
@@ -115,7 +115,7 @@ def _queue(
         )
     awaited = set(session.scalars(select(Wanted.key).where(is_its, Wanted.piece_id.is_(None))))
     release.update = later.model_dump(mode="json")
-    end_turn(session, job)
+    unlock_folder(session, job)
     jobs = submit_work(batch, [work for work in works if not awaited.isdisjoint(work.keys)])
     if later.queued_up_to or not awaited:  # The last to arrive found this job still running.
         jobs.append(records.queue_install(batch, release))

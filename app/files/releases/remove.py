@@ -1,10 +1,12 @@
 """Takes away what a release put there, and nothing else."""
 
-import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from sqlalchemy import delete
+from sqlalchemy.orm import Session
 
+from app.core.db import chunks
 from app.core.errors import ConflictError, from_os_error
 from app.files.releases import records
 from app.files.releases.changes import Comparison, Policy
@@ -12,34 +14,39 @@ from app.files.releases.inventory import Survey
 from app.files.releases.links import remove_links
 from app.files.releases.models import Release
 from app.files.releases.pieces import installed, load_layers, ours
-from app.files.releases.switch import apply
-from app.files.releases.views import RemovedView, showable
-from app.jobs.store import JobStore
+from app.files.releases.recorded import Recorded
+from app.files.releases.views import RemovedView
+from app.jobs.store import JobStore, sharing_the_lock
+from app.results.deleting import unlink_all
+from app.results.listing import showable
 
 
 def remove(
     store: JobStore, release_id: str, output_dir: records.Folder = None, *, trusted: bool = True
 ) -> RemovedView:
     """The record goes last, so after a crash the same call finishes the work."""
-    with store.db.read() as session:
-        release = records.find_release(session, release_id, output_dir)
+    with store.db.write(durable=True) as session:
+        release = records.lock(session, records.find_release(session, release_id, output_dir).seq)
         records.refuse_stranger(release, trusted)
         if release.is_enabled and not trusted:
             raise ConflictError(f"The operator has enabled {release_id!r}, and must disable it")
         records.refuse_busy(session, release)
-        layers = load_layers(session, release.seq)
+        release.revision, release.is_removing = release.revision + 1, True
+    with store.db.read() as session:
+        layers, recorded = load_layers(session, release.seq), Recorded.load(session, release)
     remove_links(store, release)
-    survey = Survey(release.root)
-    comparison = Comparison(survey, installed(layers), ours(layers, release.is_switching), Policy())
+    survey, before = Survey(release.root), installed(layers)
+    comparison = Comparison(survey, before, ours(layers, release.is_switching), recorded, Policy())
     changes = comparison.changes_to({})
-    try:
-        apply(changes, release.root, {}, os.replace)
-    except OSError as error:
-        raise from_os_error(error) from None
-    with suppress(OSError):
-        release.root.rmdir()
-    records.discard_held(layer.held_in for layer in layers)
-    with store.db.write(durable=True) as session:
+    doomed = sorted((*changes.delete, *changes.old_folders), reverse=True)
+    for some in sharing_the_lock(store, chunks(doomed)):
+        with _still_removing(store, release):
+            unlink_all([f"{release.root}/{path}" for path in some])
+    with _still_removing(store, release) as session:
+        with suppress(OSError):
+            release.root.rmdir()
+        records.discard_held(layer.held_in for layer in layers)
+        recorded.drop(session)
         session.execute(delete(Release).filter_by(seq=release.seq))
     return RemovedView(
         id=release.release_id,
@@ -47,3 +54,18 @@ def remove(
         removed=len(changes.delete),
         kept=sorted(map(showable, changes.abandoned)),
     )
+
+
+@contextmanager
+def _still_removing(store: JobStore, seen: Release) -> Iterator[Session]:
+    """Holds the release's lock, so that no install can be asked for in between."""
+    with store.db.write(durable=True) as session:
+        release = records.lock(session, seen.seq)
+        if (release.revision, release.updated_at) != (seen.revision, seen.updated_at):
+            raise ConflictError(
+                f"{seen.release_id!r} was asked for again while it was being removed"
+            )
+        try:
+            yield session
+        except OSError as error:
+            raise from_os_error(error) from None

@@ -88,7 +88,7 @@ class RepairRequest(SavingRequest):
         recipe = Recipe(**release.recipe)
         repair = Update(recipe=recipe, access=access, passwords=passwords, is_repair=True)
         release.update = repair.model_dump(mode="json")
-        release.revision += 1
+        release.revision, release.is_removing = release.revision + 1, False
         return [records.queue_install(batch, release)]
 
 

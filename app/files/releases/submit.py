@@ -22,6 +22,7 @@ from app.files.releases.coverage import Coverage, cover
 from app.files.releases.models import Piece, Release, Wanted
 from app.files.releases.pieces import installed, load_layers
 from app.files.releases.recipe import Update
+from app.files.releases.recorded import Recorded
 from app.files.submit import in_steps, submit_work
 from app.jobs import transitions
 from app.jobs.batch import Batch
@@ -93,9 +94,9 @@ class Proposal:
             raise ConflictError(f"The release's folder would overlap that of {other!r}")
 
     def _is_installed(self, release: Release, coverage: Coverage) -> bool:
-        is_settled = release.installed_at is not None and release.update is None
+        is_settled = release.installed_at and not (release.update or release.is_removing)
         same_links = release.recipe["links"] == self._recipe["links"]
-        return is_settled and coverage.is_the_same and same_links
+        return bool(is_settled) and coverage.is_the_same and same_links
 
     def _seal(self, last: Sequence[Step], warnings: Sequence[str], batch: Batch) -> list[Job]:
         fetching = [job for step in last for job in step(batch)]
@@ -108,9 +109,8 @@ class Proposal:
         jobs = [*_jobs_behind(batch.session, coverage, self._behind), *fetching]
 
         options = self._wanted.recipe.options
-        is_plain = self._is_intact and not (
-            coverage.kept and (options.refresh or options.overwrite)
-        )
+        asks_the_server = coverage.kept and (options.refresh or options.overwrite)
+        is_plain = self._is_intact and not (asks_the_server or release.is_removing)
         if is_plain and self._is_installed(release, coverage):
             release.recipe = self._recipe
             if {job.id for job in jobs} >= {piece.job_id for piece in coverage.kept.values()}:
@@ -123,7 +123,7 @@ class Proposal:
         else:
             release.update = self._wanted.model_dump(mode="json")
         release.trusted, release.updated_at = self._trusted, batch.now
-        release.revision += 1
+        release.revision, release.is_removing = release.revision + 1, False
         self._want(batch, release, coverage, {job.id for job in jobs})
         if not coverage.to_fetch:
             jobs.append(records.queue_install(batch, release))
@@ -139,6 +139,7 @@ class Proposal:
         records.refuse_stranger(release, self._trusted)
         if self._is_gone and not os.path.lexists(self._root):
             session.execute(delete(Piece).filter_by(release_seq=release.seq))
+            Recorded.load(session, release).drop(session)
             release.installed_at = None
         return release
 

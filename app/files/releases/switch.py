@@ -13,13 +13,13 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from app.core.errors import Snooze
 from app.files.releases.changes import Changes
-from app.files.releases.inventory import Survey, stamps_below
+from app.files.releases.inventory import Survey
 from app.jobs.running.context import JobContext
 from app.results.publish import (
     ABSENT,
@@ -27,9 +27,11 @@ from app.results.publish import (
     Check,
     copy_file,
     fingerprint,
+    flush_folders,
     flush_tree,
-    make_writable,
+    stamps_below,
     take_group,
+    writable,
 )
 
 _AT_FDCWD = -100
@@ -57,6 +59,7 @@ def switch(context: JobContext, survey: Survey, changes: Changes) -> None:
         apply(changes, twin, incoming, os.replace)
         if exchange(twin, root):
             _rescue_newcomers(twin, made, root)
+    flush_folders([root.parent])
 
 
 def exchange(first: Path, second: Path) -> bool:
@@ -73,7 +76,8 @@ def apply(
     changes: Changes, folder: Path, incoming: Mapping[str, Path], move: Callable[[Path, Path], None]
 ) -> None:
     touched = (*changes.delete, *changes.old_folders, *changes.new_folders, *changes.put)
-    with _writable(folder, {os.path.dirname(path) for path in touched}):
+    parents = {folder / os.path.dirname(path) for path in touched}
+    with writable(parents):
         for path in changes.delete:
             (folder / path).unlink(missing_ok=True)
         for path in sorted(changes.old_folders, reverse=True):
@@ -87,21 +91,7 @@ def apply(
         if source and os.path.isdir(source):
             inherited = (folder / path).stat().st_mode & stat.S_ISGID
             (folder / path).chmod(stat.S_IMODE(os.stat(source).st_mode) | inherited)
-
-
-@contextmanager
-def _writable(root: Path, folders: set[str]) -> Iterator[None]:
-    """Archives can carry read-only folders."""
-    modes = {}
-    for folder in (root / name for name in folders):
-        if fingerprint(folder) == FOLDER and not os.access(folder, os.W_OK):
-            modes[folder] = make_writable(folder)
-    try:
-        yield
-    finally:
-        for folder, mode in modes.items():
-            if fingerprint(folder) == FOLDER:
-                folder.chmod(mode)
+    flush_folders(parents)
 
 
 def _check_untouched(survey: Survey, changes: Changes) -> None:

@@ -9,8 +9,9 @@ from app.files.releases import records
 from app.files.releases.inventory import Survey
 from app.files.releases.models import Link, Wanted
 from app.files.releases.pieces import installed, load_layers
-from app.files.releases.views import DifferenceView, VerifyView, showable
+from app.files.releases.views import DifferenceView, VerifyView
 from app.jobs.store import JobStore
+from app.results.listing import showable
 
 
 def verify(store: JobStore, release_id: str, output_dir: records.Folder = None) -> VerifyView:
@@ -22,13 +23,14 @@ def verify(store: JobStore, release_id: str, output_dir: records.Folder = None) 
         awaited = select(Wanted.asset_id).filter_by(release_seq=release.seq, piece_id=None)
         never_came = set() if release.installed_at else set(session.scalars(awaited))
 
-    survey = Survey(release.root, thorough=True)
+    survey = Survey(release.root)
     parents = {os.path.dirname(path) for path in tops}
     found: list[tuple[str, bool, str | None]] = [
         (path, path in survey.stamps, layer.asset_id)
         for path, (entry, layer) in tops.items()
         # A missing folder's files speak for it.
-        if not survey.holds(path, entry) and (path in survey.stamps or path not in parents)
+        if not survey.holds(path, entry, thorough=True)
+        and (path in survey.stamps or path not in parents)
     ]
     folders = {a["id"]: a.get("target_directory", a["id"]) for a in release.recipe["assets"]}
     found += [(folders.get(asset, asset), False, asset) for asset in never_came]

@@ -5,12 +5,14 @@ from typing import Literal
 
 from app.jobs.views.documents import View
 
+# Incomplete: no version has been there whole. Updating: another is under way, or has failed.
+State = Literal["installed", "incomplete", "updating", "removing"]
+
 
 class InstalledView(View):
     id: str
     folder: str
-    # Incomplete: no version has been there whole. Updating: another is under way, or has failed.
-    state: Literal["installed", "incomplete", "updating"]
+    state: State
     enabled: bool
     links: list[str]
     assets: list[str]
@@ -40,8 +42,3 @@ class RemovedView(View):
     folder: str
     removed: int
     kept: list[str]  # Edited since they were installed.
-
-
-def showable(path: str) -> str:
-    """A file's name need not be valid UTF-8, and a document must be."""
-    return path.encode(errors="replace").decode()

@@ -16,6 +16,7 @@ from app.jobs.models import LIVE, BusyHost, Child, Dependency, Heartbeat, Hold, 
 from app.jobs.running import workspace
 from app.jobs.store import JobStore, sharing_the_lock
 from app.jobs.upkeep.tidy import tidy
+from app.results.models import Owner, SavedSource
 
 _ORPHAN_AGE_S = 3600
 _WORK_FOLDER_ENTRY = re.compile(r"\d+|done")
@@ -60,13 +61,14 @@ def prune(store: JobStore, older_than: timedelta) -> Pruned:
             gone = session.connection().scalars(doomed.returning(Job.work_directory)).all()
         count += len(gone)
         folders += sum(_remove(Path(folder)) for folder in gone)
-    _forget_old_limits(store, cutoff)
+    _forget_unused_rows(store, cutoff)
     _remove_old_locks(store.settings.home / "locks")
     return Pruned(count, folders + _remove_orphans(store))
 
 
-def _forget_old_limits(store: JobStore, cutoff: datetime) -> None:
+def _forget_unused_rows(store: JobStore, cutoff: datetime) -> None:
     hour_ago = store.db.now() - timedelta(seconds=_ORPHAN_AGE_S)
+    has_saved_files = exists().where(SavedSource.job_id == Owner.job_id)
     with store.db.write() as session:
         # A past hold still excuses the wait of a job that was queued before it ended.
         oldest = session.scalar(select(func.min(Job.queued_at)).where(Job.status.in_(LIVE)))
@@ -75,6 +77,7 @@ def _forget_old_limits(store: JobStore, cutoff: datetime) -> None:
             (Hold, Hold.ends_at < min(cutoff, oldest or cutoff)),
             (BusyHost, BusyHost.held_until < hour_ago),
             (Gate, Gate.quiet_since < min(cutoff, hour_ago), ~Gate.cooling_down),
+            (Owner, ~exists().where(Job.id == Owner.job_id), ~has_saved_files),
         ):
             session.connection().execute(delete(table).where(*is_old))
 

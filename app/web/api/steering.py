@@ -55,7 +55,8 @@ def _add_routes(
         client: TheClient, id: str = named, delete_files: DeleteFiles = False
     ) -> JobsDocument:
         """Remove the records of finished jobs. Answers with them as they were."""
-        return JobsDocument(jobs=client.forget(**select(client, id), delete_files=delete_files))
+        jobs = client.forget(**select(client, id), delete_files=delete_files, trusted=False)
+        return JobsDocument(jobs=jobs)
 
 
 _add_routes(

@@ -1,7 +1,18 @@
 """Releases that were installed before there were records of them."""
 
+import json
+import runpy
 from datetime import timedelta
+from pathlib import Path
 
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from sqlalchemy import inspect, select, text
+
+from app.core.db import migrations_dir
+from app.files.releases.models import Release
+from app.jobs.models import Job
+from app.results.publish import stamps_below
 from tests.core.test_migrations import SAVED, restore
 from tests.files.releases.mod import Mod, errors
 from tests.support.samples import SplitArchive, tree, zipped
@@ -9,11 +20,24 @@ from tests.support.samples import SplitArchive, tree, zipped
 
 def upgrade(home):
     """From the revision before the records, with the jobs as they are."""
-    tables = ("folder_writers", "release_links", "release_downloads", "release_pieces", "releases")
-    for table in tables:
-        home.sql(f"DROP TABLE {table}")
-    home.sql("UPDATE alembic_version SET version_num = '0010'")
-    home.client().store.db.migrate()
+    with home.client().store.db.write() as session:
+        connection = session.connection()
+        connection.execute(text("ALTER TABLE extracts ADD COLUMN published JSON"))
+        jobs = select(Job.id, Job.target_directory).filter_by(kind="extract")
+        for job_id, folder in connection.execute(jobs).all():
+            published = json.dumps(stamps_below(Path(folder)))
+            change = text("UPDATE extracts SET published = :published WHERE job_id = :id")
+            connection.execute(change, {"published": published, "id": job_id})
+        tables = "folder_writers release_links release_downloads release_pieces releases"
+        for table in tables.split():
+            connection.execute(text(f"DROP TABLE {table}"))
+        connection.execute(text("DELETE FROM saved_sources"))
+        with Operations.context(MigrationContext.configure(connection)) as operations:
+            runpy.run_path(str(migrations_dir() / "versions/0011_installs.py"))["upgrade"]()
+            known = {column["name"] for column in inspect(connection).get_columns("releases")}
+            for later in Release.__table__.columns:
+                if later.name not in known:
+                    operations.add_column("releases", later._copy())
 
 
 def test_a_saved_databases_releases_are_on_record(any_home):

@@ -67,8 +67,11 @@ def test_a_name_that_is_not_utf8_is_on_record_as_it_is(mod):
     mod.install(mod.asset("a", {"x": "x"}))
     inventory = mod.home.sql("SELECT inventory FROM release_pieces")[0][0]
     mod.home.sql("UPDATE release_pieces SET inventory = :i", i=inventory.replace("/x", "/\\udce9"))
+    mod.home.sql("UPDATE saved_files SET path = replace(path, '/a/x', '/a///e9')")
     assert mod.differences() == {"a/?": "missing"}
-    assert mod.client.remove("mod").removed == 0
+    (mod.root / "a/x").rename(mod.root / "a/\udce9")
+    assert [file.path for file in mod.client.files()] == [f"{mod.root}/a/?"]
+    assert (mod.client.remove("mod").removed, mod.root.exists()) == (1, False)
 
 
 def test_removing_takes_only_what_is_ours_and_unedited(mod):
