@@ -13,7 +13,6 @@ from sqlalchemy import insert, or_, select
 
 from app.core.db import chunks
 from app.files.earlier_results import download_key
-from app.files.job_secrets import renewed
 from app.files.models import Download, Extract, Role
 from app.files.plan import Work
 from app.files.sources import Source
@@ -21,6 +20,7 @@ from app.jobs import transitions
 from app.jobs.batch import Batch, NewJob
 from app.jobs.models import Dependency, Job, JobSecret, Status
 from app.jobs.views.queries import load_jobs
+from app.net.http.access import Access
 from app.results import record
 
 Row = TypeVar("Row", Download, Extract, JobSecret)
@@ -80,7 +80,7 @@ class KnownJobs:
             return {}
         # A login that was just refused is not one to keep.
         before = {} if job.error_code == "ACCESS_DENIED" else self.secrets(job) or kept or {}
-        secrets = renewed(before, secrets_of(work, source))
+        secrets = _renewed(before, secrets_of(work, source), source.url)
         detail.options = work.order.stored_options
         if job.status is Status.COMPLETED:
             return secrets
@@ -192,11 +192,9 @@ def is_as_strict(detail: Download, source: Source) -> bool:
 def secrets_of(work: Work, source: Source) -> dict[str, Any]:
     order = work.order
     access = order.stored_access
-    if source.credentials:
+    if source.credentials or source.headers:
         own = order.access.for_url(source.url, source.credentials)
-        access = own.model_dump(exclude_defaults=True)
-    if source.headers:
-        access = access | {"headers": {**order.access.headers, **source.headers}}
+        access = own.with_headers(source.headers).stored()
     secrets = {"access": access, "mirrors": list(source.mirrors)}
     passwords = order.password_secrets if work.role is Role.UNDECIDED else {}
     return {name: value for name, value in secrets.items() if value} | passwords
@@ -204,6 +202,14 @@ def secrets_of(work: Work, source: Source) -> dict[str, Any]:
 
 def _file_key(source: Source) -> str:
     return download_key("file", source.url, source.name if source.is_named else None)
+
+
+def _renewed(before: dict[str, Any], now: dict[str, Any], url: str) -> dict[str, Any]:
+    """The secrets after a repeated request: whatever `now` does not mention stays."""
+    if "access" not in before:
+        return before | now
+    access = Access.from_secrets(before, url).updated_by(Access.from_secrets(now, url))
+    return before | now | {"access": access.stored()}
 
 
 def _draft(work: Work, source: Source) -> NewJob:

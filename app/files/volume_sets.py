@@ -15,7 +15,6 @@ from sqlalchemy.orm import Session
 from app.archives.volumes import archive_stem, group_volumes, is_numbered_volume
 from app.core.db import chunks
 from app.files.asset_parts import add_extraction, attach, is_skipped, parts_of
-from app.files.job_secrets import PASSWORD_KEYS
 from app.files.models import Download, Options, Role
 from app.files.naming import GATE, place_for
 from app.jobs.batch import Batch, dedupe_key, new_id
@@ -104,7 +103,7 @@ def extraction_for(batch: Batch, held: Job, secrets: dict[str, Any], stem: str) 
     session = batch.session
     part, detail = session.get_one(Job, held.seq), session.get_one(Download, held.id)
     options = Options(**detail.options)
-    passwords = {key: secrets[key] for key in PASSWORD_KEYS if key in secrets}
+    passwords = {key: secrets[key] for key in ("password", "passwords") if key in secrets}
     ids = [detail.extract_job_id] if detail.extract_job_id else []
     if archive_stem(part.name):
         detail.place = place_for(part, stem.casefold())

@@ -46,6 +46,7 @@ class Options(BaseModel):
             "headers": self._headers(url),
             "checksum": self.checksum,
             "limit_rate": self.max_download_limit,
+            "refresh": True,  # aria2 fetches a finished URL again.
             "overwrite": self.allow_overwrite,
             "keep_both": self.auto_file_renaming and not self.allow_overwrite,
         }

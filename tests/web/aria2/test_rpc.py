@@ -245,3 +245,10 @@ def test_the_limit_on_calls_counts_those_inside_multicalls(web):
     assert [len(answer["result"]) for answer in batch(1000).json()] == [1000, 1000]
     assert batch(1001).status_code == 400
     assert "at most 2000 calls" in batch(1001).json()["error"]["message"]
+
+
+def test_a_finished_url_that_is_added_again_gives_its_present_content(aria, home, server):
+    for content in (b"monday", b"tuesday", b"tuesday"):
+        aria.add_uris([server.add("/export.csv", content)])
+        drain(home)
+    assert sorted(tree(home.out).values()) == [b"monday", b"tuesday"]
