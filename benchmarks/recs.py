@@ -11,7 +11,7 @@ from sqlalchemy import text
 import tugline
 from app.core.db import Database
 from app.fics.details import RATINGS
-from app.fics.recs import library, search
+from app.fics.recs import library, search, servers
 from app.fics.recs.search import Query
 from benchmarks.bench import Bench, report, require
 
@@ -20,6 +20,11 @@ RECS = 30_000
 # Words and tags follow Zipf's law, so the commonest are in most recs.
 _WORDS = [f"word{n}" for n in range(20_000)]
 _TAGS = [f"Tag{n} Trope{n % 50}" for n in range(5000)]
+_SHIPS = [
+    "Castiel/Dean Winchester",
+    "Dean Winchester & Sam Winchester",
+    "Eileen Leahy/Sam Winchester",
+]
 _QUERIES = {
     "a word in every rec": Query(server_id=1, text="word0"),
     "two common words": Query(server_id=1, text="tag0, tag1"),
@@ -27,6 +32,9 @@ _QUERIES = {
     "a rare word": Query(server_id=1, text="word900"),
     "filters": Query(server_id=1, tags="tag0", excluded="tag1", rating="Mature", min_words=9000),
     "no words": Query(server_id=1),
+    "either of two words, by kudos": Query(server_id=1, text="tag0 OR tag1", sort="kudos"),
+    "the server's ship, in most recs": Query(server_id=1, text="Destiel"),
+    "a pairing, less a warning": Query(server_id=1, tags="Cas/Dean", excluded="tag1, F/M"),
 }
 
 
@@ -55,6 +63,8 @@ def _fill(db: Database) -> None:
     def some(pool: list[str], count: int) -> list[str]:
         return dice.choices(pool, cum_weights=zipf[: len(pool)], k=count)
 
+    with db.write() as session:
+        servers.configure(session, 1, ship_rule={"preset": "Dean/Cas"})
     for start in range(1, RECS, 500):
         with db.write() as session:
             for number in range(start, start + 500):
@@ -65,6 +75,8 @@ def _fill(db: Database) -> None:
                     "authors": [f"writer{number % 7000}"],
                     "summary": " ".join(some(_WORDS, 70)),
                     "freeforms": some(_TAGS, 25),
+                    "relationships": some(_SHIPS, 2),
+                    "kudos": dice.randrange(5000),
                     "rating": dice.choice(RATINGS),
                     "words": dice.randrange(100_000),
                 }

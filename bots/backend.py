@@ -3,17 +3,15 @@
 import asyncio
 from collections.abc import Callable
 from datetime import datetime
-from functools import partial
 from typing import TypeVar
 
+import discord
 from sqlalchemy.orm import Session
 
 from app.client import Client
-from app.core.db import chunks
-from app.core.textfiles import decode
-from app.fics.following import members
-from app.fics.recs import member_requests
-from app.fics.recs.importing import ImportReport, import_text
+from app.fics.models import Rec
+from app.fics.recs import cards
+from app.fics.submit import Transact
 from app.jobs.batch import Batch
 
 T = TypeVar("T")
@@ -49,18 +47,13 @@ class Backend:
                 task.delay()
         return answer
 
-    async def import_recs(self, data: bytes, server_id: int) -> ImportReport:
-        def run() -> ImportReport:
-            return import_text(self.store, self._enqueue, decode(data, errors="replace"), server_id)
+    async def in_steps(self, work: Callable[[Transact], T]) -> T:
+        """For work that takes several transactions."""
+        return await asyncio.to_thread(work, self._enqueue)
 
-        return await asyncio.to_thread(run)
-
-    async def forget_server(self, server_id: int) -> None:
-        job_ids = await self.submit(partial(member_requests.forget_server, server_id=server_id))
-        for some in chunks(job_ids):
-            await self.submit(partial(member_requests.cancel_unwanted, job_ids=some))
-        for follower in await self.read(partial(members.in_server, server_id=server_id)):
-            await self.submit(partial(members.drop, follower=follower))
+    async def remember_card(self, message: discord.Message | None, rec: Rec) -> None:
+        if message and rec.id:
+            await self.write(lambda db: cards.remember(db, rec, message.channel.id, message.id))
 
     def now(self) -> datetime:
         """Call this only inside `work`: it may ask the database."""

@@ -3,17 +3,19 @@
 import asyncio
 import logging
 from contextlib import suppress
+from functools import partial
 
 import discord
 from discord import app_commands
 
 from app.client import Client
-from app.fics.recs import library
+from app.fics.recs import erasing, library, servers
 from bots import pasted
 from bots.backend import Backend
 from bots.commands.adding import recommend_this
 from bots.commands.finding import PageButton
 from bots.commands.group import rec_group
+from bots.commands.own_data import ClaimButton, ForgetButton
 from bots.commands.removing import RemovalButton
 from bots.commands.settings import SettingsCommands, setficqueuechannel
 from bots.follow_button import FollowButton
@@ -52,8 +54,10 @@ class RecBot(discord.Client):
         self.tree.error(_apologise)
 
     async def setup_hook(self) -> None:
-        await asyncio.to_thread(library.catch_up, self.backend.store)
-        self.add_dynamic_items(VerdictButton, PageButton, RemovalButton, FollowButton)
+        await asyncio.to_thread(library.index_missing, self.backend.store)
+        self.add_dynamic_items(
+            VerdictButton, PageButton, RemovalButton, FollowButton, ClaimButton, ForgetButton
+        )
         await self.tree.sync()
 
     async def on_ready(self) -> None:
@@ -61,12 +65,17 @@ class RecBot(discord.Client):
         log.info("Logged in as %s. Add the bot to a server at %s", self.user, invite)
         # Not before now: choosing a notice's channel needs the list of each server's channels.
         self.notifier.start()
+        present = [guild.id for guild in self.guilds]
+        await self.backend.in_steps(partial(erasing.note_servers, present=present))
+
+    async def on_guild_join(self, guild: discord.Guild) -> None:
+        await self.backend.write(lambda db: servers.configure(db, guild.id, has_bot=True))
 
     async def on_message(self, message: discord.Message) -> None:
         await pasted.offer_cards(self.backend, message)
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
-        await self.backend.forget_server(guild.id)
+        await self.backend.in_steps(partial(erasing.note_removal, server_id=guild.id))
 
 
 async def _apologise(interaction: discord.Interaction, error: app_commands.AppCommandError) -> None:

@@ -8,10 +8,13 @@ import discord
 from app.core.units import format_duration
 from app.fics.details import Details
 from app.fics.models import Channel, Note, Rec, Review
+from app.fics.recs import reviews
 from app.fics.recs.library import details_of
 from app.fics.recs.outbox import State, ToFollower
 from app.fics.recs.queue import Place
+from app.fics.recs.search import Stats
 from app.fics.recs.servers import ServerSettings
+from app.fics.recs.words import counted
 from app.follows.models import Follow
 from app.follows.records import name_of
 from bots import privacy
@@ -19,6 +22,7 @@ from bots.text import clip, escape, href, link, listing, one_line, plain, spoile
 
 TITLE, DESCRIPTION, FIELD, FIELDS, TOTAL = 256, 4096, 1024, 25, 6000
 MESSAGE = 2000
+SUBMITTERS_NOTE = "Note from the submitter"
 
 _SUMMARY = 1000
 _SMALLEST_FIELD = 80
@@ -62,19 +66,20 @@ class _Card:
         safe = [one_line(tag, 200) for tag in tags]
         self.add(name, lambda room: listing(safe, room, separator), most)
 
-    def warnings(self, warnings: Sequence[str]) -> None:
-        """Never cut: AO3 has only six, and they are placed before anything else takes room."""
-        self.add("Archive warnings", lambda _: ", ".join(map(escape, warnings)), FIELD)
+    def warnings(self, fic: Details) -> None:
+        """AO3 has only six, which are never cut, since they come before anything else."""
+        self.add("Archive warnings", lambda _: ", ".join(map(escape, fic.warnings)), FIELD)
+        added = [spoilered(warning, 200) for warning in fic.content_warnings]
+        self.add("Community warnings", lambda room: listing(added, room), FIELD)
 
 
 def rec_card(rec: Rec, first_user_id: int | None = None) -> discord.Embed:
     """The note of `first_user_id` is shown before the others."""
     fic = details_of(rec)
     footer = " · ".join(filter(None, (f"Rec {rec.id}" if rec.id else "", fic.site)))
-    description = _description(fic, rec.unavailable, by_hand="summary" in rec.manual)
-    card = _Card(fic.title or fic.url, fic.url, description, footer)
+    card = _Card(fic.title or fic.url, fic.url, _description(rec, fic), footer)
     card.embed.colour = _COLOURS.get(fic.rating or "")
-    card.warnings(fic.warnings)
+    card.warnings(fic)
     card.text("Rating", fic.rating, inline=True)
     card.text("Length", fic.length, inline=True)
     card.text("Updated", fic.updated, inline=True)
@@ -98,15 +103,17 @@ def rec_card(rec: Rec, first_user_id: int | None = None) -> discord.Embed:
 
 
 def review_card(review: Review) -> discord.Embed:
-    fic = review.details
-    card = _Card(fic.title, fic.url, _description(fic, by_hand="title" not in review.fetched))
-    card.warnings(fic.warnings)
+    rec = reviews.as_rec(review)
+    fic, [note] = details_of(rec), rec.notes
+    card = _Card(fic.title, fic.url, _description(rec, fic))
+    card.warnings(fic)
     card.text("Why it is nOTP", review.reason, FIELD)
     card.add("Link", lambda _: link(fic.url), FIELD)
     card.add("Submitted by", lambda _: f"<@{review.submitter_id}>", FIELD)
+    card.add(SUBMITTERS_NOTE, partial(spoilered, note.text), FIELD)
     card.tags("Fandoms", fic.fandoms, 500)
     card.tags("Relationships", fic.relationships, FIELD)
-    card.tags("Members' tags", review.entry.get("tags") or [], 500)
+    card.tags("Members' tags", note.tags, 500)
     return card.embed
 
 
@@ -121,7 +128,24 @@ def search_results(recs: Sequence[Rec], total: int, page: int, pages: int) -> di
             f"`{rec.id}` **{one_line(fic.title or fic.url, 90)}**{by}{opener}\n{facts}".strip()
         )
     found = listing(lines, DESCRIPTION, "\n")
-    return _Card(f"{total:,} rec{'s' * (total != 1)}", None, found, f"Page {page} of {pages}").embed
+    return _Card(counted(total, "rec"), None, found, f"Page {page} of {pages}").embed
+
+
+def stats_card(stats: Stats) -> discord.Embed:
+    lines = (
+        f"{counted(stats.ratings.total(), 'rec')}, of which {stats.complete:,} complete",
+        counted(stats.words, "word"),
+        counted(len(stats.recommenders), "recommender"),
+        f"{stats.added_in_30_days:,} added in the last 30 days",
+    )
+    card = _Card("This server's library", None, "\n".join(lines))
+    card.tags("Ratings", [f"{name}: {n:,}" for name, n in stats.ratings.most_common()], FIELD, "\n")
+    top = [
+        f"{f'<@{who}>' if isinstance(who, int) else one_line(who, 80)}: {count:,}"
+        for who, count in stats.recommenders.most_common(10)
+    ]
+    card.add("Top recommenders", lambda room: listing(top, room, "\n"), FIELD)
+    return card.embed
 
 
 def queue_list(places: Sequence[Place], imported: int = 0) -> discord.Embed:
@@ -190,6 +214,8 @@ def settings_card(
         f"Ship rule: {one_line(rule.pairing, 200) if rule else 'off'}",
         f"Waiting fics for each member: {settings.most_waiting}",
         f"Restricted works: {'on' if settings.takes_restricted else 'off'}",
+        f"Recs channel: {channel(settings.recs_channel_id)}",
+        f"Sites: {one_line(', '.join(settings.sites), 1000) or 'all'}",
     )
     card = _Card("Fic settings", None, "\n".join(lines))
     chosen = [
@@ -208,14 +234,12 @@ def settings_card(
     return card.embed
 
 
-def _description(fic: Details, unavailable: str | None = None, by_hand: bool = False) -> str:
-    """An author who locks a fic keeps its summary from the public too."""
-    state = unavailable or ("locked" if fic.restricted else "")
+def _description(rec: Rec, fic: Details) -> str:
+    state = rec.unavailable or ("locked" if fic.restricted else "")
     authors = listing((one_line(author, 120) for author in fic.authors), 300)
-    # What no fetch gave was written by a member, who may have covered a spoiler.
-    summary = (spoilered if by_hand or not (fic.id or fic.site) else plain)(fic.summary, _SUMMARY)
-    is_private = state in ("locked", "hidden") and not by_hand
-    parts = (_UNAVAILABLE.get(state), authors and f"by {authors}", "" if is_private else summary)
+    # A summary that the site did not give was written by a member, who may have covered a spoiler.
+    show = plain if fic.summary == rec.fetched.get("summary") else spoilered
+    parts = (_UNAVAILABLE.get(state), authors and f"by {authors}", show(fic.summary, _SUMMARY))
     return "\n\n".join(filter(None, parts))
 
 

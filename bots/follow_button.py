@@ -45,6 +45,13 @@ def card_of(rec: Rec, first_user_id: int | None = None) -> dict[str, Any]:
     return parts
 
 
+async def show_card(interaction: discord.Interaction, rec: Rec, text: str | None = None) -> None:
+    """Answer a command with a rec's card. After an edit, the member's own note comes first."""
+    card = card_of(rec, interaction.user.id if text else None)
+    message = await interaction.edit_original_response(content=text, **card)
+    await backend_of(interaction).remember_card(message, rec)
+
+
 async def start_following(interaction: discord.Interaction, link: Link) -> None:
     member = member_of(interaction)
     name = await backend_of(interaction).submit(

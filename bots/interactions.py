@@ -76,7 +76,7 @@ async def refuse(interaction: discord.Interaction, message: str) -> None:
     text = plain(f"{message.rstrip('.')}.", 1900)
     if not interaction.response.is_done():
         await interaction.response.send_message(text, ephemeral=True)
-    elif interaction.type is discord.InteractionType.component:
+    elif interaction.type is not discord.InteractionType.application_command:
         await interaction.followup.send(text, ephemeral=True)
     else:
         await interaction.edit_original_response(content=text)

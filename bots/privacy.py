@@ -14,6 +14,13 @@ def missing(granted: discord.Permissions, needed: Iterable[str]) -> str:
     )
 
 
+def granted_in(channel: discord.abc.GuildChannel | discord.Thread) -> discord.Permissions:
+    """discord.py denies Embed Links to one who cannot start a forum's posts. Replies have it."""
+    if isinstance(channel, discord.ForumChannel):
+        return discord.abc.GuildChannel.permissions_for(channel, channel.guild.me)
+    return channel.permissions_for(channel.guild.me)
+
+
 def needed_in(channel: object) -> tuple[str, ...]:
     if isinstance(channel, discord.Thread | discord.ForumChannel):
         return ("view_channel", "send_messages_in_threads", "embed_links")

@@ -10,25 +10,30 @@ from app.cli.flags import AsJson
 from app.cli.group import PLAIN, open_client
 from app.cli.output import print_json
 from app.core.log import printable
-from app.core.textfiles import read_text
+from app.core.textfiles import read_bytes
+from app.fics.recs.erasing import erase
 from app.fics.recs.export import export_csv
-from app.fics.recs.importing import import_text
+from app.fics.recs.importing import import_recs
 from app.fics.recs.servers import check_id
+from app.fics.recs.sheets import MOST_BYTES
 
 Server = Annotated[int, Option(metavar="ID", help="The Discord server's id.")]
 
 recs = Typer(no_args_is_help=True, **PLAIN)
 
 
-@recs.command("import", help="Add the rows of a CSV, or a list of links, to a server's library.")
+@recs.command(
+    "import", help="Add a spreadsheet (CSV, XLSX or ODS) or a list of links to a server's library."
+)
 def import_(
     context: Context,
     file: Annotated[Path, Argument(metavar="FILE", help="- is standard input.")],
     server: Server,
     as_json: AsJson = False,
 ) -> None:
+    data = read_bytes(file, "file of recs", MOST_BYTES)
     with open_client(context.obj) as client:
-        report = import_text(client.store, client.transact, read_text(file, "file of recs"), server)
+        report = import_recs(client.store, client.transact, data, server)
     if as_json:
         print_json(report.model_dump())
     else:
@@ -39,3 +44,20 @@ def import_(
 def export(context: Context, server: Server) -> None:
     with open_client(context.obj) as client, client.store.db.read() as session:
         sys.stdout.buffer.write(export_csv(session, check_id(server, "server")))
+
+
+@recs.command(help="Erase what is stored about a member, or with no member, the whole server.")
+def forget(
+    context: Context,
+    server: Server,
+    member: Annotated[int | None, Argument(metavar="[MEMBER_ID]")] = None,
+    as_json: AsJson = False,
+) -> None:
+    with open_client(context.obj) as client:
+        count = erase(client.transact, server, member)
+    if as_json:
+        print_json({"erased": count})
+    elif member is None:
+        print(f"Erased server {server}. Recs: {count:,}")
+    else:
+        print(f"Erased member {member} from server {server}. Recommendations: {count:,}")

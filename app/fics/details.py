@@ -1,12 +1,13 @@
 """One flat view of a fic, whether it is a work, a series, a page or a member's own entry."""
 
-from typing import Any
+from typing import Any, Literal, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from app.fics.metadata import Blurb, SeriesPart
 
-RATINGS = ("Not Rated", "General Audiences", "Teen And Up Audiences", "Mature", "Explicit")
+Rating = Literal["Not Rated", "General Audiences", "Teen And Up Audiences", "Mature", "Explicit"]
+RATINGS: tuple[str, ...] = get_args(Rating)
 
 TAG_GROUPS = ("warnings", "categories", "fandoms", "relationships", "characters", "freeforms")
 
@@ -17,13 +18,13 @@ def maturity(rating: str | None) -> int:
 
 
 class Manual(BaseModel):
-    """What a member entered by hand. It wins over whatever is fetched, now or later."""
+    """The details that a member or a mod can enter by hand."""
 
     title: str | None = None
     authors: list[str] | None = None
     summary: str | None = None
-    rating: str | None = None
-    words: int | None = None
+    rating: Rating | None = None
+    words: int | None = Field(default=None, ge=0, le=10**9)
 
     def given(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)
@@ -39,6 +40,7 @@ class Details(BaseModel):
     site: str | None = None
     rating: str | None = None
     warnings: list[str] = []
+    content_warnings: list[str] = []  # The community's, from an import.
     categories: list[str] = []
     fandoms: list[str] = []
     relationships: list[str] = []
@@ -62,7 +64,7 @@ class Details(BaseModel):
     restricted: bool = False
 
     @classmethod
-    def of(cls, result: dict[str, Any], manual: dict[str, Any] | None = None) -> "Details":
+    def of(cls, result: dict[str, Any]) -> "Details":
         """A series has all its works' tags, and the highest of their ratings."""
         values = dict(result)
         if works := result.get("works"):
@@ -71,7 +73,7 @@ class Details(BaseModel):
             ratings = {work["rating"] for work in works}
             values["rating"] = next((r for r in reversed(RATINGS) if r in ratings), None)
         values["authors"] = result.get("original_authors") or result.get("authors", [])
-        return cls.model_validate(values | (manual or {}))
+        return cls.model_validate(values)
 
     @property
     def length(self) -> str:
@@ -103,4 +105,4 @@ class Details(BaseModel):
 
     @property
     def tags(self) -> list[str]:
-        return [tag for group in TAG_GROUPS for tag in getattr(self, group)]
+        return [tag for group in TAG_GROUPS for tag in getattr(self, group)] + self.content_warnings

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from app.fics.details import Details
-from app.fics.recs import stuck
+from app.fics.recs import refreshing, stuck
 from app.fics.recs.outcomes import job_finished
 from app.fics.sites.ao3 import cooldown
 from app.jobs.kind import Kind, Report
@@ -27,6 +27,7 @@ class FicKind(Kind):
     def upkeep(self, store: JobStore) -> None:
         stuck.end_overdue(store)
         cooldown.end_if_idle(store.db)
+        refreshing.queue_stale(store)
 
 
 def describe(result: dict[str, Any]) -> list[tuple[str, str]]:

@@ -13,6 +13,7 @@ AO3_GATE = "ao3"
 LINK_CARD_PRIORITY = -5
 CHECK_PRIORITY = -8  # Or an import would hold checks up for days.
 IMPORT_PRIORITY = -10
+STALE_PRIORITY = -100
 
 _MONTH_MS = 30 * 86_400_000
 

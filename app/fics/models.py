@@ -7,7 +7,6 @@ from sqlalchemy import JSON, BigInteger, ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.db import Base
-from app.fics.details import Details
 from app.jobs.models import Serial, job_reference
 
 DiscordId = Annotated[int, mapped_column(BigInteger)]
@@ -32,6 +31,9 @@ class Server(Base):
     ship_rule: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
     takes_restricted: Mapped[bool] = mapped_column(server_default=false())
     most_waiting: Mapped[int | None]
+    recs_channel_id: Mapped[DiscordId | None]
+    sites: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # None allows all.
+    has_bot: Mapped[bool | None]  # None until the bot has seen the server.
 
 
 class Channel(Base):
@@ -62,23 +64,31 @@ class Note(Base):
 
     id: Mapped[int] = mapped_column(Serial, primary_key=True)
     rec_id: Mapped[int] = mapped_column(_rec_reference())
-    user_id: Mapped[DiscordId | None] = mapped_column(index=True)  # An import may give only a name,
-    user_name: Mapped[str]  # or not even that.
+    user_id: Mapped[DiscordId | None] = mapped_column(index=True)  # None until it is claimed.
+    user_name: Mapped[str]
+    imported_as: Mapped[str | None]  # The name in the sheet, for a note imported without an id.
     text: Mapped[str]
     tags: Mapped[list[str]]
+    details: Mapped[dict[str, Any]]  # What the member entered by hand, such as a summary.
+    overrides: Mapped[bool]  # Whether those details replace the site's, or only fill gaps.
 
 
 class Rec(Base):
+    """Each source's details are stored apart, and `library.details_of` combines them."""
+
     __tablename__ = "fic_recs"
     __table_args__ = (UniqueConstraint("server_id", "key"), _IDS_NEVER_REUSED)
 
     id: Mapped[int] = mapped_column(Serial, primary_key=True)
     server_id: Mapped[DiscordId]
     key: Mapped[str]
-    fetched: Mapped[dict[str, Any]]  # A job's result. Until one succeeds, what an import gave.
-    manual: Mapped[dict[str, Any]]
+    fetched: Mapped[dict[str, Any]]  # A job's result. Until one succeeds, the type and the URL.
+    imported: Mapped[dict[str, Any]]
+    corrections: Mapped[dict[str, Any]]  # By mods.
     unavailable: Mapped[str | None]  # "deleted", "locked" or "hidden", as the last fetch found.
     created_at: Mapped[datetime]
+    refresh_at: Mapped[datetime | None] = mapped_column(index=True)  # Only AO3's fics have one.
+    revision: Mapped[int]  # Raised by each change that outdates the posted cards.
 
     # Never a forward reference: another thread's query in mid-import would break the mappers.
     notes: Mapped[list[Note]] = relationship(
@@ -86,8 +96,18 @@ class Rec(Base):
     )
 
 
+class Card(Base):
+    """A Discord message that shows a rec."""
+
+    __tablename__ = "fic_cards"
+
+    message_id: Mapped[DiscordId] = mapped_column(primary_key=True, autoincrement=False)
+    channel_id: Mapped[DiscordId]
+    rec_id: Mapped[int] = mapped_column(Serial, _rec_reference(), index=True)
+
+
 class Indexed(Base):
-    """What searches filter by. A rec without this row has yet to be indexed."""
+    """What searches filter and sort by. A rec without this row has yet to be indexed."""
 
     __tablename__ = "fic_indexed"
 
@@ -98,6 +118,8 @@ class Indexed(Base):
     words: Mapped[int | None] = mapped_column(BigInteger)
     complete: Mapped[bool | None]
     available: Mapped[bool]
+    kudos: Mapped[int | None] = mapped_column(BigInteger)
+    added_at: Mapped[datetime]
 
 
 class Refresh(Base):
@@ -132,6 +154,17 @@ class Approval(Base):
     mod_id: Mapped[DiscordId]
 
 
+class Dismissal(Base):
+    """A fic that a mod turned down. It is not reviewed again while it has these tags."""
+
+    __tablename__ = "fic_dismissals"
+
+    server_id: Mapped[DiscordId] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    tags: Mapped[list[str]]
+    reason: Mapped[str]
+
+
 class Review(Base):
     """A fic that broke a server's ship rule, and waits for a mod."""
 
@@ -145,16 +178,10 @@ class Review(Base):
     reason: Mapped[str]
     submitter_id: Mapped[DiscordId]
     objections: Mapped[list[list[str]]] = mapped_column(JSON)  # The key and subject of each.
-    entry: Mapped[dict[str, Any]]  # The submitter's details by hand, and tags.
+    entry: Mapped[dict[str, Any]]  # The submitter's `Entry`.
     # The modmail message, once it is posted.
     channel_id: Mapped[DiscordId | None]
     message_id: Mapped[DiscordId | None]
-
-    @property
-    def details(self) -> Details:
-        return Details.of(
-            self.fetched, self.entry.get("manual") if "title" not in self.fetched else None
-        )
 
 
 class MemberRequest(Base):
@@ -211,6 +238,6 @@ class Ao3State(Base):
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     answers: Mapped[int] = mapped_column(BigInteger)  # How many requests AO3 has served.
     login_failed: Mapped[bool]
-    # What follows' checks have used of the share of the day of `checked_at`.
+    # What background requests have used of the share of the day of `checked_at`.
     check_requests: Mapped[int] = mapped_column(server_default="0")
     checked_at: Mapped[datetime | None]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from typing import Protocol, TypeVar
 
 from sqlalchemy import delete
 
@@ -14,8 +15,16 @@ from app.jobs.limits.pacing import insert_if_absent
 from app.jobs.models import Job, Status
 from app.net.http.access import build_access
 
+T = TypeVar("T")
+
 # A fetch this recent, made for another server or at the CLI, is not made again for Discord.
 FRESH_FOR = timedelta(hours=1)
+
+
+class Transact(Protocol):
+    """Commits what `work` does, and sends the jobs that it queued."""
+
+    def __call__(self, work: Callable[[Batch], T], /) -> T: ...
 
 
 def submit_fics(

@@ -10,14 +10,14 @@ from discord import app_commands
 from discord.app_commands import Range
 
 from app.core.errors import InputError, TuglineError
-from app.fics.details import Manual
+from app.fics.details import Manual, Rating
 from app.fics.recs import editing, library, member_requests, outbox, queue
 from app.fics.recs.editing import Entry
 from app.fics.recs.member_requests import Reply
 from app.jobs.models import Job
 from bots import embeds
-from bots.commands.options import Rating, complete_rec
-from bots.follow_button import card_of
+from bots.commands.options import complete_rec
+from bots.follow_button import show_card
 from bots.interactions import (
     backend_of,
     comma_list,
@@ -93,7 +93,7 @@ async def recommend_this(interaction: discord.Interaction, message: discord.Mess
 @app_commands.describe(
     id="The rec's number",
     refresh="Fetch it again; the default when you change nothing",
-    reset="Drop the details that were entered by hand",
+    reset="Drop the details that you entered by hand; for a mod, everyone's",
     **_ENTRY_HELP,
 )
 @app_commands.autocomplete(id=complete_rec)
@@ -120,10 +120,13 @@ async def update(
             return
         await interaction.response.defer()
         rec, highest = await backend.write(edit), await highest_rating(interaction)
-        done, card = f"Rec {id} is updated.", card_of(rec, member.user_id)
-        if not library.fits(rec, highest):
-            done, card = f"{done} {embeds.withheld(rec, highest)}", {}
-        await interaction.edit_original_response(content=done, **card)
+        done = f"Rec {id} is updated."
+        if library.fits(rec, highest):
+            await show_card(interaction, rec, done)
+        else:
+            await interaction.edit_original_response(
+                content=f"{done} {embeds.withheld(rec, highest)}"
+            )
 
 
 async def _enqueue(
@@ -167,7 +170,7 @@ def _entry(
     title: str | None,
     author: str | None,
     summary: str | None,
-    rating: str | None,
+    rating: Rating | None,
     wordcount: int | None,
 ) -> Entry:
     notes, tags = (

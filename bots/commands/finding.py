@@ -1,5 +1,6 @@
 """Searching the library. A page button's id names a saved search, so it outlives a restart."""
 
+import math
 import re
 from typing import Any, Self
 
@@ -8,17 +9,18 @@ from discord import app_commands
 from discord.app_commands import Range
 
 from app.core.errors import InputError, NotFoundError
+from app.fics.details import Rating
 from app.fics.recs import search
-from app.fics.recs.search import Query
+from app.fics.recs.search import Found, Query, Sort
 from bots import embeds
-from bots.commands.options import Rating, complete_tags, query_in
-from bots.follow_button import card_of
+from bots.commands.options import complete_tags, query_in
+from bots.follow_button import show_card
 from bots.interactions import Button, backend_of, explaining, highest_rating, view_of
 
 RESULTS_PER_PAGE = 10
 
 _FILTERS = {
-    "query": 'Words, a "phrase", a -word to leave out, a link, or a rec\'s number',
+    "query": 'Words, a "phrase", A/B, this OR that, -unwanted, a link, or a rec\'s number',
     "author": "By this author",
     "tag": "With all of these tags, separated by commas",
     "exclude": "With none of these tags, separated by commas",
@@ -31,7 +33,7 @@ _FILTERS = {
 
 
 @app_commands.command(name="search", description="Search this server's recs")
-@app_commands.describe(page="Which page", **_FILTERS)
+@app_commands.describe(sort="Which come first", page="Which page", **_FILTERS)
 @app_commands.autocomplete(tag=complete_tags, exclude=complete_tags)
 async def find(
     interaction: discord.Interaction,
@@ -44,12 +46,18 @@ async def find(
     max_words: Range[int, 0, 100_000_000] | None = None,
     complete: bool | None = None,
     recommender: discord.User | None = None,
+    sort: Sort = "best match",
     page: Range[int, 1, 100_000] = 1,
 ) -> None:
     async with explaining(interaction):
         filters = query, author, tag, exclude, rating, min_words, max_words, complete
         asked = await _acknowledged(interaction, filters, recommender)
-        await interaction.edit_original_response(**await _page(interaction, asked, page))
+        asked.sort = sort
+        found = await _search(interaction, asked, page)
+        if found.total == 1:
+            await show_card(interaction, found.recs[0])
+        else:
+            await interaction.edit_original_response(**await _list(interaction, asked, page, found))
 
 
 @app_commands.command(description="Get a random rec")
@@ -73,7 +81,16 @@ async def random(
         rec = await backend_of(interaction).read(lambda db: search.pick(db, asked))
         if rec is None:
             raise _no_match(asked)
-        await interaction.edit_original_response(**card_of(rec))
+        await show_card(interaction, rec)
+
+
+@app_commands.command(description="See this server's library in numbers")
+async def stats(interaction: discord.Interaction) -> None:
+    async with explaining(interaction):
+        await interaction.response.defer()
+        backend, query = backend_of(interaction), await query_in(interaction)
+        numbers = await backend.read(lambda db: search.stats(db, query, backend.now()))
+        await interaction.edit_original_response(embed=embeds.stats_card(numbers))
 
 
 class PageButton(
@@ -99,14 +116,15 @@ class PageButton(
                 lambda db: search.load(db, self._search_id)
             )
             query.highest_rating = await highest_rating(interaction)
+            found = await _search(interaction, query, self._page)
             if user_id == interaction.user.id:
-                shown = await _page(interaction, query, self._page, self._search_id)
+                shown = await _list(interaction, query, self._page, found, self._search_id)
                 await interaction.edit_original_response(
                     embed=shown["embed"], view=shown.get("view")
                 )
             else:
                 await interaction.followup.send(
-                    **await _page(interaction, query, self._page), ephemeral=True
+                    **await _list(interaction, query, self._page, found), ephemeral=True
                 )
 
 
@@ -122,16 +140,26 @@ async def _acknowledged(
     return query
 
 
-async def _page(
-    interaction: discord.Interaction, query: Query, page: int, search_id: int | None = None
-) -> dict[str, Any]:
+async def _search(interaction: discord.Interaction, query: Query, page: int) -> Found:
     backend, offset = backend_of(interaction), (page - 1) * RESULTS_PER_PAGE
     found = await backend.read(lambda db: search.search(db, query, offset, RESULTS_PER_PAGE))
-    pages = -(-found.total // RESULTS_PER_PAGE)
     if not found.recs:
-        raise InputError(f"The last page is {pages}") if found.total else _no_match(query)
-    if found.total == 1:
-        return card_of(found.recs[0])
+        raise InputError(f"The last page is {_pages(found)}") if found.total else _no_match(query)
+    return found
+
+
+def _pages(found: Found) -> int:
+    return math.ceil(found.total / RESULTS_PER_PAGE)
+
+
+async def _list(
+    interaction: discord.Interaction,
+    query: Query,
+    page: int,
+    found: Found,
+    search_id: int | None = None,
+) -> dict[str, Any]:
+    backend, pages = backend_of(interaction), _pages(found)
     shown: dict[str, Any] = {"embed": embeds.search_results(found.recs, found.total, page, pages)}
     if pages > 1:
         saved = search_id or await backend.write(
@@ -145,7 +173,7 @@ async def _page(
 
 
 def _no_match(query: Query) -> NotFoundError:
-    asked = query.model_dump(exclude_defaults=True, exclude={"server_id", "ao3_base_url"})
+    asked = query.model_dump(exclude_defaults=True, exclude={"server_id", "sort", "ao3_base_url"})
     if not asked:
         return NotFoundError("This server has no recs yet, or none that can still be read")
     what = f" “{query.text}”" if query.text else ""

@@ -5,7 +5,7 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from bots.commands import adding, finding, following, import_export, queue, removing
+from bots.commands import adding, finding, following, import_export, own_data, queue, removing
 from bots.commands.settings import SettingsCommands, setficqueuechannel
 
 _TIPS = (
@@ -25,9 +25,10 @@ async def show_help(interaction: discord.Interaction) -> None:
 
 
 _COMMANDS: tuple[app_commands.Command[Any, ..., None], ...] = (
-    *(adding.add, adding.update, removing.remove, finding.find, finding.random),
+    *(adding.add, adding.update, removing.remove, finding.find, finding.random, finding.stats),
     *(following.follow, following.unfollow, following.following),
-    *(queue.show, queue.notifytag, import_export.export, show_help),
+    *(queue.show, queue.cancel, queue.notifytag, own_data.claim, own_data.forget),
+    *(import_export.export, show_help),
     *(import_export.import_, queue.resetqueue, queue.clearqueue),
 )
 

@@ -2,29 +2,32 @@
 
 import io
 import zipfile
+from functools import partial
 
 import discord
 from discord import app_commands
 
 from app.core.errors import InputError
-from app.core.textfiles import MAX_TEXT_BYTES
 from app.core.units import format_size
 from app.fics.recs.export import export_csv
+from app.fics.recs.importing import import_recs
+from app.fics.recs.sheets import MOST_BYTES
 from bots.interactions import backend_of, explaining, member_of, require_admin
 from bots.text import listing, one_line
 
 
-@app_commands.command(name="import", description="Admins: add the recs of a CSV or a list of links")
-@app_commands.describe(file="A spreadsheet saved as CSV, an export, or a text file of links")
+@app_commands.command(name="import", description="Admins: add a spreadsheet or a list of links")
+@app_commands.describe(file="A spreadsheet (CSV, XLSX or ODS), an export, or a text file of links")
 async def import_(interaction: discord.Interaction, file: discord.Attachment) -> None:
     async with explaining(interaction):
         guild = require_admin(interaction)
-        if file.size > MAX_TEXT_BYTES:
-            raise InputError(
-                f"One import takes at most {format_size(MAX_TEXT_BYTES)}; split the file"
-            )
+        if file.size > MOST_BYTES:
+            raise InputError(f"One import takes at most {format_size(MOST_BYTES)}; split the file")
         await interaction.response.defer(ephemeral=True)
-        report = await backend_of(interaction).import_recs(await file.read(), guild.id)
+        backend, data = backend_of(interaction), await file.read()
+        report = await backend.in_steps(
+            partial(import_recs, backend.store, data=data, server_id=guild.id)
+        )
         lines = [one_line(line, 400) for line in report.lines]
         shown, files = listing(lines, 1700, "\n"), []
         if shown != "\n".join(lines):

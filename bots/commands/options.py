@@ -1,7 +1,5 @@
 """Options that several commands share, and what is offered while they are typed."""
 
-from typing import Literal
-
 import discord
 from discord.app_commands import Choice
 from sqlalchemy.orm import Session
@@ -11,8 +9,6 @@ from app.fics.recs import library, search
 from app.fics.recs.search import Query
 from bots.interactions import backend_of, highest_rating, member_of
 from bots.text import clip
-
-Rating = Literal["Not Rated", "General Audiences", "Teen And Up Audiences", "Mature", "Explicit"]
 
 CHOICES, CHOICE_LENGTH = 25, 100
 

@@ -6,6 +6,7 @@ from discord.app_commands import Range
 
 from app.fics.links import parse_link
 from app.fics.recs import member_requests, queue, servers, stuck
+from app.fics.recs.words import counted
 from bots import embeds
 from bots.interactions import backend_of, explaining, member_of, require_admin
 from bots.text import link
@@ -21,6 +22,17 @@ async def show(interaction: discord.Interaction) -> None:
         await interaction.edit_original_response(
             embed=embeds.queue_list([*places.values()], imported)
         )
+
+
+@app_commands.command(description="Cancel your own waiting requests")
+@app_commands.describe(url="The link, in any form; leave it out to cancel them all")
+async def cancel(interaction: discord.Interaction, url: Range[str, 1, 2000] | None = None) -> None:
+    async with explaining(interaction):
+        backend, member = backend_of(interaction), member_of(interaction)
+        fic = parse_link(url, backend.ao3_base_url) if url else None
+        await interaction.response.defer(ephemeral=True)
+        count = await backend.submit(lambda batch: member_requests.cancel(batch, member, fic))
+        await interaction.edit_original_response(content=f"Cancelled {counted(count, 'request')}.")
 
 
 @app_commands.command(description="Turn pings and DMs about your recs on or off")
@@ -45,7 +57,7 @@ async def resetqueue(interaction: discord.Interaction) -> None:
         jobs = await backend_of(interaction).submit(
             lambda batch: stuck.requeue_stuck(batch, guild.id)
         )
-        done = f"Requeued {len(jobs)} stuck job{'s' * (len(jobs) != 1)}."
+        done = f"Requeued {counted(len(jobs), 'stuck job')}."
         await interaction.edit_original_response(content=done if jobs else "No job is stuck.")
 
 
@@ -62,6 +74,6 @@ async def clearqueue(interaction: discord.Interaction, url: Range[str, 1, 2000])
             lambda batch: member_requests.clear(batch, guild.id, fic)
         )
         await interaction.edit_original_response(
-            content=f"Dropped {count} request{'s' * (count != 1)} for {link(fic.url)}"
+            content=f"Dropped {counted(count, 'request')} for {link(fic.url)}"
             + (", and cancelled the fetch." if was_cancelled else ".")
         )

@@ -10,6 +10,7 @@ from discord.app_commands import Choice, Range
 from app.core.errors import InputError
 from app.fics.models import Rec
 from app.fics.recs import editing, library
+from app.fics.recs.words import counted
 from bots.commands.options import CHOICE_LENGTH, CHOICES, complete_rec
 from bots.interactions import Button, backend_of, explaining, member_of, view_of
 from bots.text import clip, one_line
@@ -65,8 +66,8 @@ async def remove(
 async def _ask_first(interaction: discord.Interaction, rec: Rec) -> None:
     fic, count = library.details_of(rec), len(rec.notes)
     await interaction.edit_original_response(
-        content=f"Remove rec {rec.id}, **{one_line(fic.title or fic.url, 200)}**, with its {count} "
-        f"recommendation{'s' * (count != 1)} and their notes? This cannot be undone.",
+        content=f"Remove rec {rec.id}, **{one_line(fic.title or fic.url, 200)}**, with its "
+        f"{counted(count, 'recommendation')} and their notes? This cannot be undone.",
         view=view_of(RemovalButton(rec.id, is_sure=True), RemovalButton(rec.id, is_sure=False)),
     )
 

@@ -11,7 +11,7 @@ from app.fics.recs import servers
 from app.fics.recs.ship_rule import QUALIFIERS, ShipRule
 from bots.embeds import settings_card
 from bots.interactions import backend_of, comma_list, explaining, parent_id, require_admin
-from bots.privacy import TO_POST, missing, needed_in
+from bots.privacy import TO_POST, granted_in, missing, needed_in
 from bots.text import plain
 
 
@@ -29,6 +29,25 @@ class SettingsCommands(app_commands.Group, name="ficsettings", description="Sett
         async with explaining(interaction):
             _require_access(interaction, channel, *TO_POST, "create_public_threads")
             await _change(interaction, modmail_channel_id=channel.id)
+
+    @app_commands.command(description="Choose one channel for new recs' cards")
+    @app_commands.describe(channel="Leave it out to keep each card where its rec was added")
+    async def recschannel(
+        self, interaction: discord.Interaction, channel: discord.TextChannel | None = None
+    ) -> None:
+        async with explaining(interaction):
+            if channel:
+                _require_access(interaction, channel, *TO_POST)
+            await _change(interaction, recs_channel_id=channel and channel.id)
+
+    @app_commands.command(description="Take recs only from some sites")
+    @app_commands.describe(sites="Such as ao3.org, fanfiction.net; leave it out to allow all")
+    async def sites(
+        self, interaction: discord.Interaction, sites: Range[str, 1, 1000] = ""
+    ) -> None:
+        async with explaining(interaction):
+            hosts = map(servers.site_named, sites.replace(",", " ").split())
+            await _change(interaction, sites=list(dict.fromkeys(hosts)) or None)
 
     @app_commands.command(description="Choose how quick a fetch must be to need no ping")
     @app_commands.describe(milliseconds="Leave it out to use the operator's default")
@@ -177,5 +196,6 @@ async def _change(interaction: discord.Interaction, **columns: object) -> None:
 def _require_access(
     interaction: discord.Interaction, channel: discord.abc.GuildChannel, *needed: str
 ) -> None:
-    if lacking := missing(channel.permissions_for(require_admin(interaction).me), needed):
+    require_admin(interaction)
+    if lacking := missing(granted_in(channel), needed):
         raise InputError(f"The bot needs these permissions in {channel.name}: {lacking}")

@@ -1,5 +1,8 @@
 """Where each kind of notice goes."""
 
+from functools import partial
+from typing import Any
+
 import discord
 from sqlalchemy import update
 from sqlalchemy.orm import Session
@@ -7,10 +10,11 @@ from sqlalchemy.orm import Session
 from app.core.errors import TuglineError
 from app.fics.links import parse_link
 from app.fics.models import Rec, Review
-from app.fics.recs import library, servers
+from app.fics.recs import erasing, library, reviews, servers
 from app.fics.recs.outbox import (
     Body,
     State,
+    ToCard,
     ToFollower,
     ToMember,
     ToMods,
@@ -19,9 +23,9 @@ from app.fics.recs.outbox import (
     ToQueueChannel,
 )
 from bots import privacy
-from bots.embeds import news_text, review_card
+from bots.embeds import news_text, rec_card, review_card, withheld
 from bots.follow_button import FollowButton, card_of
-from bots.interactions import view_of
+from bots.interactions import parent_id, view_of
 from bots.notices.replies import to_member
 from bots.notices.sender import Sender, unless_refused
 from bots.review import verdict_buttons
@@ -36,6 +40,8 @@ async def deliver(sender: Sender, body: Body) -> None:
             await to_member(sender, body)
         case ToPastedLink():
             await _to_pasted_link(sender, body)
+        case ToCard():
+            await _to_card(sender, body)
         case ToFollower():
             await _to_follower(sender, body)
         case ToMods():
@@ -48,8 +54,9 @@ async def deliver(sender: Sender, body: Body) -> None:
 
 async def _to_pasted_link(sender: Sender, notice: ToPastedLink) -> None:
     def load(session: Session) -> Rec | None:
-        rec = Rec(fetched=notice.fetched, manual={}, notes=[])
-        found = session.get(Rec, notice.rec_id) if notice.rec_id else rec
+        found = (
+            library.unsaved(notice.fetched) if notice.fetched else session.get(Rec, notice.rec_id)
+        )
         channel = servers.channel_settings(session, notice.parent_id or notice.channel_id)
         is_wanted = found and channel.link_cards and library.fits(found, channel.highest_rating)
         return found if is_wanted else None
@@ -59,7 +66,26 @@ async def _to_pasted_link(sender: Sender, notice: ToPastedLink) -> None:
         pasted = discord.MessageReference(
             message_id=notice.message_id, channel_id=notice.channel_id
         )
-        await sender.post([notice.channel_id], "", reference=pasted, **card_of(rec))
+        posted = await sender.post([notice.channel_id], "", reference=pasted, **card_of(rec))
+        await sender.backend.remember_card(posted, rec)
+
+
+async def _to_card(sender: Sender, notice: ToCard) -> None:
+    channel_id = parent_id(sender.bot.get_channel(notice.channel_id)) or notice.channel_id
+
+    def load(session: Session) -> dict[str, Any]:
+        highest = servers.channel_settings(session, channel_id).highest_rating
+        rec = session.get(Rec, notice.rec_id or 0)
+        if rec and library.fits(rec, highest):
+            return {"embed": rec_card(rec)}
+        text = withheld(rec, highest) if rec else "This rec was removed."
+        return {"content": text, "embed": None, "view": None}
+
+    changes = await sender.backend.read(load)
+    message = sender.bot.get_partial_messageable(notice.channel_id).get_partial_message(
+        notice.message_id
+    )
+    await unless_refused(message.edit(**changes))
 
 
 async def _to_follower(sender: Sender, notice: ToFollower) -> None:
@@ -72,14 +98,14 @@ async def _to_mods(sender: Sender, notice: ToMods) -> None:
     if review is None:
         return
     if (guild := sender.guild(review.server_id)) is None:
-        await sender.backend.forget_server(review.server_id)
+        await sender.backend.in_steps(partial(erasing.note_removal, server_id=review.server_id))
         return
     if review.channel_id and review.message_id:
         channel_id, message_id = review.channel_id, review.message_id
     else:
         channel_id, message_id = await _post_review(sender, guild, review, notice.channel_id)
     # Without a thread the message still has all that a mod needs, so a refusal is no loss.
-    name = clip(f"nOTP: {review.details.title}", _THREAD_NAME)
+    name = clip(f"nOTP: {library.details_of(reviews.as_rec(review)).title}", _THREAD_NAME)
     if isinstance(channel := guild.get_channel(channel_id), discord.TextChannel):
         await unless_refused(channel.get_partial_message(message_id).create_thread(name=name))
 
@@ -116,4 +142,4 @@ async def _to_operator(sender: Sender, notice: ToOperator) -> None:
     """That is whoever owns the bot's application."""
     application = await sender.bot.application_info()
     owner_id = (application.team and application.team.owner_id) or application.owner.id
-    await sender.dm(owner_id, plain(f"{notice.text}.", 1900))
+    await sender.dm(owner_id, plain(notice.text, 1900))

@@ -130,6 +130,8 @@ async def test_admin_commands_are_refused_to_everyone_else(fandom):
         "setficqueuechannel": {},
         "rec import": {"file": ("recs.txt", b"ao3.org/works/2")},
         "ficsettings show": {},
+        "ficsettings sites": {"sites": "ao3"},
+        "ficsettings recschannel": {},
         "ficsettings trytag": {"tag": "a/b"},
         "ficsettings channel": {"highest_rating": "Mature"},
         "ficsettings limit": {"waiting": 1},
@@ -163,6 +165,8 @@ async def test_settings_are_shown_as_they_are_set(fandom):
         "Ship rule: Tug/Barge",
         "Waiting fics for each member: 15",
         "Restricted works: off",
+        "Recs channel: not set",
+        "Sites: all",
     ]
     assert (await fandom.add(fandom.ao3.work(1))).content.startswith("**nOTP**")
     await fandom.configure("ficsettings shiprule", preset="off")

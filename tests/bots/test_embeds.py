@@ -1,20 +1,18 @@
 import re
 import zipfile
-from typing import get_args
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from app.core.errors import InputError
-from app.fics.details import RATINGS
-from app.fics.models import Note, Rec, Review
+from app.fics.models import Rec, Review
+from app.fics.recs.library import new_note
 from app.fics.recs.outbox import State
 from app.fics.recs.queue import Place
 from app.fics.sites.ao3.pages import parse_work
 from bots import embeds
 from bots.commands.import_export import attachment
-from bots.commands.options import Rating
 from bots.text import escape, href, plain, spoilered, width
 from tests.fics.pages import work_page
 
@@ -51,9 +49,11 @@ def assert_fits(embed):
 def test_every_embed_fits_and_no_warning_is_cut(text, tags, members):
     groups = dict.fromkeys(("authors", "fandoms", "relationships", "characters", "freeforms"), tags)
     fetched = WORK | groups | {"title": text, "summary": text}
-    notes = [Note(user_id=10**18 + n, user_name=text, text=text, tags=tags) for n in range(members)]
-    rec = Rec(id=1, fetched=fetched, manual={}, notes=notes)
-    review = Review(fetched=fetched, reason=text, submitter_id=1, entry={"tags": tags})
+    notes = [new_note(10**18 + n, text, text=text, tags=tags) for n in range(members)]
+    rec = Rec(id=1, fetched=fetched, imported={"warnings": tags}, corrections={}, notes=notes)
+    review = Review(
+        fetched=fetched, reason=text, submitter_id=1, entry={"tags": tags, "note": text}
+    )
     for card in (embeds.rec_card(rec), embeds.review_card(review)):
         assert_fits(card)
         assert card.fields[0].value == ", ".join(WARNINGS)
@@ -95,10 +95,6 @@ def test_pings_and_links_become_plain_text():
 )
 def test_a_link_is_one_that_discord_accepts(url, expected):
     assert href(url) == expected
-
-
-def test_the_ratings_on_offer_are_ao3s():
-    assert get_args(Rating) == RATINGS
 
 
 def test_an_export_over_the_upload_limit_is_zipped_or_refused():

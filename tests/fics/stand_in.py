@@ -8,7 +8,7 @@ from sqlalchemy import select
 from app.fics.details import Manual
 from app.fics.following import members as following
 from app.fics.links import parse_link
-from app.fics.models import Ao3State
+from app.fics.models import Ao3State, Rec
 from app.fics.recs import importing, member_requests, outbox, search, servers
 from app.fics.recs.editing import Entry, Member
 from app.fics.recs.member_requests import Reply
@@ -30,11 +30,12 @@ def cookies_file(session):
 
 
 def days_pass(home, days):
-    """For follows, and for the fetches that they might reuse."""
+    """For follows and stale recs, and for the fetches that they might reuse."""
     times = {
         Job: ["finished_at"],
         Follow: ["checked_at", "next_check_at", "news_at"],
         Ao3State: ["checked_at"],
+        Rec: ["refresh_at"],
     }
     with home.client().store.db.write() as session:
         for model, names in times.items():
@@ -101,8 +102,11 @@ class Members:
         with self._home.client().store.db.write() as session:
             return work(session)
 
-    def add(self, url, user=1, server=1, note=None, tags=None, **manual):
-        member, reply = Member(server, user, f"member{user}"), Reply(5, next(self._messages))
+    def add(self, url, user=1, server=1, note=None, tags=None, is_mod=False, **manual):
+        member, reply = (
+            Member(server, user, f"member{user}", is_mod),
+            Reply(5, next(self._messages)),
+        )
         entry = Entry(note=note, tags=tags, manual=Manual(**manual))
         return self.submit(lambda b: member_requests.add(b, member, reply, parse_link(url), entry))
 
@@ -122,8 +126,8 @@ class Members:
         return self.write(lambda session: search.search(session, asked, 0, 100).recs)
 
     def bring(self, text, server=1):
-        client = self._home.client()
-        return importing.import_text(client.store, client.transact, text, server)
+        client, data = self._home.client(), text.encode() if isinstance(text, str) else text
+        return importing.import_recs(client.store, client.transact, data, server)
 
     def notices(self):
         """Empty the outbox."""

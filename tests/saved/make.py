@@ -12,7 +12,7 @@ from pathlib import Path
 
 from app.jobs import transitions
 from app.media.mp4.sample import sample_video
-from tests.fics.stand_in import Ao3, Members
+from tests.fics.stand_in import DELETED, Ao3, Members
 from tests.follows.following import Podcast, check
 from tests.support.home import Home
 from tests.support.samples import zipped
@@ -32,6 +32,8 @@ def fill(home, server):
             server.add(f"/{number}.zip", zipped({"é.txt": "text"}))
             server.add(f"/{number}.mp4", sample_video(1), "video/mp4")
             ao3.work(number)
+        else:
+            ao3.answers(f"/works/{number}", DELETED)
         assets = [{"id": "a", "password": "saved", "urls": [server.url(f"/{number}.zip")]}]
         jobs = [
             *client.submit_release({"releaseId": f"r{number}", "assets": assets}, home.out),

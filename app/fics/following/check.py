@@ -12,7 +12,7 @@ from app.fics.following import changes, members
 from app.fics.following.changes import Progress
 from app.fics.links import Link, parse_link
 from app.fics.metadata import Series, Work
-from app.fics.models import Rec, Server
+from app.fics.models import Rec
 from app.fics.recs import library, outcomes
 from app.fics.recs.servers import lock_server, settings_of
 from app.fics.sites.fetch import fetch_ao3
@@ -49,7 +49,7 @@ def read(check: Check) -> Findings:
     def publish(batch: Batch, follow: Follow) -> None:
         result = fic.model_dump(mode="json")
         for rec in _locked_recs(batch, link):
-            outcomes.renew_quietly(batch.session, rec, result)
+            outcomes.renew_quietly(batch.session, rec, result, batch.now)
 
         def news_in(server_id: int) -> Sequence[str]:
             if settings_of(batch.session, server_id).takes(result):
@@ -112,7 +112,7 @@ def _may_log_in(check: Check) -> bool:
 
 def _locked_recs(batch: Batch, link: Link) -> Sequence[Rec]:
     """The fic in every library. Servers are locked in order of id, as by a fetch that finishes."""
-    its = select(Rec).where(Rec.server_id.in_(select(Server.id)), Rec.key == link.key)
+    its = library.everywhere(link.key)
     server_ids = sorted(batch.session.scalars(its.with_only_columns(Rec.server_id)))
     for server_id in server_ids:
         lock_server(batch.session, server_id)

@@ -87,7 +87,7 @@ def tell(batch: Batch, follow: Follow, news_in: Callable[[int], Sequence[str]]) 
     lines = {server_id: news_in(server_id) for server_id in dict(following)}
     for user_id, news in {user: lines[id] for id, user in following if lines[id]}.items():
         about = {"title": follow.title, "url": follow.url, "is_last": bool(follow.ended)}
-        outbox.post(session, ToFollower(user_id=user_id, news=news, **about), batch.now)
+        outbox.post(session, ToFollower(user_id=user_id, news=news, **about))
     if follow.ended:
         theirs = Follower.name.startswith("discord:")
         session.execute(delete(Follower).where(Follower.follow_id == follow.id, theirs))
@@ -95,8 +95,8 @@ def tell(batch: Batch, follow: Follow, news_in: Callable[[int], Sequence[str]]) 
             session.delete(follow)
 
 
-def in_server(session: Session, server_id: int) -> Sequence[Follower]:
-    theirs = Follower.name.startswith(f"discord:{server_id}:")
+def in_server(session: Session, server_id: int, user_id: int | None = None) -> Sequence[Follower]:
+    theirs = Follower.name.like(f"discord:{server_id}:{user_id or '%'}")
     return session.scalars(select(Follower).where(theirs)).all()
 
 

@@ -1,14 +1,16 @@
 """What members and mods may do to a rec."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import BaseModel
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.core.errors import InputError, NotFoundError
-from app.fics.details import Details, Manual
+from app.fics.details import RATINGS, Manual
 from app.fics.models import Note, Rec
-from app.fics.recs import library
+from app.fics.recs import cards, library
 from app.fics.recs.servers import lock_server
 
 
@@ -26,39 +28,54 @@ class Entry(BaseModel):
     note: str | None = None
     tags: list[str] | None = None
     manual: Manual = Manual()
+    by_mod: bool = False
 
     @property
     def is_empty(self) -> bool:
         return self == Entry()
 
 
-def recommend(rec: Rec, member: Member, entry: Entry) -> None:
-    """Add the member's note. Details by hand only fill gaps, unless they may edit the rec."""
-    _write_note(rec, member, entry)
-    manual = entry.manual.given()
-    if not _may_edit(rec, member):
-        known = library.details_of(rec)
-        manual = {name: value for name, value in manual.items() if not getattr(known, name)}
-    rec.manual = rec.manual | manual
+def recommend(session: Session, rec: Rec, member: Member, entry: Entry) -> None:
+    """Add the member's note. Their details only fill gaps, unless they recommended it first."""
+    details = entry.manual.given()
+    if rec.id and (details or note_of(rec, member)):
+        cards.redraw(session, rec)
+    if entry.by_mod and "rating" in details:
+        rec.corrections = rec.corrections | {"rating": details.pop("rating")}
+    _write_note(rec, member, entry, details)
 
 
 def edit(session: Session, member: Member, rec_id: int, entry: Entry, reset: bool) -> Rec:
-    """`reset` first drops the details that were entered by hand."""
-    rec = _locked(session, member, rec_id)
-    manual = entry.manual.given()
-    if (manual or reset) and not _may_edit(rec, member):
+    """`reset` first drops the member's details by hand, or for a mod, everyone's."""
+    rec, details = _locked(session, member, rec_id), entry.manual.given()
+    if entry.is_empty and not reset:
+        return rec
+    if member.is_mod:
+        rec.corrections, details = details if reset else rec.corrections | details, {}
+    elif details or (reset and not note_of(rec, member)):
+        _check_may_change(rec, member, details)
+    for note in rec.notes:
+        if reset and (member.is_mod or note.user_id == member.user_id):
+            note.details = {}
+    if details or entry.note is not None or entry.tags is not None:
+        _write_note(rec, member, entry, details)
+    if reset and not library.details_of(rec).title:
+        raise InputError(f"Nothing was fetched for rec {rec_id}, so it needs a title by hand")
+    _changed(session, rec)
+    return rec
+
+
+def _check_may_change(rec: Rec, member: Member, details: dict[str, Any]) -> None:
+    if not _is_first(rec, member):
         raise InputError(
-            f"Only the member who first added rec {rec_id}, or a mod, can change its details. "
+            f"Only the member who first added rec {rec.id}, or a mod, can change its details. "
             "You can add notes and tags of your own."
         )
-    manual = manual if reset else rec.manual | manual
-    if reset and not Details.of(rec.fetched, manual).title:
-        raise InputError(f"Nothing was fetched for rec {rec_id}, so it needs a title by hand")
-    rec.manual = manual
-    if entry.note is not None or entry.tags is not None:
-        _write_note(rec, member, entry)
-    library.index(session, rec)
-    return rec
+    if corrected := sorted(details.keys() & rec.corrections.keys()):
+        raise InputError(f"A mod set its {' and '.join(corrected)}, so only a mod can change that")
+    rating = library.details_of(rec).rating or RATINGS[0]
+    if RATINGS.index(details.get("rating", rating)) < RATINGS.index(rating):
+        raise InputError(f"Rec {rec.id} is rated {rating}, and only a mod can lower a rating")
 
 
 def note_of(rec: Rec, member: Member) -> Note | None:
@@ -69,12 +86,14 @@ def withdraw(session: Session, member: Member, rec_id: int) -> bool:
     """Take back the member's own recommendation. True if the rec went with it, as the last."""
     rec = _locked(session, member, rec_id)
     if (note := note_of(rec, member)) is None:
-        raise InputError(f"Rec {rec_id} is not yours; only a mod can remove it")
+        imported = any(note.user_id is None for note in rec.notes)
+        advice = ". If it was imported under your name, use /rec claim first" if imported else ""
+        raise InputError(f"Rec {rec_id} is not yours; only a mod can remove it{advice}")
     if rec.notes == [note]:
         library.discard(session, rec)
         return True
     rec.notes.remove(note)
-    library.index(session, rec)
+    _changed(session, rec)
     return False
 
 
@@ -96,7 +115,7 @@ def remove_note(session: Session, mod: Member, rec_id: int, whose: str) -> str:
     if len(named) != 1:
         raise InputError(f"Several members are called {whose}; choose one from the list")
     rec.notes.remove(named[0])
-    library.index(session, rec)
+    _changed(session, rec)
     return named[0].user_name
 
 
@@ -104,6 +123,35 @@ def remove(session: Session, mod: Member, rec_id: int) -> None:
     """The rec, with everyone's notes."""
     require_mod(mod, "remove a whole rec")
     library.discard(session, _locked(session, mod, rec_id))
+
+
+def unclaimed_names(session: Session, server_id: int) -> dict[str, int]:
+    """The names that imports gave without a member's id, and how many recs each has."""
+    counts = select(Note.user_name, func.count()).join(Rec).group_by(Note.user_name)
+    unclaimed = counts.where(Rec.server_id == server_id, Note.user_id.is_(None))
+    return {name: count for name, count in session.execute(unclaimed) if name != library.NO_NAME}
+
+
+def grant_claim(session: Session, mod: Member, member: Member) -> int:
+    """Give the member the notes that were imported under `member.name`. Returns how many."""
+    name = member.name
+    require_mod(mod, "approve a claim")
+    lock_server(session, mod.server_id)
+    named = select(Note.rec_id).where(Note.user_id.is_(None), Note.user_name == name)
+    recs = session.scalars(
+        select(Rec).where(Rec.server_id == mod.server_id, Rec.id.in_(named))
+    ).all()
+    for rec in recs:
+        for note in [n for n in rec.notes if n.user_id is None and n.user_name == name]:
+            if note_of(rec, member):
+                rec.notes.remove(note)
+                session.flush()
+                note.user_id = member.user_id
+                library.add_note(rec, note)
+            else:
+                note.user_id = member.user_id
+        library.index(session, rec)
+    return len(recs)
 
 
 def require_mod(member: Member, act: str) -> None:
@@ -116,15 +164,21 @@ def _locked(session: Session, member: Member, rec_id: int) -> Rec:
     return library.get(session, member.server_id, rec_id)
 
 
-def _may_edit(rec: Rec, member: Member) -> bool:
-    return member.is_mod or any(note.user_id == member.user_id for note in rec.notes[:1])
+def _changed(session: Session, rec: Rec) -> None:
+    cards.redraw(session, rec)
+    library.index(session, rec)
 
 
-def _write_note(rec: Rec, member: Member, entry: Entry) -> None:
-    note = note_of(rec, member)
-    if note is None:
-        note = Note(user_id=member.user_id, text="", tags=[])
+def _is_first(rec: Rec, member: Member) -> bool:
+    return any(note.user_id == member.user_id for note in rec.notes[:1])
+
+
+def _write_note(rec: Rec, member: Member, entry: Entry, details: dict[str, Any]) -> None:
+    if (note := note_of(rec, member)) is None:
+        note = library.new_note(member.user_id, member.name)
         rec.notes.append(note)
+    if details:
+        note.details, note.overrides = note.details | details, _is_first(rec, member)
     note.user_name = member.name
     if entry.note is not None:
         note.text = entry.note

@@ -1,19 +1,25 @@
-"""Each server's recs: what was fetched, what members entered by hand, and their notes."""
+"""Each server's recs, and what is shown of them.
 
-from collections.abc import Iterable
-from datetime import datetime
+A function that changes a rec expects the caller to hold the server's lock, and to call `index`.
+"""
+
+from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import Select, delete, insert, select
 from sqlalchemy.orm import Session
 
 from app.core.errors import NotFoundError
-from app.fics.details import Details, maturity
+from app.fics.details import RATINGS, TAG_GROUPS, Details, maturity
 from app.fics.links import link_of
-from app.fics.models import Indexed, Note, Rec
-from app.fics.recs import fulltext
+from app.fics.models import Indexed, Note, Rec, Server
+from app.fics.recs import cards, fulltext, terms
 from app.fics.recs.servers import lock_server
 from app.jobs.store import JobStore, sharing_the_lock
+
+NO_NAME = "an import"  # Who recommends a row that names no one.
+REFRESH_UNFINISHED_AFTER = timedelta(days=14)
+REFRESH_FINISHED_AFTER = timedelta(days=90)
 
 _SLICE = 100
 # Why a fic cannot be read, by the error of its fetch.
@@ -28,13 +34,47 @@ UNAVAILABLE = {
 
 
 def details_of(rec: Rec) -> Details:
-    return Details.of(rec.fetched, rec.manual)
+    """Each detail comes from the first source that has it."""
+    site, imported = Details.of(rec.fetched), dict(rec.imported)
+    known = {warning.casefold() for warning in (*site.warnings, "No Archive Warnings Apply")}
+    added = [one for one in imported.pop("warnings", ()) if one.casefold() not in known]
+    if is_private(rec):
+        imported.pop("summary", None)  # A sheet's summary is usually a copy of the author's.
+    if site.id:
+        # AO3's blanks among the counts are facts, such as an unknown number of chapters.
+        imported = {name: imported.get(name) for name in ("summary", *TAG_GROUPS)}
+    sources = [
+        rec.corrections,
+        *(note.details for note in rec.notes if note.overrides),
+        # Another site's metadata may describe the whole blog, so it only fills gaps.
+        *((imported, dict(site)) if site.type == "page" else (dict(site), imported)),
+        *(note.details for note in rec.notes),
+    ]
+    values = {
+        name: value
+        for source in reversed(sources)
+        for name, value in source.items()
+        if value not in (None, "", [])
+    }
+    # Members can raise a rating, and only a mod can lower it.
+    ratings = {site.rating or imported.get("rating"), *(n.details.get("rating") for n in rec.notes)}
+    highest = next((rating for rating in reversed(RATINGS) if rating in ratings), None)
+    values |= {"rating": rec.corrections.get("rating", highest), "content_warnings": added}
+    return site.model_copy(update=values)
+
+
+def is_private(rec: Rec) -> bool:
+    """An author who locks or hides a fic keeps its summary from the public too."""
+    return rec.unavailable in ("locked", "hidden") or bool(rec.fetched.get("restricted"))
 
 
 def maturity_of(rec: Rec) -> int:
-    """A rating by hand can raise the author's, but not lower it."""
-    ratings = {details_of(rec).rating, Details.of(rec.fetched).rating} - {None, "Not Rated"}
-    return max(map(maturity, ratings or [None]))
+    """An unrated work, or a series with one, stays explicit until a mod rates it."""
+    if rating := rec.corrections.get("rating"):
+        return maturity(rating)
+    works = rec.fetched.get("works") or [rec.imported | rec.fetched]
+    by_members = {note.details.get("rating") for note in rec.notes} - {None, "Not Rated"}
+    return max(map(maturity, [*(work.get("rating") for work in works), *by_members]))
 
 
 def fits(rec: Rec, highest_rating: str | None) -> bool:
@@ -45,6 +85,11 @@ def find(session: Session, server_id: int, key: str) -> Rec | None:
     return session.scalar(select(Rec).where(Rec.server_id == server_id, Rec.key == key))
 
 
+def everywhere(key: str) -> Select[Any]:
+    """A fic's rec in each library. Naming the servers lets the query use the index."""
+    return select(Rec).where(Rec.server_id.in_(select(Server.id)), Rec.key == key)
+
+
 def get(session: Session, server_id: int, rec_id: int) -> Rec:
     rec = session.get(Rec, rec_id)
     if rec is None or rec.server_id != server_id:
@@ -52,20 +97,44 @@ def get(session: Session, server_id: int, rec_id: int) -> Rec:
     return rec
 
 
+def unsaved(fetched: dict[str, Any]) -> Rec:
+    """This is also how a fic that is in no library gets a card."""
+    rec = Rec(fetched=fetched, imported={}, corrections={}, revision=0, notes=[])
+    _drop_private_summary(rec)
+    return rec
+
+
+def new_note(user_id: int | None, name: str, **columns: Any) -> Note:
+    blank = {"text": "", "tags": [], "details": {}, "overrides": False}
+    return Note(user_id=user_id, user_name=name, **(blank | columns))
+
+
 def create(session: Session, server_id: int, fetched: dict[str, Any], now: datetime) -> Rec:
-    """Here and below, the caller holds the server's lock, and calls `index` when it is done."""
-    key = link_of(fetched).key
-    rec = Rec(server_id=server_id, key=key, fetched=fetched, manual={}, created_at=now, notes=[])
+    rec = unsaved(fetched)
+    rec.server_id, rec.key, rec.created_at = server_id, link_of(fetched).key, now
+    schedule_refresh(rec, now)
     session.add(rec)
     return rec
 
 
-def renew(rec: Rec, result: dict[str, Any]) -> None:
-    if result["type"] == "page":
-        # A page says little of itself, so the rest of what an import gave stays.
-        result = result | rec.fetched | {name: value for name, value in result.items() if value}
-    rec.fetched = result | {"summary": ""} if result.get("restricted") else result
-    rec.unavailable = None
+def schedule_refresh(rec: Rec, now: datetime) -> None:
+    is_final = rec.fetched.get("complete") or rec.unavailable == "deleted"
+    if rec.fetched["type"] != "page":
+        rec.refresh_at = now + (REFRESH_FINISHED_AFTER if is_final else REFRESH_UNFINISHED_AFTER)
+
+
+def renew(session: Session, rec: Rec, result: dict[str, Any], now: datetime) -> None:
+    was_private, limit = is_private(rec), maturity_of(rec)
+    was_rated = maturity(Details.of(rec.fetched).rating) if "id" in rec.fetched else 0
+    rec.fetched, rec.unavailable = result, None
+    _drop_private_summary(rec)
+    rating = Details.of(result).rating
+    if rating in RATINGS[1:] and maturity(rating) > max(was_rated, limit):
+        # A mod who set a lower rating had not seen this one.
+        rec.corrections = {name: v for name, v in rec.corrections.items() if name != "rating"}
+    if is_private(rec) != was_private or maturity_of(rec) > limit:
+        cards.redraw(session, rec)
+    schedule_refresh(rec, now)
 
 
 def note_failure(session: Session, rec: Rec, error_code: str | None) -> bool:
@@ -73,9 +142,17 @@ def note_failure(session: Session, rec: Rec, error_code: str | None) -> bool:
     was_known_locked = error_code == "LOGIN_EXPIRED" and rec.fetched.get("restricted")
     if was_known_locked or error_code not in UNAVAILABLE:
         return False
-    rec.unavailable = UNAVAILABLE[error_code]
-    index(session, rec)
+    if rec.unavailable != UNAVAILABLE[error_code]:
+        rec.unavailable = UNAVAILABLE[error_code]
+        _drop_private_summary(rec)
+        cards.redraw(session, rec)
+        index(session, rec)
     return True
+
+
+def _drop_private_summary(rec: Rec) -> None:
+    if is_private(rec) and rec.fetched.get("summary"):
+        rec.fetched = rec.fetched | {"summary": ""}
 
 
 def rekey(session: Session, rec: Rec, key: str) -> Rec:
@@ -83,31 +160,54 @@ def rekey(session: Session, rec: Rec, key: str) -> Rec:
     twin = find(session, rec.server_id, key)
     if twin and twin is not rec:
         rec, newer = sorted((rec, twin), key=lambda one: one.id)
-        rec.manual = newer.manual | rec.manual
-        rec.fetched = rec.fetched if rec.fetched.get("title") else newer.fetched
-        for note in newer.notes:
-            absorb(rec, note.user_id, note.user_name, note.text, note.tags)
+        merge(rec, newer)
+        cards.move(session, newer, rec)
         discard(session, newer)
     rec.key = key
     return rec
 
 
-def absorb(rec: Rec, user_id: int | None, name: str, text: str, tags: Iterable[str]) -> bool:
+def merge(rec: Rec, other: Rec) -> int:
+    """Add what the rec lacks of another rec of the same fic. Returns how many notes that is."""
+    warnings = [*rec.imported.get("warnings", ()), *other.imported.get("warnings", ())]
+    rec.imported = other.imported | rec.imported
+    if warnings:
+        rec.imported = rec.imported | {"warnings": list(dict.fromkeys(warnings))}
+    rec.corrections = other.corrections | rec.corrections
+    if "title" not in rec.fetched and "title" in other.fetched:
+        rec.fetched = other.fetched
+        _drop_private_summary(rec)
+    return sum(add_note(rec, note) for note in other.notes)
+
+
+def add_note(rec: Rec, new: Note) -> bool:
     """Add what the rec lacks of a note from elsewhere. False if that is nothing."""
-    known = {tag for note in rec.notes for tag in note.tags}
-    new_tags = [tag for tag in tags if tag not in known]
-    for note in rec.notes:
-        if note.user_id == user_id if user_id and note.user_id else note.user_name == name:
-            is_new_text = text not in note.text
-            note.text = f"{note.text}\n\n{text}".strip() if is_new_text else note.text
-            note.tags = note.tags + new_tags
-            return is_new_text or bool(new_tags)
-    rec.notes.append(Note(user_id=user_id, user_name=name, text=text, tags=new_tags))
-    return True
+
+    def is_same_member(note: Note) -> bool:
+        if new.user_id:
+            return note.user_id == new.user_id
+        # A member with the same name may be someone else, unless they wrote these very words.
+        is_copy = note.user_name == new.user_name and new.text and new.text in note.text
+        return bool(is_copy) or note.imported_as == new.user_name
+
+    if rec.notes and new.user_name == NO_NAME and not (new.text or new.tags):
+        return False
+    if (note := next(filter(is_same_member, rec.notes), None)) is None:
+        copied = {name: getattr(new, name) for name in ("text", "tags", "details", "imported_as")}
+        rec.notes.append(new_note(new.user_id, new.user_name, overrides=new.overrides, **copied))
+        return True
+    before = note.text, note.tags, note.details
+    if new.text not in note.text:
+        note.text = f"{note.text}\n\n{new.text}".strip()
+    note.tags = list(dict.fromkeys(note.tags + new.tags))
+    note.details = new.details | note.details
+    note.imported_as = note.imported_as or new.imported_as
+    return before != (note.text, note.tags, note.details)
 
 
 def discard(session: Session, rec: Rec) -> None:
-    fulltext.drop(session, rec.id)
+    cards.redraw(session, rec)
+    fulltext.drop(session, [rec.id])
     session.delete(rec)
     session.flush()
 
@@ -115,36 +215,29 @@ def discard(session: Session, rec: Rec) -> None:
 def index(session: Session, rec: Rec) -> None:
     session.flush()
     fic = details_of(rec)
-    tags = [*fic.tags, *(tag for note in rec.notes for tag in note.tags)]
-    tags += ["AU"] * any("alternate universe" in tag.lower() for tag in tags)
-    rest = [
-        fic.rating or "",
-        fic.site or "",
-        *(text for n in rec.notes for text in (n.user_name, n.text)),
-    ]
-    rest += [fic.summary, *(work.title for work in fic.works), *(s.title for s in fic.series)]
-    texts: dict[fulltext.Field, list[str]]
-    texts = {"title": [fic.title], "authors": fic.authors, "tags": tags, "rest": rest}
-    fulltext.put(session, rec.id, texts)
-    facts = fic.model_dump(include={"rating", "words", "complete"})
-    facts |= {"maturity": maturity_of(rec), "available": not rec.unavailable}
+    fulltext.put(session, rec.id, terms.words_by_field(fic, rec.notes))
+    facts = {
+        **fic.model_dump(include={"rating", "words", "complete"}),
+        "kudos": sum(work.kudos for work in fic.works) if fic.works else fic.kudos,
+        "maturity": maturity_of(rec),
+        "available": not rec.unavailable,
+        "added_at": rec.created_at,
+    }
     session.connection().execute(delete(Indexed).where(Indexed.rec_id == rec.id))
     session.connection().execute(
         insert(Indexed), {"rec_id": rec.id, "server_id": rec.server_id, **facts}
     )
 
 
-def catch_up(store: JobStore) -> None:
-    """Index the recs of an earlier version, and merge those that turn out to be one story."""
-    is_indexed = exists().where(Indexed.rec_id == Rec.id)
+def index_missing(store: JobStore) -> None:
+    """The index is derived from the recs, so a migration or a restore may leave it empty."""
     with store.db.read() as session:
-        behind = select(Rec.server_id, Rec.id).where(~is_indexed).order_by(Rec.server_id, Rec.id)
-        found = session.execute(behind).all()
-    for start in sharing_the_lock(store, range(0, len(found), _SLICE)):
+        indexed = fulltext.indexed(session).intersection(session.scalars(select(Indexed.rec_id)))
+        recs = session.execute(select(Rec.server_id, Rec.id).order_by(Rec.server_id, Rec.id))
+        missing = [(server_id, id) for server_id, id in recs if id not in indexed]
+    for start in sharing_the_lock(store, range(0, len(missing), _SLICE)):
         with store.db.write() as session:
-            for server_id, rec_id in found[start : start + _SLICE]:
+            for server_id, rec_id in missing[start : start + _SLICE]:
                 lock_server(session, server_id)
                 if rec := session.get(Rec, rec_id):
-                    link = link_of(rec.fetched)
-                    rec.fetched = rec.fetched | {"url": link.url}
-                    index(session, rekey(session, rec, link.key))
+                    index(session, rec)

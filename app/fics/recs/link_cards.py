@@ -24,7 +24,7 @@ def ask(batch: Batch, request: MemberRequest) -> None:
     ours = MemberRequest.server_id == request.server_id, MemberRequest.card_only
     rec = library.find(session, request.server_id, request.key)
     if rec and library.details_of(rec).title:
-        _post(session, request, batch.now, rec_id=rec.id)
+        _post(session, request, rec_id=rec.id)
     elif session.scalars(select(func.count()).where(*ours)).one() < MOST_WAITING:
         job = queue_for_discord(batch, request.url, LINK_CARD_PRIORITY)
         if job.status.is_live:
@@ -41,8 +41,8 @@ def answer(session: Session, request: MemberRequest, job: Job, now: datetime) ->
         and settings_of(session, request.server_id).takes(job.result)
         and not reviews.objections(session, request.server_id, job.result)
     ):
-        _post(session, request, now, fetched=job.result)
+        _post(session, request, fetched=job.result)
 
 
-def _post(session: Session, request: MemberRequest, now: datetime, **card: Any) -> None:
-    outbox.post(session, ToPastedLink(**outbox.address_of(request), **card), now)
+def _post(session: Session, request: MemberRequest, **card: Any) -> None:
+    outbox.post(session, ToPastedLink(**outbox.address_of(request), **card))

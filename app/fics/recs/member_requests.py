@@ -1,22 +1,24 @@
 """Members' requests: how they enter the queue, and how they are taken out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy.orm import Session
 
 from app.core.errors import InputError, NotFoundError
 from app.fics.links import Link, clean_url, link_of, parse_link
 from app.fics.models import DiscordOnlyJob, MemberRequest, Rec, Refresh, Review
-from app.fics.recs import library, reviews
+from app.fics.recs import library, outbox, queue, reviews
 from app.fics.recs.editing import Entry, Member
-from app.fics.recs.outbox import State
-from app.fics.recs.request_group import RequestGroup
+from app.fics.recs.outbox import State, ToMember
+from app.fics.recs.request_group import RequestGroup, unread
 from app.fics.recs.servers import lock_server, settings_of
 from app.fics.submit import job_key, queue_for_discord
 from app.jobs import transitions
 from app.jobs.batch import Batch
+from app.jobs.limits.pacing import insert_if_absent
 from app.jobs.models import Job
 
 
@@ -47,7 +49,7 @@ def new_request(
         **asdict(reply),
         key=link.key,
         url=link.url,
-        entry=(entry or Entry()).model_dump(mode="json"),
+        entry=(entry or Entry()).model_dump(mode="json") | {"by_mod": member.is_mod},
         refresh_only=entry is None,
         card_only=False,
         created_at=now,
@@ -56,6 +58,7 @@ def new_request(
 
 def add(batch: Batch, member: Member, reply: Reply, link: Link, entry: Entry) -> Job | None:
     """The job that the member now waits for. With None, the answer is in the outbox already."""
+    settings_of(batch.session, member.server_id).check_site(link)
     request = new_request(member, reply, link, batch.now, entry)
     return None if _answer_from_library(batch, request) else _wait(batch, request)
 
@@ -85,19 +88,44 @@ def clear(batch: Batch, server_id: int, link: Link) -> tuple[int, bool]:
     return len(requests), bool(job and _cancel_if_unwanted(batch, job.id))
 
 
-def forget_server(batch: Batch, server_id: int) -> list[str]:
-    """For a server that removed the bot. Its library stays. Returns the jobs that it waited for."""
+def cancel(batch: Batch, member: Member, link: Link | None) -> int:
+    """Cancel the member's own requests for a fic, or all of them. Returns how many."""
+    chosen = [MemberRequest.key == link.key] if link else []
+    requests = take_out(batch, member.server_id, member.user_id, ~MemberRequest.card_only, *chosen)
+    if not requests:
+        raise NotFoundError(f"You have no request waiting{' for that link' if link else ''}")
+    for request in requests:
+        notice = ToMember.about(request, State.CLEARED, text="It was cancelled.", alert=False)
+        outbox.post(batch.session, notice)
+    return len(requests)
+
+
+def take_out(
+    batch: Batch, server_id: int, user_id: int, *conditions: ColumnElement[bool]
+) -> Sequence[MemberRequest]:
+    """Delete a member's requests, and end the fetches and reviews that were only theirs."""
     session = batch.session
+    theirs = (
+        select(MemberRequest).filter_by(server_id=server_id, user_id=user_id).where(*conditions)
+    )
+    # Jobs are locked before the server is, as a finishing job does it.
+    jobs = select(Job.id).where(Job.id.in_(theirs.with_only_columns(MemberRequest.job_id)))
+    job_ids = session.scalars(jobs.order_by(Job.id).with_for_update(key_share=True)).all()
     lock_server(session, server_id)
-    requests = delete(MemberRequest).where(MemberRequest.server_id == server_id)
-    recs = select(Rec.id).where(Rec.server_id == server_id)
-    refreshes = delete(Refresh).where(Refresh.rec_id.in_(recs))
-    job_ids = {
-        *session.scalars(requests.returning(MemberRequest.job_id)),
-        *session.scalars(refreshes.returning(Refresh.job_id)),
-    }
-    session.execute(delete(Review).where(Review.server_id == server_id))
-    return sorted(filter(None, job_ids))
+    requests = session.scalars(theirs).all()
+    for request in requests:
+        session.delete(request)
+    session.flush()
+    in_review = Review.id.in_([request.review_id for request in requests])
+    for review in session.scalars(
+        select(Review).where(in_review, Review.submitter_id == user_id)
+    ).all():
+        # The review shows this member's note, so others who wait get a review of their own.
+        if others := reviews.withdraw(session, review):
+            RequestGroup(session, server_id, others, batch.now).judged(review.fetched)
+    for job_id in job_ids:
+        _cancel_if_unwanted(batch, job_id)
+    return requests
 
 
 def cancel_unwanted(batch: Batch, job_ids: Iterable[str]) -> None:
@@ -148,9 +176,37 @@ def _wait(batch: Batch, request: MemberRequest) -> Job | None:
     _save(batch, request)
     if job.status.is_live:
         _check_limit(batch, request)
-        return job
+        is_listed = queue.is_ao3_down(batch.session) and _list_by_hand(
+            batch.session, request, batch.now
+        )
+        return None if is_listed else job
     RequestGroup(batch.session, request.server_id, [request], batch.now).fetched(job.result)
     return None
+
+
+def list_entered_by_hand(session: Session, now: datetime) -> None:
+    """When an AO3 outage begins, the requests that have a title by hand stop waiting for it."""
+    waiting = select(MemberRequest).where(MemberRequest.job_id.is_not(None))
+    for server_id in sorted({*session.scalars(waiting.with_only_columns(MemberRequest.server_id))}):
+        lock_server(session, server_id)
+        theirs = waiting.where(MemberRequest.server_id == server_id).order_by(MemberRequest.id)
+        for request in session.scalars(theirs).all():
+            _list_by_hand(session, request, now)
+
+
+def _list_by_hand(session: Session, request: MemberRequest, now: datetime) -> bool:
+    """The fetch goes on, and fills in the rec later. A ship rule has to wait for AO3's tags."""
+    if (
+        request.key.startswith("page:")
+        or not Entry.model_validate(request.entry).manual.title
+        or settings_of(session, request.server_id).ship_rule
+    ):
+        return False
+    group = RequestGroup(session, request.server_id, [request], now)
+    group.judged(unread(request), "AO3 is down, so its own details will follow.")
+    if rec := library.find(session, request.server_id, request.key):
+        insert_if_absent(session, Refresh, rec_id=rec.id, job_id=request.job_id)
+    return True
 
 
 def _check_limit(batch: Batch, request: MemberRequest) -> None:

@@ -2,7 +2,7 @@
 
 import secrets
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
@@ -16,10 +16,11 @@ from app.fics.models import MemberRequest, Notice
 RETRY_S = 10
 LONGEST_RETRY_S = 900
 
-_FOLLOWER = "follower:"
+_FOLLOWER, _CARD = "follower:", "card:"
+_AT_ONCE = datetime(2000, 1, 1, tzinfo=UTC)
 _MOST_DUE = 200
-# A popular fic's DMs go a few at a time, between the replies that members are waiting for.
-_MOST_DUE_TO_FOLLOWERS = 5
+# Followers' DMs and edits of old cards go a few at a time, between the replies that members await.
+_MOST_DUE_IN_BULK = 5
 
 
 class State(StrEnum):
@@ -62,6 +63,7 @@ class ToMember(Address):
     rec_id: int | None = None
     text: str = ""
     alert: bool  # Whether the edit of the reply is followed by a ping or a DM.
+    recommends: bool = False  # The card of a refresh does not go to the recs channel.
 
     @classmethod
     def about(cls, request: MemberRequest, state: State, **fields: Any) -> "ToMember":
@@ -85,6 +87,19 @@ class ToFollower(BaseModel):
     @property
     def subject(self) -> str:
         return f"{_FOLLOWER}{self.user_id}"
+
+
+class ToCard(BaseModel):
+    """Brings a posted card up to date."""
+
+    to: Literal["card"] = "card"
+    channel_id: int
+    message_id: int
+    rec_id: int | None = None  # None for a review that was withdrawn.
+
+    @property
+    def subject(self) -> str:
+        return f"{_CARD}{self.message_id}"
 
 
 class ToOperator(BaseModel):
@@ -117,7 +132,7 @@ class ToQueueChannel(BaseModel):
 
 
 Body = Annotated[
-    ToMember | ToPastedLink | ToFollower | ToMods | ToQueueChannel | ToOperator,
+    ToMember | ToPastedLink | ToCard | ToFollower | ToMods | ToQueueChannel | ToOperator,
     Field(discriminator="to"),
 ]
 
@@ -133,9 +148,9 @@ def reply_subject(message_id: int) -> str:
     return f"reply:{message_id}"
 
 
-def post(session: Session, body: Body, now: datetime) -> None:
+def post(session: Session, body: Body) -> None:
     nonce, data = secrets.token_hex(10), body.model_dump(mode="json")
-    session.add(Notice(subject=body.subject, nonce=nonce, body=data, tries=0, due_at=now))
+    session.add(Notice(subject=body.subject, nonce=nonce, body=data, tries=0, due_at=_AT_ONCE))
 
 
 def due(session: Session, now: datetime, subject: str | None = None) -> list[tuple[int, str]]:
@@ -145,10 +160,11 @@ def due(session: Session, now: datetime, subject: str | None = None) -> list[tup
     query = select(Notice.id, Notice.subject).where(Notice.due_at <= now, ~has_earlier)
     if subject:
         query = query.where(Notice.subject == subject)
-    query, is_news = query.order_by(Notice.id), Notice.subject.startswith(_FOLLOWER)
+    query = query.order_by(Notice.id)
+    is_bulk = Notice.subject.startswith(_FOLLOWER) | Notice.subject.startswith(_CARD)
     parts = (
-        query.where(~is_news).limit(_MOST_DUE),
-        query.where(is_news).limit(_MOST_DUE_TO_FOLLOWERS),
+        query.where(~is_bulk).limit(_MOST_DUE),
+        query.where(is_bulk).limit(_MOST_DUE_IN_BULK),
     )
     return [(id, subject) for part in parts for id, subject in session.execute(part)]
 

@@ -3,15 +3,15 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, literal, select
 from sqlalchemy.orm import Session
 
 from app.core.errors import ConflictError
+from app.fics.lane import KIND
 from app.fics.links import link_of
 from app.fics.models import DiscordOnlyJob, MemberRequest, Rec, Refresh, Review
 from app.fics.recs import library, link_cards, reviews
 from app.fics.recs.editing import Member
-from app.fics.recs.outbox import State
 from app.fics.recs.request_group import RequestGroup
 from app.fics.recs.servers import lock_server, settings_of
 from app.jobs.models import Job, Status
@@ -22,12 +22,19 @@ def job_finished(session: Session, job: Job) -> None:
     session.execute(delete(DiscordOnlyJob).where(DiscordOnlyJob.job_id == job.id))
     waiting = select(MemberRequest).where(MemberRequest.job_id == job.id)
     refreshed = select(Rec).join(Refresh).where(Refresh.job_id == job.id)
+    # Whoever asked for the fetch, an author's lock applies to every library.
+    error_code = "RESTRICTED" if (job.result or {}).get("restricted") else job.error_code
+    is_locked = library.UNAVAILABLE.get(error_code or "") in ("locked", "hidden")
+    exposed = library.everywhere(job.dedupe_key.removeprefix(f"{KIND}:")).where(literal(is_locked))
     servers = waiting.with_only_columns(MemberRequest.server_id).union(
-        refreshed.with_only_columns(Rec.server_id)
+        *(recs.with_only_columns(Rec.server_id) for recs in (refreshed, exposed))
     )
     # Servers are locked in order of id, so two jobs that finish together cannot deadlock.
     for server_id in sorted(session.scalars(servers)):
         lock_server(session, server_id)
+        for rec in session.scalars(exposed.where(Rec.server_id == server_id)).all():
+            if rec.fetched.get("summary") or rec.imported.get("summary"):
+                library.note_failure(session, rec, error_code)
         for rec in session.scalars(refreshed.where(Rec.server_id == server_id)).all():
             refresh_quietly(session, rec, job)
         ours = waiting.where(MemberRequest.server_id == server_id).order_by(MemberRequest.id)
@@ -45,30 +52,34 @@ def job_finished(session: Session, job: Job) -> None:
 
 def refresh_quietly(session: Session, rec: Rec, job: Job) -> None:
     if job.status is Status.COMPLETED:
-        renew_quietly(session, rec, job.result)
+        renew_quietly(session, rec, job.result, job.finished_at or job.updated_at)
     else:
         library.note_failure(session, rec, job.error_code)
 
 
-def renew_quietly(session: Session, rec: Rec, result: dict[str, Any]) -> None:
-    """After an import or a follow's check. No member submitted it, so the ship rule has no say."""
+def renew_quietly(session: Session, rec: Rec, result: dict[str, Any], now: datetime) -> None:
+    """After a background fetch. No member submitted it, so the ship rule has no say."""
     if settings_of(session, rec.server_id).takes(result):
         rec = library.rekey(session, rec, link_of(result).key)
-        library.renew(rec, result)
+        library.renew(session, rec, result, now)
         library.index(session, rec)
     else:
         library.note_failure(session, rec, "RESTRICTED")
 
 
-def decide(session: Session, mod: Member, review_id: int, approve: bool, now: datetime) -> None:
+def decide(
+    session: Session, mod: Member, review_id: int, approve: bool, now: datetime, reason: str = ""
+) -> None:
     lock_server(session, mod.server_id)
     review = session.get(Review, review_id)
     if review is None or review.server_id != mod.server_id:
         raise ConflictError("This fic is no longer waiting for a verdict")
+    if not approve:
+        reviews.dismiss(session, review, reason)
     requests = reviews.end(session, review, mod.user_id if approve else None)
     group = RequestGroup(session, mod.server_id, requests, now, is_verdict=True)
     if approve:
         # Judged again, since the fic may have gained a pairing after the mod was shown it.
         group.judged(review.fetched, "A mod approved it.")
     else:
-        group.dropped(State.DISMISSED, "A mod decided that it does not fit the ship rule.")
+        group.dismissed(reason)

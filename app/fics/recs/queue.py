@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -34,6 +33,10 @@ def cooldown_among(held: Iterable[Hold]) -> Hold | None:
     return next((hold for hold in held if hold.type == holds.COOLDOWN), None)
 
 
+def is_ao3_down(session: Session) -> bool:
+    return bool(session.scalar(select(Gate.cooling_down).where(Gate.name == AO3_GATE)))
+
+
 def places(session: Session, store: JobStore, server_id: int) -> dict[str | int, Place]:
     """What a server's members wait for, next first, by the id of the job or the review."""
     now = store.db.now()
@@ -50,7 +53,7 @@ def places(session: Session, store: JobStore, server_id: int) -> dict[str | int,
     held = holds.active(session, now, QUEUE)
     is_paused, cooldown = any(hold.type == holds.PAUSE for hold in held), cooldown_among(held)
     cooldown_s = (cooldown.ends_at - now).total_seconds() if cooldown and cooldown.ends_at else 0
-    is_down = cooldown or session.scalar(select(Gate.cooling_down).where(Gate.name == AO3_GATE))
+    is_down = cooldown or is_ao3_down(session)
     per_job_s = store.settings.ao3_min_request_interval_ms / 1000 * _INTERVALS_PER_JOB + 1
 
     found: dict[str | int, Place] = {}
@@ -93,8 +96,8 @@ def imports_waiting(session: Session, server_id: int) -> int:
     return session.scalars(ours).one()
 
 
-def announce_places(session: Session, now: datetime) -> None:
+def announce_places(session: Session) -> None:
     """Have the reply of each member who waits for AO3 brought up to date."""
     waiting = select(MemberRequest).join(Job).where(Job.host == AO3_HOST, ~MemberRequest.card_only)
     for request in session.scalars(waiting.order_by(MemberRequest.id)):
-        outbox.post(session, ToMember.about(request, State.PENDING, alert=False), now)
+        outbox.post(session, ToMember.about(request, State.PENDING, alert=False))

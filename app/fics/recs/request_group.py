@@ -58,7 +58,10 @@ class RequestGroup:
             return
         tags = [tag for request in self._requests for tag in _entry(request).tags or ()]
         if not review and (found := reviews.objections(self._session, self._server_id, fic, tags)):
-            review = reviews.begin(self._session, self._requests[0], fic, found, self._now)
+            if dismissal := reviews.dismissal_of(self._session, self._requests[0], fic):
+                self.dismissed(dismissal.reason)
+                return
+            review = reviews.begin(self._session, self._requests[0], fic, found)
         was_read = "title" in fic
         if review:
             review.fetched = fic if was_read else review.fetched
@@ -66,14 +69,14 @@ class RequestGroup:
             return
         rec = rec or library.create(self._session, self._server_id, fic, self._now)
         if was_read:
-            library.renew(rec, fic)
+            library.renew(self._session, rec, fic, self._now)
         self.listed(rec, text)
 
     def listed(self, rec: Rec, text: str) -> None:
         for request in self._requests:
             if not request.refresh_only:
                 member = Member(self._server_id, request.user_id, request.user_name)
-                editing.recommend(rec, member, _entry(request))
+                editing.recommend(self._session, rec, member, _entry(request))
         library.index(self._session, rec)
         state = State.SERIES_DONE if rec.fetched["type"] == "series" else State.DONE
         for request in self._requests:
@@ -99,9 +102,13 @@ class RequestGroup:
             elif _entry(request).manual.title:
                 self._requests = [request]
                 text = f"{message}, so it has the details that were entered by hand."
-                self.judged({"type": request.key.partition(":")[0], "url": request.url}, text)
+                self.judged(unread(request), text)
             else:
                 self._release(request, State.ERROR, f"{message}. {BY_HAND}")
+
+    def dismissed(self, reason: str) -> None:
+        text = "A mod decided that it does not fit the ship rule"
+        self.dropped(State.DISMISSED, f"{text}: {reason}" if reason else f"{text}.")
 
     def dropped(self, state: State, text: str) -> None:
         for request in self._requests:
@@ -130,7 +137,13 @@ class RequestGroup:
         if alert:
             self._alerted.add(request.user_id)
         notice = ToMember.about(request, state, rec_id=rec_id, text=text, alert=alert)
-        outbox.post(self._session, notice, self._now)
+        notice.recommends = not request.refresh_only
+        outbox.post(self._session, notice)
+
+
+def unread(request: MemberRequest) -> dict[str, Any]:
+    """What stands in for the result of a fetch."""
+    return {"type": request.key.partition(":")[0], "url": request.url}
 
 
 def _entry(request: MemberRequest) -> Entry:

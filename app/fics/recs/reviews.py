@@ -1,17 +1,17 @@
-"""Fics that wait for a mod, and what mods have approved."""
+"""Fics that wait for a mod, and what mods have approved or dismissed."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from app.fics.details import Details
 from app.fics.links import link_of
-from app.fics.models import Approval, MemberRequest, Review
-from app.fics.recs import outbox
+from app.fics.models import Approval, Dismissal, MemberRequest, Rec, Review
+from app.fics.recs import library, outbox
 from app.fics.recs.editing import Entry
-from app.fics.recs.outbox import ToMods
+from app.fics.recs.outbox import ToCard, ToMods
 from app.fics.recs.servers import settings_of
 from app.fics.recs.ship_rule import Objection
 from app.jobs.limits.pacing import insert_if_absent
@@ -46,10 +46,8 @@ def begin(
     first: MemberRequest,
     fic: dict[str, Any],
     found: Sequence[Objection],
-    now: datetime,
 ) -> Review:
     key, reasons = link_of(fic).key, dict[str, str]()
-    entry = Entry.model_validate(first.entry)
     for one in found:
         reasons.setdefault(one.subject, one.reason + f", in “{one.where}”" * bool(one.where))
     review = Review(
@@ -58,13 +56,44 @@ def begin(
         fetched=fic,
         reason="; ".join(reasons.values()),
         objections=[[whose, one.subject] for one in found for whose in {key, one.key}],
-        entry={"manual": entry.manual.given(), "tags": entry.tags},
+        entry=first.entry,
         submitter_id=first.user_id,
     )
     session.add(review)
     session.flush()
-    outbox.post(session, ToMods(review_id=review.id, channel_id=first.channel_id), now)
+    outbox.post(session, ToMods(review_id=review.id, channel_id=first.channel_id))
     return review
+
+
+def as_rec(review: Review) -> Rec:
+    """The fic with the submitter's note, as it would be listed."""
+    rec, entry = library.unsaved(review.fetched), Entry.model_validate(review.entry)
+    note = {"text": entry.note or "", "tags": entry.tags or [], "details": entry.manual.given()}
+    rec.notes.append(library.new_note(review.submitter_id, "the submitter", **note))
+    return rec
+
+
+def dismiss(session: Session, review: Review, reason: str) -> None:
+    tags = _judged_tags(review.fetched, review.entry)
+    session.merge(Dismissal(server_id=review.server_id, key=review.key, tags=tags, reason=reason))
+
+
+def dismissal_of(session: Session, request: MemberRequest, fic: dict[str, Any]) -> Dismissal | None:
+    """A mod's own request is reviewed again, which is how a dismissal is undone."""
+    found = session.get(Dismissal, (request.server_id, link_of(fic).key))
+    stands = found and found.tags == _judged_tags(fic, request.entry)
+    return found if stands and not request.entry.get("by_mod") else None
+
+
+def _judged_tags(fic: dict[str, Any], entry: dict[str, Any]) -> list[str]:
+    return sorted(Details.of(fic).tags if "id" in fic else entry.get("tags") or ())
+
+
+def withdraw(session: Session, review: Review) -> Sequence[MemberRequest]:
+    """End it with no verdict, and take its card out of the modmail."""
+    if review.channel_id and review.message_id:
+        outbox.post(session, ToCard(channel_id=review.channel_id, message_id=review.message_id))
+    return end(session, review)
 
 
 def end(
@@ -74,6 +103,8 @@ def end(
     for key, subject in review.objections if approved_by else ():
         seen = {"server_id": review.server_id, "key": key, "subject": subject}
         insert_if_absent(session, Approval, **seen, mod_id=approved_by)
+    if approved_by:
+        session.execute(delete(Dismissal).filter_by(server_id=review.server_id, key=review.key))
     requests = waiting_for(session, review)
     for request in requests:
         request.review_id = None

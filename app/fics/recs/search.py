@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 from sqlalchemy import Select, and_, delete, false, func, or_, select
@@ -15,14 +15,23 @@ from app.core.errors import InputError, NotFoundError
 from app.fics.details import maturity
 from app.fics.links import AO3, parse_link
 from app.fics.models import Indexed, Note, Rec, SavedSearch
-from app.fics.recs import library
-from app.fics.recs.fulltext import Field, Phrase, matching
+from app.fics.recs import library, terms
+from app.fics.recs.fulltext import Term, matching
+from app.fics.recs.library import NO_NAME
+from app.fics.recs.servers import settings_of
 from app.fics.recs.words import words_of
 
 SAVED_FOR = timedelta(days=30)
 
-_TERM = re.compile(r'((?<!\S)-)?(?:["“”]([^"“”]*)["“”]?|([^\s,;/&|+"“”]+))')
 _RECS_BEHIND_SUGGESTIONS = 100
+
+Sort = Literal["best match", "newest", "longest", "shortest", "kudos"]
+_ORDERS: dict[Sort, Any] = {
+    "newest": Indexed.added_at.desc(),
+    "longest": Indexed.words.desc().nulls_last(),
+    "shortest": Indexed.words.asc().nulls_last(),
+    "kudos": Indexed.kudos.desc().nulls_last(),
+}
 
 
 class Query(BaseModel):
@@ -38,6 +47,7 @@ class Query(BaseModel):
     recommender_id: int | None = None
     recommender_names: list[str] = []  # By which an import may know them.
     highest_rating: str | None = None  # The channel's.
+    sort: Sort = "best match"
     is_unfinished: bool = False  # The text is still being typed.
     ao3_base_url: str = AO3
 
@@ -48,8 +58,17 @@ class Found:
     total: int
 
 
+@dataclass(frozen=True)
+class Stats:
+    ratings: Counter[str]
+    words: int
+    complete: int
+    added_in_30_days: int
+    recommenders: Counter[int | str]  # By id, or by the name that an import gave.
+
+
 def search(session: Session, query: Query, offset: int, limit: int) -> Found:
-    """The best matches first, and of equal ones the newest."""
+    """Of recs that sort equal, the last one stored comes first."""
     ids = _ids(session, query, ranked=True)
     rows = session.execute(ids.add_columns(func.count().over()).offset(offset).limit(limit)).all()
     if not rows and offset:
@@ -70,7 +89,7 @@ def suggest_tags(session: Session, query: Query, typed: str, most: int) -> list[
     """The commonest tags that have what was typed at the start of a word, in recent recs."""
     words, ids = words_of(typed), _ids(session, query)
     if words:
-        ids = ids.where(Indexed.rec_id.in_(matching(session, [Phrase(words, "tags", True)])))
+        ids = ids.where(Indexed.rec_id.in_(matching(session, [terms.unfinished(typed, "tags")])))
     recent = session.scalars(ids.limit(_RECS_BEHIND_SUGGESTIONS)).all()
     counts = Counter(
         tag
@@ -80,6 +99,24 @@ def suggest_tags(session: Session, query: Query, typed: str, most: int) -> list[
     start = f" {' '.join(words)}"
     fitting = (tag for tag, _ in counts.most_common() if start in f" {' '.join(words_of(tag))}")
     return [tag for tag in fitting if "||" not in tag][:most]
+
+
+def stats(session: Session, query: Query, now: datetime) -> Stats:
+    ours = _filtered(query)
+    by_rating = ours.with_only_columns(Indexed.rating, func.count()).group_by(Indexed.rating)
+    ratings = Counter[str]()
+    for rating, count in session.execute(by_rating):
+        ratings[rating or "Not Rated"] += count
+    words, complete, recent = session.execute(
+        ours.with_only_columns(
+            func.sum(Indexed.words),
+            func.count().filter(Indexed.complete.is_(True)),
+            func.count().filter(Indexed.added_at > now - timedelta(days=30)),
+        )
+    ).one()
+    notes = select(Note.user_id, Note.user_name).where(Note.rec_id.in_(ours))
+    members = Counter(id or name for id, name in session.execute(notes) if id or name != NO_NAME)
+    return Stats(ratings, int(words or 0), complete, recent, members)
 
 
 def save(session: Session, query: Query, user_id: int, now: datetime) -> int:
@@ -98,27 +135,30 @@ def load(session: Session, search_id: int) -> tuple[Query, int]:
 
 
 def _ids(session: Session, query: Query, ranked: bool = False) -> Select[Any]:
+    def exists(term: Term) -> bool:
+        return session.scalar(matching(session, [term]).limit(1)) is not None
+
     ids = _filtered(query)
-    wanted = _phrases(query.author, "authors") + _phrases(query.tags, "tags")
-    unwanted, words = _phrases(query.excluded, "tags"), list[Phrase]()
+    reader = terms.QueryReader(settings_of(session, query.server_id).ship_rule, exists)
+    words, unwanted = list[Term](), list[Term]()
     if (named := _named(session, query)) is not None:
         ids = ids.where(Indexed.rec_id == named)
-    else:
-        terms = _TERM.findall(query.text)
-        for place, (minus, quoted, bare) in enumerate(terms, 1):
-            is_unfinished = query.is_unfinished and place == len(terms)
-            phrase = Phrase(words_of(quoted or bare), None, is_unfinished)
-            (unwanted if minus else words).extend([phrase] * bool(phrase.words))
-    if query.text.strip() and named is None and not (words or unwanted):
-        return ids.where(false())
-    if unwanted:
-        ids = ids.where(Indexed.rec_id.not_in(matching(session, unwanted, any_of=True)))
-    if words and ranked:
+    elif query.text.strip():
+        words, unwanted = reader.free(query.text, query.is_unfinished)
+        if not (words or unwanted):
+            return ids.where(false())
+    wanted = words + reader.listed(query.author, "authors") + reader.listed(query.tags, "tags")
+    if unwanted := unwanted + reader.listed(query.excluded, "tags"):
+        any_of_them = [way for term in unwanted for way in term]
+        ids = ids.where(Indexed.rec_id.not_in(matching(session, [any_of_them])))
+    if query.sort in _ORDERS:
+        ids = ids.order_by(_ORDERS[query.sort])
+    if words and ranked and query.sort == "best match":
         # Materialised, or SQLite would run the match again for each rec of the server.
-        hits = matching(session, words + wanted, scored=True).cte().prefix_with("MATERIALIZED")
+        hits = matching(session, wanted, scored=True).cte().prefix_with("MATERIALIZED")
         ids = ids.join(hits, hits.c.rec_id == Indexed.rec_id).order_by(hits.c.score.desc())
-    elif words or wanted:
-        ids = ids.where(Indexed.rec_id.in_(matching(session, words + wanted)))
+    elif wanted:
+        ids = ids.where(Indexed.rec_id.in_(matching(session, wanted)))
     return ids.order_by(Indexed.rec_id.desc())
 
 
@@ -139,10 +179,6 @@ def _filtered(query: Query) -> Select[Any]:
         theirs = select(Note.rec_id).where(or_(Note.user_id == query.recommender_id, by_name))
         ids = ids.where(Indexed.rec_id.in_(theirs))
     return ids
-
-
-def _phrases(text: str, field: Field) -> list[Phrase]:
-    return [Phrase(words, field) for words in map(words_of, text.split(",")) if words]
 
 
 def _named(session: Session, query: Query) -> int | None:

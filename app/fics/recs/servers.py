@@ -1,14 +1,17 @@
 """Each Discord server's settings, and its members' choice of pings."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.core.errors import InputError
 from app.fics.lane import INSTANT_MS, QUEUE_CHANNEL
+from app.fics.links import AO3, AO3_HOST, Link, clean_url, is_ao3_host
 from app.fics.models import Channel, OptOut, Server
 from app.fics.recs.ship_rule import ShipRule
 from app.jobs.config import get_config
@@ -25,9 +28,23 @@ class ServerSettings:
     ship_rule: ShipRule | None
     takes_restricted: bool
     most_waiting: int
+    recs_channel_id: int | None
+    sites: list[str]  # Empty if every site is allowed.
 
     def takes(self, result: Mapping[str, Any]) -> bool:
         return self.takes_restricted or not result.get("restricted")
+
+    def check_site(self, link: Link) -> None:
+        host = f".{urlsplit(link.url).hostname}".rstrip(".")
+        if self.sites and not any(host.endswith(f".{site}") for site in self.sites):
+            raise InputError(f"This server takes recs only from {', '.join(self.sites)}")
+
+
+def site_named(text: str) -> str:
+    """The host of a site that an admin typed as a name or a link."""
+    url, _ = clean_url(AO3 if text.casefold() == "ao3" else text)
+    host = (urlsplit(url).hostname or "").rstrip(".")
+    return AO3_HOST if is_ao3_host(url) else re.sub(r"^(www|m)\.", "", host)
 
 
 def check_id(discord_id: int, what: str) -> int:
@@ -55,6 +72,8 @@ def settings_of(session: Session, server_id: int) -> ServerSettings:
         ship_rule=ShipRule.stored_as(server.ship_rule) if server.ship_rule else None,
         takes_restricted=bool(server.takes_restricted),
         most_waiting=server.most_waiting or MOST_WAITING,
+        recs_channel_id=server.recs_channel_id,
+        sites=server.sites or [],
     )
 
 

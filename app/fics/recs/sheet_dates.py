@@ -1,41 +1,37 @@
 """Reads an import's dates, which a spreadsheet writes in its owner's style."""
 
 import re
-import time
 from collections.abc import Iterable
-from contextlib import suppress
-from datetime import date, timedelta
-from functools import cache
+from datetime import UTC, date, datetime, timedelta
+
+from dateutil import parser
 
 DATE_COLUMNS = ("added", "published", "updated")
 
-_TIME = re.compile(r"[T ]\d{1,2}:\d\d.*")
-_UNAMBIGUOUS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
-_ORDERS = (("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y"))
 _SERIALS_BEGIN = date(1899, 12, 30)
+_DAY_OR_MONTH_FIRST = re.compile(r"([0-9]{1,2})[-./ ]+([0-9]{1,2})[-./ ]+[0-9]")
+_NO_YEAR = datetime(4, 1, 1, tzinfo=UTC)  # dateutil takes the parts that a text lacks from this.
 
 
-class Dates:
+def read_dates(cells: Iterable[str]) -> dict[str, date | None]:
     """Whether 01/02/2024 is in January is settled by the sheet's other dates, or not at all."""
-
-    def __init__(self, cells: Iterable[str]) -> None:
-        styled = {cell for cell in set(cells) if not _parsed(cell, _UNAMBIGUOUS)}
-        fitting = [{cell for cell in styled if _parsed(cell, order)} for order in _ORDERS]
-        either = fitting[0] | fitting[1]
-        settled = [order for order, fits in zip(_ORDERS, fitting, strict=True) if fits == either]
-        self._orders = settled or _ORDERS
-        self.read = cache(self._read)
-
-    def _read(self, text: str) -> date | None:
-        if serial := re.fullmatch(r"([3-6][0-9]{4})([.,][0-9]+)?", text):
-            return _SERIALS_BEGIN + timedelta(days=int(serial[1]))
-        readings = {_parsed(text, _UNAMBIGUOUS + order) for order in self._orders} - {None}
-        return readings.pop() if len(readings) == 1 else None
+    texts = set(cells)
+    numbers = [found for text in texts if (found := _DAY_OR_MONTH_FIRST.match(text))]
+    has_day_first, has_month_first = (any(int(found[n]) > 12 for found in numbers) for n in (1, 2))
+    orders = [has_day_first] if has_day_first != has_month_first else [True, False]
+    return {text: _read(text, orders) for text in texts}
 
 
-def _parsed(text: str, styles: Iterable[str]) -> date | None:
-    parts = " ".join(re.findall(r"[^\W_]+", _TIME.sub("", text[:60])))
-    for style in styles:
-        with suppress(ValueError):
-            return date(*time.strptime(parts, style)[:3])
-    return None
+def _read(text: str, day_first: list[bool]) -> date | None:
+    if serial := re.fullmatch(r"([3-6][0-9]{4})([.,][0-9]+)?", text):
+        return _SERIALS_BEGIN + timedelta(days=int(serial[1]))
+    try:
+        readings = {
+            parser.parse(text[:80], default=_NO_YEAR, ignoretz=True, dayfirst=order).date()
+            for order in (day_first if _DAY_OR_MONTH_FIRST.match(text) else [False])
+        }
+    except (ValueError, ArithmeticError):
+        return None
+    day = readings.pop()
+    is_a_date = day.year >= 1900 and not re.fullmatch(r"[0-9]{1,7}", text)
+    return day if is_a_date and not readings else None

@@ -2,21 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 from app.core.errors import InputError
 from app.core.links import find_links
 from app.fics.details import TAG_GROUPS
 from app.fics.links import Link
+from app.fics.models import Note, Rec
+from app.fics.recs import export, library
+from app.fics.recs.library import NO_NAME
 from app.fics.recs.member_requests import member_link
-from app.fics.recs.sheet_dates import DATE_COLUMNS, Dates
-from app.fics.recs.sheets import Row
+from app.fics.recs.sheet_dates import DATE_COLUMNS
+from app.fics.recs.sheets import Row, tidy
 from app.fics.recs.words import words_of
 
-NO_NAME = "an import"
+_NOTE_COLUMNS = ("members_ids", "recommended_by", "notes", "member_tags")
 
 _RATINGS = {
     "General Audiences": "g ga gen general generalaudiences generalaudience k",
@@ -33,24 +36,13 @@ _MOST = 10**9
 
 
 @dataclass
-class ImportedNote:
-    user_id: int | None
-    name: str
-    text: str = ""
-    tags: list[str] = field(default_factory=list)
-
-
-@dataclass
 class ImportedRec:
     link: Link
-    details: dict[str, Any]
-    notes: list[ImportedNote]
-    added: datetime | None
-    unavailable: str | None
+    rec: Rec  # Not saved.
     remarks: list[str]  # On what was left out of a row that could be used.
 
 
-def read_row(row: Row, dates: Dates, ao3_base_url: str) -> ImportedRec:
+def read_row(row: Row, dates: Mapping[str, date | None], ao3_base_url: str) -> ImportedRec:
     """Raises `InputError` for a row with no link to a fic."""
     cells = row.cells
     if not (links := find_links(cells["url"])):
@@ -59,22 +51,43 @@ def read_row(row: Row, dates: Dates, ao3_base_url: str) -> ImportedRec:
     remarks = [f"Only its first link was taken, not {url}" for url in links if url != links[0]]
     if row.overflow:
         remarks.append("It has more cells than there are headings; check its details")
-    details: dict[str, Any] = {"type": link.type, "url": link.url}
-    for name, read in (_READERS | dict.fromkeys(DATE_COLUMNS, dates.read)).items():
+    rec, exported = library.unsaved({"type": link.type, "url": link.url}), {}
+    if cells.get("sources", "").startswith("~"):
+        try:
+            rec = export.restore(cells["sources"], link)
+            exported = {name: tidy(cell) for name, cell in export.cells_of(rec).items()}
+        except ValueError:
+            remarks.append("Its sources column is damaged, so only its other columns were read")
+    # In an export, only the cells that were edited say more than the sources column does.
+    new = {name: cell for name, cell in cells.items() if cell != exported.get(name)}
+    _set_details(rec, new, dates, remarks)
+    if any(cells.get(name, "") != exported.get(name) for name in _NOTE_COLUMNS):
+        rec.notes = _notes(cells, rec.notes)
+    return ImportedRec(link, rec, remarks)
+
+
+def _set_details(
+    rec: Rec, cells: Mapping[str, str], dates: Mapping[str, date | None], remarks: list[str]
+) -> None:
+    details = {name: cells[name] for name in ("title", "summary") if name in cells}
+    values: dict[str, Any] = {}
+    for name, read in (_READERS | dict.fromkeys(DATE_COLUMNS, dates.get)).items():
         if name in cells and words_of(cells[name]) not in ([], ["n", "a"]):
             if (value := read(cells[name])) is None:
                 remarks.append(_left_out(name, cells[name]))
             else:
-                details[name] = value
-    added = datetime.combine(details.pop("added"), time(12), UTC) if "added" in details else None
-    details |= {name: details[name].isoformat() for name in DATE_COLUMNS if name in details}
+                values[name] = value
+    if added := values.pop("added", None):
+        rec.created_at = datetime.combine(added, time(12), UTC)
+    values |= {name: values[name].isoformat() for name in DATE_COLUMNS if name in values}
     if chapters := re.fullmatch(r"\d+ ?/ ?(\d{1,6})", cells.get("chapters_posted", "")):
-        details["chapters_total"] = int(chapters[1])
-    details |= {name: cells[name] for name in ("title", "summary") if name in cells}
+        values["chapters_total"] = int(chapters[1])
+    rec.imported = rec.imported | details | values
     state = cells.get("availability", "").lower()
-    details |= {"restricted": True} if state == "restricted" else {}
-    unavailable = state if state in ("deleted", "locked", "hidden") else None
-    return ImportedRec(link, details, _notes(row), added, unavailable, remarks)
+    if state == "restricted":
+        rec.fetched = rec.fetched | {"restricted": True}
+    elif state in ("deleted", "locked", "hidden"):
+        rec.unavailable = state
 
 
 def _left_out(column: str, cell: str) -> str:
@@ -83,33 +96,41 @@ def _left_out(column: str, cell: str) -> str:
     return f"Its {column.replace('_', ' ')}, “{cell[:80]}”, was left out"
 
 
-def _notes(row: Row) -> list[ImportedNote]:
+def _notes(cells: Mapping[str, str], exported: Sequence[Note]) -> list[Note]:
     """Our own export gives each member a line, and starts each note with its writer's name."""
-    lines = row.cells.get("members", "").splitlines() or _items(row.cells.get("recommended_by", ""))
+    lines = cells.get("members_ids", "").splitlines() or _items(cells.get("recommended_by", ""))
     notes = []
     for line in lines or [NO_NAME]:
         found = re.fullmatch(r"<@!?([0-9]{1,19})> ?(.*)", line)
-        is_member = found and int(found[1]) < 2**63
+        is_member = found and 0 < int(found[1]) < 2**63
         notes.append(
-            ImportedNote(int(found[1]), found[2])
+            library.new_note(int(found[1]), found[2])
             if found and is_member
-            else ImportedNote(None, line)
+            else library.new_note(None, line, imported_as=line)
         )
     writer, later = notes[0], list(notes)
-    for line in row.cells.get("notes", "").split("\n"):
-        named = next((n for n, note in enumerate(later) if line.startswith(f"{note.name}: ")), None)
+    for line in cells.get("notes", "").split("\n"):
+        named = next(
+            (n for n, note in enumerate(later) if line.startswith(f"{note.user_name}: ")), None
+        )
         if named is not None:
             writer, later = later[named], later[named + 1 :]
-        text = line if named is None else line.removeprefix(f"{writer.name}: ")
+        text = line if named is None else line.removeprefix(f"{writer.user_name}: ")
         writer.text += f"\n{text}"
+    tags = _items(cells.get("member_tags", ""))
     for note in notes:
         note.text = note.text.strip()
-    notes[0].tags = _items(row.cells.get("member_tags", ""))
+        for old in exported:
+            if (old.user_id, old.user_name) == (note.user_id, note.user_name):
+                note.details, note.overrides = old.details, old.overrides
+                note.tags = [tag for tag in old.tags if tag in tags]
+    given = {tag for note in exported for tag in note.tags}
+    notes[0].tags += [tag for tag in tags if tag not in given]
     return notes
 
 
 def _items(text: str) -> list[str]:
-    parts = re.split(r"[,\n]" if "," in text else r"[;\n]", text)
+    parts = (part for line in text.split("\n") for part in line.split("," if "," in line else ";"))
     return list(dict.fromkeys(filter(None, (" ".join(part.split()) for part in parts))))
 
 
@@ -136,6 +157,7 @@ def _one_of(spellings: dict[Any, str]) -> Callable[[str], Any]:
 _READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("authors", *TAG_GROUPS), _items),
     **dict.fromkeys(("words", "chapters_posted", "chapters_total", "work_count"), _count),
+    "warnings": lambda text: [one for one in _items(text) if one.lower() not in ("no", "none")],
     "language": str,
     "rating": _one_of(_RATINGS),
     "complete": _one_of(_COMPLETION),

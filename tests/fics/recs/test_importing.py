@@ -1,3 +1,5 @@
+import csv
+import io
 from datetime import timedelta
 
 import pytest
@@ -6,18 +8,27 @@ from app.core.errors import InputError
 from app.fics.recs import sheets
 from app.fics.recs.export import export_csv
 from app.fics.recs.library import details_of
-from app.fics.recs.sheet_dates import Dates
 from app.fics.recs.sheet_rows import read_row
+from tests.fics.pages import blurb, series_page
 from tests.fics.stand_in import DELETED, LOGIN
+from tests.fics.workbooks import ods, xlsx
 
 AO3 = "https://archiveofourown.org"
 CLEAN = "Title,Link,Words,Notes\n"
 CLEAN += '"Tea, Toast",ao3.org/works/1,"1,200","One\nTwo"\nJam,ao3.org/works/2,7,\n'
+CELLS = [
+    ["Title", "Link", "Words", "Notes"],
+    ["Tea, Toast", "ao3.org/works/1", 1200, "One\nTwo"],
+    ["Jam", "ao3.org/works/2", 7],
+]
 
 
 def read(text):
-    rows = (read_row(row, Dates(()), AO3) for row in sheets.read_sheet(text).rows)
-    return [(row.details, row.notes) for row in rows]
+    data = text.encode() if isinstance(text, str) else text
+    rows = (read_row(row, {}, AO3).rec for row in sheets.read_sheet(data).rows)
+    return [
+        (rec.fetched | rec.imported, [(n.user_name, n.text) for n in rec.notes]) for rec in rows
+    ]
 
 
 @pytest.mark.parametrize(
@@ -31,12 +42,29 @@ def read(text):
         'ao3.org/works/1\tTea, Toast\t1.2k\t"One\nTwo"\nao3.org/works/2\tJam\t7 words\t',
         CLEAN.replace("ao3.org/works/2", '"=HYPERLINK(""https://ao3.org/works/2"",""Read"")"'),
         CLEAN.replace("Jam", '"Jam'),
+        xlsx({"About": [["Welcome"]], "Recs": [[], *CELLS]}),
+        ods(CELLS),
+        CLEAN.replace(
+            "Title,Link,Words,Notes",
+            "What's the fic's title?,Link to the fic (AO3 please),"
+            "How long is it?,Why do you recommend this author's fic?,Email Address",
+        ),
     ],
-    ids=["windows", "title rows", "semicolons", "tabs", "formula", "stray quote"],
+    ids=[
+        "windows",
+        "title rows",
+        "semicolons",
+        "tabs",
+        "formula",
+        "stray quote",
+        "xlsx",
+        "ods",
+        "form",
+    ],
 )
 def test_a_sheet_reads_the_same_however_it_was_saved(text):
     [(first, [note]), _] = read(CLEAN)
-    assert (first["title"], first["words"], note.text) == ("Tea, Toast", 1200, "One\nTwo")
+    assert (first["title"], first["words"], note[1]) == ("Tea, Toast", 1200, "One\nTwo")
     assert read(text) == read(CLEAN)
 
 
@@ -73,7 +101,7 @@ def test_the_report_names_each_row_that_was_not_used_whole(members):
         ("PK\3\4\0", "as CSV"),
         ("a.org/1\n" * 30_001, "30,000"),
     ],
-    ids=["empty", "no links", "xlsx", "too long"],
+    ids=["empty", "no links", "damaged workbook", "too long"],
 )
 def test_a_file_that_cannot_be_used_changes_nothing(home, members, text, cause):
     with pytest.raises(InputError, match=cause):
@@ -125,6 +153,11 @@ def test_a_refresh_replaces_the_rows_details_and_tells_no_one(home, ao3, members
         (["2024-02-01 10:00:00", "2024/2/1", "1 Feb 2024", "February 1, 2024"], ["2024-02-01"] * 4),
         (["01/02/2024", "31.1.24", "45323"], ["2024-02-01", "2024-01-31", "2024-02-01"]),
         (["01/02/2024 9:30 PM", "1/31/2024"], ["2024-01-02", "2024-01-31"]),
+        (
+            ["Feb. 1st, 2024", "Thursday 1 February 2024", "2024/02/01 9:30:00 PM EST"],
+            ["2024-02-01"] * 3,
+        ),
+        (["Sept 2024", "1 Feb", "12", "2024"], ["2024-09-01", None, None, None]),
         (["01/02/2024", "02/02/2024", "soon"], [None, "2024-02-02", None]),
         (["01/02/2024", "31/1/2024", "1/31/2024"], [None, "2024-01-31", "2024-01-31"]),
     ],
@@ -133,6 +166,45 @@ def test_a_date_is_read_in_the_sheets_own_style_or_else_reported(members, cells,
     rows = "".join(f"ao3.org/works/{n};{cell};{cell}\n" for n, cell in enumerate(cells, 1))
     report = members.bring(f"Link;Updated;Date added\n{rows}")
     recs = members.recs()[::-1]
-    assert [rec.fetched.get("updated") for rec in recs] == days
+    assert [details_of(rec).updated for rec in recs] == days
     assert all(str(r.created_at.date()) == day for r, day in zip(recs, days, strict=True) if day)
     assert sum("is unclear" in line for line in report.lines) == 2 * days.count(None)
+
+
+def test_each_tab_of_a_workbook_is_read_and_named_in_the_report(members):
+    tabs = {
+        "Long": [["Link"], ["ao3.org/works/1"], ["soon"]],
+        "Short": [[("Jam", f"{AO3}/works/2")]],
+    }
+    report = members.bring(xlsx(tabs))
+    assert (report.added, report.lines) == (
+        2,
+        ["Row 3 of Long was not used: It has no link (soon)"],
+    )
+
+
+def test_a_pages_generic_metadata_only_fills_gaps(home, server, members):
+    home.env["TUGLINE_ALLOWED_NETWORKS"] = "127.0.0.1/32"
+    meta = '<meta property="og:title" content="a blog"><meta name="description" content="Salt.">'
+    server.add("/post/1", meta.encode(), "text/html")
+    members.bring(f"Title,Link\nSalt Marsh,{server.url('/post/1')}")
+    home.finish(home.client().jobs())
+    [fic] = map(details_of, members.recs())
+    assert (fic.title, fic.summary) == ("Salt Marsh", "Salt.")
+
+
+def test_an_export_that_was_edited_or_is_long_loses_nothing(home, ao3, members):
+    works = [blurb(n, freeform=[f"tag {n} {m} " * 9 for m in range(30)]) for n in range(1, 16)]
+    members.add(ao3.page("/series/1", series_page(works)), note="first", tags=["soft"])
+    home.work(members.add("ao3.org/series/1", user=2, note="second", tags=["sad"]).id)
+    text = members.write(lambda session: export_csv(session, 1)).decode("utf-8-sig")
+    [row] = csv.DictReader(io.StringIO(text))
+    assert max(map(len, row.values())) < 32_767
+    assert row["sources (2)"]
+
+    members.bring(text.replace("member2: second", "member2: edited"), server=2)
+    [old], [new] = members.recs(), members.recs(server=2)
+    assert (new.fetched, new.imported) == (old.fetched, {})
+    assert [(n.text, n.tags) for n in new.notes] == [("first", ["soft"]), ("edited", ["sad"])]
+    report = members.bring(text.replace('""notes"":[', '""notes"":'), server=3)
+    assert (report.added, "is damaged" in report.lines[0]) == (1, True)

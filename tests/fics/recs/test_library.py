@@ -8,13 +8,13 @@ import pytest
 from app.core.errors import ConflictError, InputError, NotFoundError
 from app.fics.details import Manual
 from app.fics.links import parse_link
-from app.fics.recs import editing, member_requests, outcomes, queue
+from app.fics.recs import editing, member_requests, outcomes, queue, refreshing
 from app.fics.recs.editing import Entry, Member
 from app.fics.recs.export import export_csv
 from app.fics.recs.library import details_of
 from app.fics.recs.ship_rule import PRESETS
 from tests.fics.pages import blurb, series_page
-from tests.fics.stand_in import DELETED, LOGIN
+from tests.fics.stand_in import DELETED, LOGIN, days_pass
 from tests.support.wait import wait_for
 
 MOD = Member(1, 99, "mod", is_mod=True)
@@ -127,7 +127,7 @@ def test_only_the_first_recommender_or_a_mod_changes_details(ao3, members, rec):
     rec(link)
     rec(link, user=2, title="Defaced", summary="Fills a gap")
     [found] = members.recs()
-    assert found.manual == {"summary": "Fills a gap"}
+    assert (details_of(found).title, details_of(found).summary) == ("A Work", "Fills a gap")
     entry = Entry(manual=Manual(title="Defaced"))
     with pytest.raises(InputError, match="first added"):
         members.write(lambda s: editing.edit(s, Member(1, 2, "other"), found.id, entry, False))
@@ -187,7 +187,9 @@ def test_an_approval_is_remembered_and_a_verdict_is_final(any_home, members, rec
     rec(flagged)
     decide(any_home, members, approve=False)
     assert (states(members), members.recs()) == (["modmail", "nOTP", "dismissed"], [])
-    rec(flagged)
+    rec(flagged, user=2)
+    assert states(members) == ["dismissed"]
+    rec(flagged, is_mod=True)
     decide(any_home, members, approve=True)
     with pytest.raises(ConflictError):
         decide(any_home, members, approve=False)
@@ -279,3 +281,28 @@ def test_a_member_who_joins_an_imported_fic_takes_it_to_the_front(home, members)
         1,
         False,
     )
+
+
+def test_stale_recs_use_half_of_the_days_share_and_a_failure_waits_its_turn(home, ao3, members):
+    members.bring("\n".join(ao3.work(number, chapters="1/?") for number in range(1, 9)))
+    home.finish(home.client().jobs())
+    for number in range(1, 9):
+        ao3.answers(f"/works/{number}", (400,))
+    home.env["AO3_MIN_REQUEST_INTERVAL_MS"] = str(86_400_000 // 40)  # A share of 8 requests.
+    slow = home.client().store
+    home.env["AO3_MIN_REQUEST_INTERVAL_MS"] = "1"
+    days_pass(home, 300)
+    for _ in range(6):
+        refreshing.queue_stale(slow)
+        home.finish(home.client().jobs(status="PENDING"))
+    assert len(ao3.targets[8:]) == len(set(ao3.targets[8:])) == 3
+
+
+def test_a_mods_lower_rating_ends_when_the_author_raises_theirs(home, ao3, members, rec):
+    rec(ao3.work(1, rating=["Mature"]))
+    id, entry = members.recs()[0].id, Entry(manual=Manual(rating="General Audiences"))
+    members.write(lambda session: editing.edit(session, MOD, id, entry, False))
+    for rating, count in (("Mature", 1), ("Explicit", 0)):
+        ao3.work(1, rating=[rating])
+        home.work(members.refresh(id).id)
+        assert len(members.recs(highest_rating="General Audiences")) == count

@@ -1,6 +1,9 @@
+from datetime import UTC, datetime
+
 import pytest
 
-from app.fics.recs import search
+from app.fics.recs import library, search
+from app.fics.recs.library import details_of
 from app.fics.recs.search import Query
 
 LIBRARY = """\
@@ -17,7 +20,7 @@ BECAUSE, STORM, CHINESE, YEAR = "Because Autumn", "Storm", "魔道祖师", "1984
 def titles(any_home, members):
     members.bring(LIBRARY)
     members.bring("title,link\nStorm Elsewhere,ao3.org/works/11", server=2)
-    return lambda *query, **filters: [r.fetched["title"] for r in members.recs(*query, **filters)]
+    return lambda *query, **filters: [details_of(r).title for r in members.recs(*query, **filters)]
 
 
 def test_words_are_whole_and_the_best_match_is_first(titles):
@@ -38,7 +41,7 @@ def test_words_are_whole_and_the_best_match_is_first(titles):
         "https://m.fanfiction.net/s/14/3/Title": [YEAR],
         "<archiveofourown.org/works/12/chapters/1>": [STORM],
         "ao3.org/works/99": [],
-        "storm* OR title:(\\' !": [],
+        "storm* AND title:(\\' !": [],
     }
     assert {query: titles(query) for query in expected} == expected
 
@@ -57,3 +60,67 @@ def test_each_filter_narrows_the_search(titles, members):
     assert titles("because aut", is_unfinished=True) == [BECAUSE]
     offered = members.write(lambda db: search.suggest_tags(db, Query(server_id=1), "flu", 25))
     assert sorted(offered) == ["Domestic Fluff", "Fluff"]
+
+
+TAGGED = """\
+link,title,ships,characters,category,tags,summary,words
+ao3.org/works/1,a,Castiel (Supernatural)/Dean Winchester,,M/M,"Soulmates, Major Character Death",,3
+ao3.org/works/2,b,Castiel & Dean Winchester,,F/M,"No Major Character Death, Spiders",Dean and Cas,1
+ao3.org/works/3,Others,Castiel/Sam Winchester,Dean Winchester,F/F,"University, Hurt No Comfort",,2
+ao3.org/works/4,Tea & Toast,,,,"Destiel, Alternate Universe, Hurt/Comfort, Boku no Hero",\
+Weddings 24/7,
+"""
+
+
+def test_a_search_means_what_readers_mean(any_home, members):
+    def found(*query, **filters):
+        return "".join(rec.key[-1] for rec in members.recs(*query, **filters))
+
+    members.bring(TAGGED)
+    anywhere = {
+        "Dean/Castiel": "1",
+        "castiel / dean": "1",
+        "Dean Winchester/Castiel": "1",
+        "Castiel (Supernatural)/Dean Winchester": "1",
+        "Dean & Castiel": "2",
+        "Castiel (Supernatural) & Dean Winchester": "2",
+        "M/M": "1",
+        "m/f": "2",
+        "major character death": "1",
+        "no major character death": "2",
+        "soulmate": "1",
+        "university": "3",
+        "comfort": "4",
+        "hurt no comfort": "3",
+        "hero": "4",
+        "spider OR soulmate": "12",
+        "Dean/Castiel OR Castiel/Sam": "13",
+        "destiel": "4",
+    }
+    assert {query: "".join(sorted(found(query))) for query in anywhere} == anywhere
+    assert {query: found(tags=query)[::-1] for query in anywhere} == anywhere
+    for query, keys in anywhere.items():
+        assert set(found(excluded=query)) == set("1234") - set(keys), query
+    assert [
+        found(text) for text in ("Tea & Toast", "24/7", "wedding", "castiel -Dean/Castiel f/f")
+    ] == ["4", "4", "4", "3"]
+    assert (found("weddin", is_unfinished=True), found("spider OR soulmate m/m")) == ("4", "1")
+    assert [found(sort=sort) for sort in ("longest", "shortest")] == ["1324", "2314"]
+
+    members.configure(ship_rule={"preset": "Dean/Cas"})
+    assert [found(tags=tag) for tag in ("Destiel", "Cas/Dean", "Cas & Dean", "Sam/Cas")] == [
+        "41",
+        "41",
+        "2",
+        "3",
+    ]
+
+
+def test_kudos_sort_the_most_loved_first(any_home, members):
+    def store(session):
+        for number, kudos in enumerate((5, None, 70), 1):
+            work = {"type": "work", "url": f"https://ao3.org/works/{number}", "kudos": kudos}
+            library.index(session, library.create(session, 1, work, datetime.now(UTC)))
+
+    members.write(store)
+    assert [rec.key for rec in members.recs(sort="kudos")] == ["work:3", "work:1", "work:2"]

@@ -1,10 +1,11 @@
-"""A library as revision 0004 stored it."""
+"""Libraries as revisions 0004 and 0011 stored them."""
 
 import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from app.fics.links import link_of
 from app.fics.recs import library, outcomes, servers
 from app.fics.recs.editing import Member
 from app.fics.recs.ship_rule import PRESETS, QUALIFIERS
@@ -47,7 +48,7 @@ def saved_with_more(folder):
 def test_a_saved_library_is_searchable_and_loses_nothing(any_home, ao3, members):
     restore(saved_with_more(any_home.folder), any_home)
     db = any_home.client().store.db
-    library.catch_up(any_home.client().store)
+    library.index_missing(any_home.client().store)
     assert [rec.id for rec in members.recs("work note", rating="Mature")] == [1]
     [merged] = members.recs("tide")
     assert (merged.id, merged.fetched["url"]) == (2, "https://www.wattpad.com/story/7")
@@ -62,3 +63,36 @@ def test_a_saved_library_is_searchable_and_loses_nothing(any_home, ao3, members)
         "SELECT DISTINCT host FROM jobs WHERE kind = 'fic' AND finished_at IS NULL"
     )
     assert hosts == [("archiveofourown.org",)]
+
+
+def test_a_library_of_0011_keeps_its_details_and_learns_their_sources(any_home, ao3, members):
+    page = {"type": "page", "url": "https://example.org/s", "title": "Salt", "site": "A blog"}
+    work = json.loads(parse_work(work_page(summary="Otters."), 4).model_dump_json())
+    row = {"type": "work", "url": "https://archiveofourown.org/works/2", "title": "Typed"}
+    recs = {
+        2: ("work:2", row | {"warnings": ["Spiders"]}, {}, None),
+        3: (link_of(page).key, page | {"words": 7}, {"rating": "General Audiences"}, None),
+        4: ("work:4", work, {"rating": "Explicit", "title": "By hand"}, "locked"),
+    }
+    script = SAVED.with_stem("0011").read_text()
+    for id, (key, fetched, manual, state) in recs.items():
+        script += f"""
+            INSERT INTO fic_recs (id, server_id, key, fetched, manual, unavailable, created_at)
+            VALUES ({id}, 1, '{key}', '{json.dumps(fetched)}', '{json.dumps(manual)}',
+                nullif('{state or ""}', ''), '2026-01-01 00:00:00.000000');
+            INSERT INTO fic_notes
+            VALUES (NULL, {id}, {"NULL" if id == 2 else 1}, 'ann', 'ok', '[]');
+        """
+    (dump := any_home.folder / "0011.sql").write_text(script)
+    restore(dump, any_home)
+    library.index_missing(any_home.client().store)
+
+    locked, blog, typed, first = members.recs()
+    titles = [library.details_of(rec).title for rec in (locked, blog, typed, first)]
+    assert titles == ["By hand", "Salt", "Typed", "A Work"]
+    assert (library.details_of(blog).words, locked.corrections) == (7, {"rating": "Explicit"})
+    assert [rec.id for rec in members.recs(highest_rating="Mature")] == [1]
+    assert (members.recs("otter"), [rec.id for rec in members.recs("notes")]) == ([], [1])
+    assert members.bring("link,recommender,note\nao3.org/works/2,ann,new").notes_added == 1
+    assert [note.text for note in members.recs(tags="spider")[0].notes] == ["ok\n\nnew"]
+    assert [rec.refresh_at is None for rec in (locked, blog, typed)] == [False, True, False]

@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 
 from app.core.db import Database
 from app.core.errors import JobError, RetryableError, Snooze
-from app.fics.lane import AO3_GATE, CHECK_KIND, COOLDOWN_MS, QUEUE
+from app.fics.lane import AO3_GATE, COOLDOWN_MS, QUEUE
 from app.fics.links import AO3_HOST
 from app.fics.models import Ao3State
-from app.fics.recs import outbox, queue
+from app.fics.recs import member_requests, outbox, queue
 from app.fics.recs.outbox import ToQueueChannel
 from app.fics.recs.servers import queue_channels
 from app.fics.sites import paced
@@ -85,7 +85,7 @@ def turn(context: JobContext) -> Iterator[None]:
 
     interval_s = context.settings.ao3_min_request_interval_ms / 1000
     with paced.turn(context, AO3_GATE, interval_s, refuse_while_cooling):
-        if context.job.kind == CHECK_KIND:
+        if share.is_background(context.job):
             with context.db.write() as session:
                 share.count_request(lock_state(session), context.settings, context.db.now())
         yield
@@ -117,5 +117,7 @@ def _announce(session: Session, gate: Gate, reason: str | None, now: datetime) -
     if gate.cooling_down != (reason is not None):
         gate.cooling_down = reason is not None
         for channel_id in sorted(queue_channels(session)):
-            outbox.post(session, ToQueueChannel(channel_id=channel_id, cooldown_reason=reason), now)
-        queue.announce_places(session, now)
+            outbox.post(session, ToQueueChannel(channel_id=channel_id, cooldown_reason=reason))
+        if reason:
+            member_requests.list_entered_by_hand(session, now)
+        queue.announce_places(session)

@@ -74,5 +74,5 @@ def _report(context: JobContext, problem: str | None) -> None:
     with context.db.write() as session:
         state = cooldown.lock_state(session)
         if problem and not state.login_failed:
-            outbox.post(session, ToOperator(text=problem), context.db.now())
+            outbox.post(session, ToOperator(text=f"{problem}."))
         state.login_failed = problem is not None
