@@ -86,7 +86,9 @@ def clean_url(text: str) -> tuple[str, str | None]:
     found = list(dict.fromkeys(find_links(text)))
     if len(found) > 1:
         raise InputError("Give one link at a time")
-    url = found[0] if found else text.strip()
+    # A link that was given alone keeps letters after its id, since 12o45 is a typo and not work 12.
+    is_cut = found and re.fullmatch(rf"{re.escape(found[0])}[A-Za-z]\w*", text.strip())
+    url = found[0] if found and not is_cut else text.strip()
     return parse_http_url(f"https://{url}" if _STARTS_WITH_HOST.match(url) else url)
 
 
