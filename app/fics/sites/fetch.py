@@ -33,14 +33,15 @@ def run(context: JobContext) -> Outcome:
 
 def fetch(context: JobContext) -> Fic:
     link = _link(context, context.job.url or "")
+    access = Access.from_secrets(context.secrets, context.job.url)
     if link.type == "page":
-        rule = rule_for(context.job.trusted, context.settings)
-        with Http(_access(context), rule, context.settings.http_timeout_s) as http:
+        rule = rule_for(context.job.trusted, context.settings, access)
+        with Http(access, rule, context.settings.http_timeout_s) as http:
             found = _other_site(context, http, link)
         if isinstance(found, WebPage):
             return found
         link = found
-    return fetch_ao3(context, link, _access(context), partial(login.is_allowed, context))
+    return fetch_ao3(context, link, access, partial(login.is_allowed, context))
 
 
 def fetch_ao3(
@@ -60,10 +61,6 @@ def fetch_ao3(
         if refusal.code != "RESTRICTED" or not (context.settings.ao3_cookies and may_log_in()):
             raise
     return login.read_locked(context, link, guest, read)
-
-
-def _access(context: JobContext) -> Access:
-    return Access.model_validate(context.secrets.get("access", {}))
 
 
 def _other_site(context: JobContext, http: Http, link: Link) -> WebPage | Link:

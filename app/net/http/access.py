@@ -15,8 +15,6 @@ from app.core.errors import InputError
 from app.core.urls import origin, redact
 from app.net.http.cookies import Cookie, as_header_bytes, read_cookies
 
-__all__ = ["Access", "Cookie", "read_cookies"]
-
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _MANAGED_HEADERS = ("range", "if-range", "content-length", "transfer-encoding")
 # Any other header may be a credential, and so never goes to a second origin.

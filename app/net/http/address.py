@@ -52,11 +52,11 @@ class AddressRule:
         return socket.create_connection((last, port), timeout)
 
 
-def rule_for(trusted: bool, settings: Settings, access: Access | None = None) -> AddressRule | None:
+def rule_for(trusted: bool, settings: Settings, access: Access) -> AddressRule | None:
     """None for a URL that the operator typed, which may go anywhere."""
     if not trusted:
         return AddressRule(settings.allowed_networks)
-    if access and access.named_by:
+    if access.named_by:
         return AddressRule(settings.allowed_networks, own_host=access.named_by)
     return None
 

@@ -18,7 +18,7 @@ from tests.support.wait import wait_for
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     monkeypatch.setattr(kept, "IDLE_S", 600)
-    monkeypatch.setattr("app.net.http.client.KEPT", kept.KeptPools())
+    monkeypatch.setattr("app.net.http.client.IDLE_POOLS", kept.IdlePools())
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_jobs_share_one_connection(server, port_url, rule):
     assert {fetch(port_url, rule) for _ in range(5)} == {first}
 
 
-def test_a_stranger_never_gets_a_connection_that_the_rule_has_not_passed(server, port_url):
+def test_an_untrusted_job_never_gets_a_connection_that_the_rule_has_not_passed(server, port_url):
     fetch(port_url)
     fetch(port_url, FIRST_LOOPBACK_ONLY)
     for rule in (AddressRule(), AddressRule((ip_network("127.0.0.2/32"),))):

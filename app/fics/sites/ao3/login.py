@@ -15,7 +15,8 @@ from app.fics.recs import outbox
 from app.fics.recs.outbox import ToOperator
 from app.fics.sites.ao3 import cooldown, refusals
 from app.jobs.running.context import JobContext
-from app.net.http.access import Access, Cookie, read_cookies
+from app.net.http.access import Access
+from app.net.http.cookies import Cookie, read_cookies
 
 log = logging.getLogger(__name__)
 
