@@ -107,7 +107,10 @@ def _urls(arguments: list[str], input_file: Path | None) -> dict[str, Any]:
         raise InputError(f"{input_file} lists no URL")
     return {
         "urls": [*typed, *(url for url, _ in listed)],
-        "url_options": [*[None] * len(typed), *(entry for _, entry in listed)],
+        "url_options": [
+            *[None] * len(typed),
+            *(e if len(e) > 1 else e["where"] for _, e in listed),
+        ],
     }
 
 

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -36,6 +36,7 @@ from app.core.settings import Settings
 
 T = TypeVar("T")
 
+_BEFORE_COMMIT = "before_commit"
 _CLOCK_REFRESH_S = 30
 _MIGRATION_LOCK = 0x7467_6C6E
 
@@ -109,6 +110,8 @@ class Database:
                 connection.begin()
                 yield session
                 session.flush()
+                for action in session.info.get(_BEFORE_COMMIT, {}).values():
+                    action()
                 connection.commit()
 
     def now(self) -> datetime:
@@ -192,6 +195,11 @@ def open_database(settings: Settings) -> Database:
         database.close()
         raise
     return database
+
+
+def before_commit(session: Session, key: object, action: Callable[[], object]) -> None:
+    """Run `action` at the end of a `Database.write`, once for each key."""
+    session.info.setdefault(_BEFORE_COMMIT, {})[key] = action
 
 
 def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:

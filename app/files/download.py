@@ -164,6 +164,7 @@ class _Attempt:
             revalidate=self.options.refresh or self.options.overwrite,
             inspect=self._refuse_web_page,
             on_answer=self._refuse_if_in_the_way,
+            flush_later=self.context.flush_later,
         )
 
     def _refuse_web_page(self, fetched: Downloaded) -> None:

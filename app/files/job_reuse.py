@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import insert, or_, select
+from sqlalchemy import or_, select
 
 from app.core.db import chunks
 from app.files.earlier_results import download_key
@@ -19,6 +19,7 @@ from app.files.sources import Source
 from app.jobs import transitions
 from app.jobs.batch import Batch, NewJob
 from app.jobs.models import Dependency, Job, JobSecret, Status
+from app.jobs.store import insert_many
 from app.jobs.views.queries import load_jobs
 from app.net.http.access import Access
 from app.results import record
@@ -135,7 +136,7 @@ class KnownJobs:
     def flush(self) -> None:
         self.jobs |= {job.id: job for job in self.batch.add_all(self._drafts)}
         for model, rows in self._details.items():
-            self.session.connection().execute(insert(model), rows)
+            insert_many(self.session, model, rows)
         for job_id, code, message in self._warnings:
             self.batch.warn(self.jobs[job_id], code, message)
         self._drafts, self._details, self._warnings = [], {}, []

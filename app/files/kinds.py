@@ -1,9 +1,10 @@
 """What the engine knows of downloads and extractions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.core.settings import Settings
@@ -42,6 +43,10 @@ class DownloadKind(_Amendable):
             if extraction.status is not Status.COMPLETED:
                 parts = parts_of(batch.session, extraction)
                 retry_extraction(batch, extraction, joined(parts, [job]) or parts)
+
+    def needs_only_requeuing(self, session: Session, job_ids: Sequence[str]) -> Iterable[str]:
+        plain = Download.job_id.in_(job_ids), Download.extract_job_id.is_(None)
+        return session.connection().scalars(select(Download.job_id).where(*plain)).all()
 
     def tidy(self, store: JobStore, job: Job) -> None:
         if job.status is not Status.COMPLETED:

@@ -60,7 +60,10 @@ class DownloadRequest(FilesRequest, LinksRequest):
     checksums: str | None = Field(None, description="The URL of a list of sums.", repr=False)
     name: str | None = Field(None, max_length=1000, description="What to call one URL's file.")
     mirrors: list[Url] | None = Field(None, description="Other URLs of one URL's file.", repr=False)
-    url_options: Annotated[list[UrlOptions | None] | None, OPERATOR_ONLY] = Field(None, repr=False)
+    # A string names the URL's line in a list, and stands for options that say only that.
+    url_options: Annotated[list[UrlOptions | str | None] | None, OPERATOR_ONLY] = Field(
+        None, repr=False
+    )
 
     @field_validator("checksums", mode="before")
     @classmethod
@@ -81,11 +84,13 @@ class DownloadRequest(FilesRequest, LinksRequest):
             sources = with_sums(sources, *read_sums(self.checksums, sources, order, settings))
         by_folder: dict[Path, list[Source]] = defaultdict(list)
         for source, own in zip(sources, options, strict=True):
-            by_folder[own.folder(order.folder) if own else order.folder].append(source)
+            folder = own.folder(order.folder) if isinstance(own, UrlOptions) else order.folder
+            by_folder[folder].append(source)
         planned = [plan_sources(some, order.into(folder)) for folder, some in by_folder.items()]
         return in_steps(list(chain.from_iterable(planned)))
 
-    def _source(self, url: str, stated: Checksums, own: UrlOptions | None) -> Source:
+    def _source(self, url: str, stated: Checksums, own: UrlOptions | str | None) -> Source:
+        own = UrlOptions(where=own) if isinstance(own, str) else own
         if self.name is None and not self.mirrors:
             return (
                 own.source(url, self.trusted, stated)

@@ -1,7 +1,8 @@
 """Turns planned work into download and extraction jobs, reusing those that exist."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -18,15 +19,16 @@ from app.jobs.models import Job, Status
 from app.jobs.request import Step
 from app.jobs.views.queries import find_job
 
-_JOBS_IN_A_STEP = 500
+_JOBS_IN_A_STEP = 2000
 
 
-def in_steps(planned: Sequence[Work]) -> Iterator[Step]:
+def in_steps(planned: Iterable[Work]) -> Iterator[Step]:
     """So that a long list never keeps workers from SQLite's write lock."""
     some: list[Work] = []
     jobs = 0
-    for work in planned:
-        some.append(work)
+    left, planned = deque(planned), ()  # Each step's memory is freed once it has run.
+    while left:
+        some.append(work := left.popleft())
         jobs += len(work.sources) + 2 * (work.role is Role.PART)
         if jobs >= _JOBS_IN_A_STEP:
             yield partial(submit_work, planned=some)

@@ -20,6 +20,7 @@ from app.jobs import transitions
 from app.jobs.limits.hosts import host_of
 from app.jobs.limits.readiness import AWAITS_PARTS
 from app.jobs.models import (
+    JOB_COLUMNS,
     LIVE,
     WITH_ITS_PARTS,
     Child,
@@ -29,11 +30,12 @@ from app.jobs.models import (
     JobEvent,
     JobSecret,
     Status,
+    snapshot,
     stamp_at,
 )
 from app.jobs.sending.admission import withdraw
 from app.jobs.store import JobStore, insert_many
-from app.jobs.views.queries import load_jobs
+from app.jobs.views.queries import read_jobs
 from app.results.owners import SUBMITTER, add_owners
 
 T = TypeVar("T")
@@ -120,9 +122,12 @@ class Batch:
 
     def add(self, kind: str, key: str, **fields: Any) -> Job:
         """`fields` are those of `NewJob`."""
-        return self.add_all([NewJob(kind, key, **fields)])[0]
+        [added] = self.add_all([NewJob(kind, key, **fields)])
+        self.queued[-1] = job = self.session.get_one(Job, added.seq)
+        return job
 
     def add_all(self, drafts: Sequence[NewJob]) -> list[Job]:
+        """Return snapshots: setting their attributes changes no row."""
         if not drafts:
             return []
         parent = self.terms.parent
@@ -135,7 +140,7 @@ class Batch:
             "max_attempts": self.settings.max_attempts,
             **dict.fromkeys(("created_at", "updated_at", "queued_at"), self.now),
         }
-        rows = [
+        rows: list[dict[str, Any]] = [
             {
                 "id": draft.job_id,
                 "turn": turn,
@@ -160,7 +165,17 @@ class Batch:
         insert_many(self.session, JobEvent, [{"job_id": d.job_id} for d in drafts], **event)
         if secrets := [{"job_id": d.job_id, "data": d.secrets} for d in drafts if d.secrets]:
             insert_many(self.session, JobSecret, secrets)
-        jobs = load_jobs(self.session, [draft.job_id for draft in drafts])
+        # Reading every row back would cost more than inserting it did.
+        [first] = read_jobs(self.session, [drafts[0].job_id])
+        defaults = {name: getattr(first, name) for name in JOB_COLUMNS}
+        numbered = (
+            select(Job.id, Job.seq).where(Job.id.in_(ids))
+            for ids in chunks([d.job_id for d in drafts])
+        )
+        seqs = dict(
+            row for query in numbered for row in self.session.connection().execute(query).all()
+        )
+        jobs = [snapshot((defaults | row | {"seq": seqs[row["id"]]}).values()) for row in rows]
         self.queued += jobs
         return jobs
 
@@ -193,6 +208,13 @@ class Batch:
         for job in changed:
             set_committed_value(job, "priority", priority)
         self.moved += changed
+
+    def keep_order(self) -> None:
+        """Let the jobs that were requeued here run in the order of their submission."""
+        if len({job.turn for job in self.queued}) > 1:
+            for seqs in chunks([job.seq for job in self.queued]):
+                together = update(Job).where(Job.seq.in_(seqs)).values(turn=stamp_at(self.now))
+                self.session.connection().execute(together)
 
     def take_on(self, jobs: Iterable[Job]) -> None:
         """Bring jobs that were joined, and not added, under the submission's terms."""

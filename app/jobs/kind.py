@@ -1,6 +1,6 @@
 """What a lane tells the engine about one kind of job."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -58,6 +58,10 @@ class Kind:
     def retry(self, batch: Batch, job: Job) -> None:
         """Requeue a failed or cancelled job, with whatever else it needs."""
         batch.requeue(job)
+
+    def needs_only_requeuing(self, session: Session, job_ids: Sequence[str]) -> Iterable[str]:
+        """Those for which `retry` would do no more, so that they can be retried in bulk."""
+        return job_ids if type(self).retry is Kind.retry else ()
 
     def amend(self, batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
         """Change options or secrets of a job that was just retried. Keys are request fields."""

@@ -1,13 +1,14 @@
 """Ties the record of saved files to jobs: publishing under a job's fence, and deleting by job."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.core.db import Database, chunks
+from app.core.db import Database, before_commit, chunks
 from app.core.errors import Interrupted
 from app.jobs import transitions
 from app.jobs.models import Child, Job
@@ -16,7 +17,7 @@ from app.results.deleting import delete_sources
 from app.results.models import SavedSource
 from app.results.policy import OnConflict
 from app.results.publication import Publication
-from app.results.publish import fingerprint
+from app.results.publish import fingerprint, flush_folders
 from app.results.record import Saved, Source
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Saving(Publication):
                 self.apply(MOVES_IN_A_TRANSACTION)
 
     def commit(self, session: Session) -> None:
-        self.apply()
+        self.apply(flush=partial(_flush_before_commit, session))
         _hand_over(session, self.record(session.connection()), self.source, self._job)
 
 
@@ -131,6 +132,12 @@ def delete_results(db: Database, jobs: Sequence[Job]) -> None:
         with db.write() as session:
             for job_id in job_ids:
                 owners.drop_owners(session.connection(), job_id, given_up[job_id])
+
+
+def _flush_before_commit(session: Session, folders: set[Path]) -> None:
+    """A batch's jobs mostly share a folder, and then one flush serves them all."""
+    for folder in folders:
+        before_commit(session, folder, partial(flush_folders, [folder]))
 
 
 def _hand_over(session: Session, earlier: Source | None, source: Source, job: Job) -> None:

@@ -3,6 +3,7 @@
 Whatever is done to a job is done to its family too: its children, and the parts that only it needs.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -82,12 +83,16 @@ class Steering:
         _check_priority(priority or 0)
 
         def retry(job_ids: Sequence[str], batch: Batch) -> list[Job]:
-            jobs = load_jobs(batch.session, job_ids)
+            if not (changes or self._is_strict):
+                batch.queued += self._requeue_in_bulk(batch, job_ids)
+            done = {job.id for job in batch.queued}
+            jobs = load_jobs(batch.session, [job_id for job_id in job_ids if job_id not in done])
             for job in jobs:
                 with nullcontext() if self._is_strict else suppress(ConflictError):
                     self._retry(batch, job, changes, trusted)
             if priority is not None:
                 batch.set_priority([*jobs, *batch.queued], priority)
+            batch.keep_order()
             return [*jobs, *batch.queued]
 
         retried = self._apply(retry, _UNFINISHED, with_parts=False)
@@ -150,6 +155,20 @@ class Steering:
                     workspace.remove_all(job)
                     forgotten.append(job.id)
         return forgotten
+
+    def _requeue_in_bulk(self, batch: Batch, job_ids: Sequence[str]) -> list[Job]:
+        keys = select(Job.kind, Job.dedupe_key, Job.id).where(Job.id.in_(job_ids))
+        by_kind: dict[str, dict[str, str]] = defaultdict(dict)
+        for kind, key, job_id in batch.session.connection().execute(keys):
+            by_kind[kind].setdefault(key, job_id)  # Only one job with a key can be live.
+        plain = [
+            job_id
+            for kind, ids in by_kind.items()
+            for job_id in kind_of(self._store, kind).needs_only_requeuing(
+                batch.session, list(ids.values())
+            )
+        ]
+        return transitions.requeue_stopped(self._store, batch.session, plain, "Retried on request")
 
     def _retry(self, batch: Batch, job: Job, changes: Mapping[str, Any], trusted: bool) -> None:
         kind = kind_of(self._store, job.kind)

@@ -22,7 +22,6 @@ class Slot:
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
-        self.keep_alive()
 
     def keep_alive(self) -> None:
         os.utime(self._descriptor)
@@ -44,8 +43,9 @@ class HostSlots:
         lowered = self._lowered_limit()
         if lowered is not None and self.in_use() >= lowered:
             return None
-        for index in range(self.limit):
-            if (descriptor := self._lock(index)) is not None:
+        # Each process tries a different slot first, so that its first try seldom fails.
+        for index in range(os.getpid(), os.getpid() + self.limit):
+            if (descriptor := self._lock(index % self.limit)) is not None:
                 return Slot(descriptor)
         return None
 
@@ -94,14 +94,14 @@ class HostSlots:
         return None
 
     def _lock(self, index: int) -> int | None:
-        path = self._folder / str(index)
+        path = f"{self._folder}/{index}"
         descriptor = _open(path)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             os.close(descriptor)
             if _age(path) > self._stale_after_s:
-                path.unlink(missing_ok=True)  # A frozen worker must not starve its successor.
+                Path(path).unlink(missing_ok=True)  # A frozen worker must not starve its successor.
             return None
         os.utime(descriptor)
         return descriptor
@@ -156,16 +156,16 @@ def throttle(context: Throttled, size: int) -> None:
             context.sleep(min(max(until - time.monotonic(), 0), _LOOK_AGAIN_S))
 
 
-def _open(path: Path) -> int:
+def _open(path: Path | str) -> int:
     try:
         return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     except FileNotFoundError:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
         return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
 
 
-def _age(path: Path) -> float:
+def _age(path: Path | str) -> float:
     try:
-        return time.time() - path.stat().st_mtime
+        return time.time() - os.stat(path).st_mtime
     except OSError:
         return float("inf")

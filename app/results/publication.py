@@ -104,7 +104,9 @@ class Publication:
         if self._moves:
             self.intent_file.write_text(json.dumps(self._intended | ours))
 
-    def apply(self, most: int | None = None) -> None:
+    def apply(
+        self, most: int | None = None, flush: Callable[[set[Path]], None] = flush_folders
+    ) -> None:
         """Rename the files into place, or only the next `most` of them."""
         count = len(self._moves) if most is None else min(most, len(self._moves))
         moves = [self._moves.popleft() for _ in range(count)]
@@ -116,7 +118,7 @@ class Publication:
             unlink_all(self._outdated[:most])
             self._deleted += self._outdated[:most]
             del self._outdated[:most]
-        flush_folders({folder for folders in changed_folders for folder in folders})
+        flush({folder for folders in changed_folders for folder in folders})
 
     def record(self, connection: Connection) -> Source | None:
         """After `apply`. Return what was recorded of the source before."""

@@ -1,5 +1,6 @@
 """A task that goes on to its host's next jobs. Bodies are stand-ins; the engine is real."""
 
+import os
 from unittest import mock
 
 import pytest
@@ -104,6 +105,23 @@ def test_a_job_that_is_cancelled_in_a_batch_publishes_nothing(client, run):
     outcome = Outcome(publish=published.append)
     run(jobs[0], at_1=lambda _: outcome, at_2=lambda _: client.cancel(jobs[1]) and None)
     assert (published, [status for status, _ in states(client)].count("COMPLETED")) == ([], 4)
+
+
+def test_each_file_is_flushed_before_its_job_completes(any_home, client, server, monkeypatch):
+    jobs = client.submit_downloads([server.add(f"/{n}.bin", "x") for n in range(9)], any_home.out)
+    flushed, fsync, complete = set(), os.fsync, transitions.complete
+    monkeypatch.setattr(os, "fsync", lambda fd: flushed.add(os.fstat(fd).st_ino) or fsync(fd))
+
+    def checked(*arguments):
+        before = set(flushed)
+        job = complete(*arguments)
+        assert os.stat(job.output).st_ino in before
+        return job
+
+    monkeypatch.setattr(transitions, "complete", checked)
+    monkeypatch.setattr(runner, "BATCH_S", 1000)
+    runner.run_job(client.store, jobs[0].id, task=runner.TaskRun(admission=Admission(client.store)))
+    assert states(client) == [("COMPLETED", 1)] * 9
 
 
 def test_a_dead_workers_batch_loses_no_attempt_and_its_jobs_then_run_alone(any_home, client, run):

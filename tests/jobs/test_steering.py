@@ -59,6 +59,18 @@ def test_a_group_is_steered_as_a_whole_and_other_work_is_left_alone(any_home, cl
     assert statuses(client) == ["PENDING"] * 3
 
 
+def test_retrying_a_set_skips_work_that_another_job_is_doing(any_home, client):
+    jobs = client.submit_downloads(urls("a", 4))
+    client.cancel(jobs)
+    for job, twin in (jobs[:2], jobs[2:]):
+        key = "(SELECT dedupe_key FROM jobs WHERE id = :twin)"
+        any_home.sql(f"UPDATE jobs SET dedupe_key = {key} WHERE id = :id", id=job.id, twin=twin.id)
+    client.retry(jobs[1])
+    client.retry(jobs)
+    assert statuses(client)[:2] == ["CANCELLED", "PENDING"]
+    assert sorted(statuses(client)[2:]) == ["CANCELLED", "PENDING"]
+
+
 def test_a_completed_job_passes_cancel_and_retry_on_to_its_children(any_home, client):
     [parent] = client.submit_downloads(urls("list", 1))
     first, _ = client.children(any_home.work_as(parent, finding(urls("item", 2))))

@@ -1,5 +1,6 @@
 """What a running body sees of the engine."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,6 +23,7 @@ from app.jobs.store import JobStore
 from app.jobs.transitions import Progress
 
 _LIMIT_IS_FRESH_FOR_S = 0.5
+_SMALL_FILE = 1024 * 1024
 
 
 @dataclass
@@ -40,6 +42,7 @@ class JobContext:
         self.stopped = Event()
         self.last_active = time.monotonic()
         self.latest = Progress(self.job.progress_percent, self.job.bytes_done, self.job.bytes_total)
+        self._unflushed: list[int] = []
         self._speed_limit: int | None = None
         self._limit_read_at = float("-inf")
 
@@ -84,6 +87,22 @@ class JobContext:
         Raises a `Snooze` if the disk has no room for them now, and fails the job if it never can.
         """
         self._reservations.reserve(Path(path), size, self.latest.bytes_done)
+
+    def flush_later(self, descriptor: int) -> None:
+        """Have an open file flushed before the job completes, together with its batch's files."""
+        self._unflushed.append(os.dup(descriptor))
+        if os.fstat(descriptor).st_size < _SMALL_FILE and hasattr(os, "posix_fadvise"):
+            # This starts the write now. It would also drop a large file from the cache.
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+
+    def flush(self) -> None:
+        for descriptor in self._unflushed:
+            os.fsync(descriptor)
+
+    def close(self) -> None:
+        self.stopped.set()  # Ends any thread that the body left behind.
+        while self._unflushed:
+            os.close(self._unflushed.pop())
 
     @property
     def speed_limit(self) -> int | None:

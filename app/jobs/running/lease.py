@@ -54,10 +54,10 @@ class Lease:
         context: JobContext,
         shutdown: Shutdown,
         claimed_at: float,
-        on_slow: Callable[[], object],
+        on_tick: Callable[[], object],
     ) -> None:
-        """`on_slow` is called once, from the lease's thread, if the job lasts that long."""
-        self._on_slow = on_slow
+        """`on_tick` is called from the lease's thread, which a quick job never starts."""
+        self._on_tick = on_tick
         self._context = context
         self._shutdown = shutdown
         self._lease_s = context.settings.lease_s
@@ -125,8 +125,7 @@ class Lease:
         """False once the job is no longer this worker's."""
         context, now = self._context, time.monotonic()
         store, job = context.store, context.job
-        on_slow, self._on_slow = self._on_slow, lambda: None
-        on_slow()
+        self._on_tick()
         if self._shutdown.is_set():
             self._change(lambda session: transitions.hand_back(store, session, job))
             return False

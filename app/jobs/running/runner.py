@@ -10,7 +10,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy import bindparam, select, update
@@ -137,7 +137,7 @@ class _BatchRun:
         following: list[JobContext] = []
         while context:
             job = context.job
-            lease = Lease(context, self._task.shutdown, self._started, self._settle)
+            lease = Lease(context, self._task.shutdown, self._started, self._settle_others)
             with job_context(job.id, job.trace_id), lease:
                 name = without_query(job.name) if "://" in job.name else job.name
                 log.info("Started %s %s, attempt %d", job.kind, name, job.attempt)
@@ -174,6 +174,10 @@ class _BatchRun:
     def _next_size(self, elapsed_s: float) -> int:
         return min(int(BATCH_S * self._ran / elapsed_s), 4 * self._ran, MOST_IN_A_BATCH)
 
+    def _settle_others(self) -> None:
+        if not self._lock.locked():  # The lease must be renewed even while a flush is stuck.
+            self._settle()
+
     def _settle(self, next_size: int = 0) -> list[JobContext]:
         """Complete the finished jobs, hand back the unstarted, and claim up to `next_size` more."""
         store, following = self._store, list[JobContext]()
@@ -183,6 +187,8 @@ class _BatchRun:
             if not (finished or unstarted):
                 return []
             try:
+                for context, _ in finished:
+                    context.flush()
                 with store.db.write() as session:
                     results = [self._complete(session, *each) for each in finished]
                     completed = [job for job in results if isinstance(job, Job)]
@@ -225,8 +231,8 @@ class _BatchRun:
 
     def _conclude(self, context: JobContext, result: Job | JobError | None) -> None:
         job = context.job
-        settled = _settle_error(context, result) if isinstance(result, JobError) else result
-        context.stopped.set()  # Ends any thread that the body left behind.
+        with closing(context):
+            settled = _settle_error(context, result) if isinstance(result, JobError) else result
         with job_context(job.id, job.trace_id):
             if settled := settled or _reload(self._store, job):
                 _log_result(settled)

@@ -59,8 +59,11 @@ def remove_all(job: Job) -> bool:
 
 
 def remove_tree(path: Path | str) -> None:
-    with suppress(OSError):
-        os.rmdir(path)  # Most are empty.
+    with suppress(OSError):  # Most hold only a file or two, for which this is much quicker.
+        if not os.path.islink(path):
+            for name in os.listdir(path):
+                os.unlink(f"{path}/{name}")
+            os.rmdir(path)
         return
     shutil.rmtree(path, ignore_errors=True)
     if os.path.isdir(path) and not os.path.islink(path):

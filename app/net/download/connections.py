@@ -28,6 +28,7 @@ MIB = 1024 * 1024
 _TICK_S = 0.03
 _SAVE_EVERY_S = 0.2
 _SYNC_EVERY_S = 0.25
+_SYNC_EVERY_BYTES = 16 * MIB
 _PIECE_S = 5  # An extra connection can be handed to a waiting download this often.
 _WAIT_BEFORE_YIELDING_S = 1
 _WORTH_RECORDING = 64 * 1024
@@ -54,6 +55,7 @@ class Limits:
     # Either may raise to end the transfer.
     on_answer: Callable[[Remote], None] | None = None
     while_waiting: Callable[[], None] | None = None  # Each second without a connection.
+    flush_later: Callable[[int], None] | None = None  # Takes over the last flush.
 
 
 @dataclass(eq=False)
@@ -98,6 +100,7 @@ class Transfer:
     def run(self) -> PartialFile:
         """The calling thread never touches the network, so it can always be interrupted."""
         saved = synced = time.monotonic()
+        synced_bytes = 0
         try:
             while not (self.file and self.file.is_complete):
                 if self._error:
@@ -111,12 +114,16 @@ class Transfer:
                 if self.file and now - saved > _SAVE_EVERY_S:
                     saved = now
                     self.file.save()
-                if self.file and now - synced > _SYNC_EVERY_S:
-                    synced = now
+                unsynced = self._furthest - synced_bytes
+                if self.file and (now - synced > _SYNC_EVERY_S or unsynced > _SYNC_EVERY_BYTES):
+                    synced, synced_bytes = now, self._furthest
                     self._sync_in_background(self.file)
             if self._error:
                 raise self._error
-            self.file.sync()
+            if self._limits.flush_later:
+                self.file.sync_with(self._limits.flush_later)
+            else:
+                self.file.sync()
             return self.file
         finally:
             self._stop()

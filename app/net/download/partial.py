@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -76,7 +76,7 @@ class PartialFile:
     @classmethod
     def resume(cls, folder: Path) -> "PartialFile | None":
         try:
-            state = json.loads((folder / _STATE).read_text())
+            state = json.loads((folder / _STATE).read_bytes())
             # Unflushed bytes survive a kill, but not a power cut or a move to another machine.
             trusted = state["written" if state["machine"] == machine_id() else "synced"]
             written = merged(map(tuple, trusted))
@@ -116,6 +116,10 @@ class PartialFile:
         with self.path.open("rb") as file:
             file.seek(offset)
             return file.read(size)
+
+    def sync_with(self, flush_later: Callable[[int], None]) -> None:
+        if self._descriptor is not None:
+            flush_later(self._descriptor)
 
     def sync(self) -> None:
         with self._lock:

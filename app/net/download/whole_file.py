@@ -43,6 +43,7 @@ class DownloadOptions:
     inspect: Callable[[Downloaded], None] | None = None
     on_answer: Callable[[Remote], None] | None = None
     while_waiting: Callable[[], None] | None = None
+    flush_later: Callable[[int], None] | None = None  # Takes over flushing the open file.
 
 
 def download(
@@ -116,6 +117,7 @@ def _fetch(
         will_verify=bool(options.checksums),
         on_answer=options.on_answer,
         while_waiting=options.while_waiting,
+        flush_later=options.flush_later,
     )
     earlier = _bytes_so_far(folder, options)
     for _ in range(_MAX_RESTARTS + 1):
