@@ -37,7 +37,7 @@ class Saving(Publication):
             context.db,
             source,
             lambda: context.staging,
-            context.workdir / "intent",
+            lambda: context.workdir / "intent",
             on_conflict,
             is_update,
             context.alive,

@@ -47,7 +47,7 @@ class Publication:
     source: Source
     staging: Callable[[], Path]  # Gives a folder on the destination's file system.
     # Lists what is about to be renamed, so that a crash cannot turn our file into a found one.
-    intent_file: Path
+    intent_file: Callable[[], Path]
     on_conflict: OnConflict = OnConflict.FAIL
     is_update: bool = False  # The source's own unchanged files may be replaced.
     check: Check = lambda: None  # Called during slow steps; raises to stop them.
@@ -102,7 +102,7 @@ class Publication:
         new = (state for path, state in self.states.items() if path not in self._there)
         ours = {state.stamp: state.digest for state in new if not state.is_folder}
         if self._moves:
-            self.intent_file.write_text(json.dumps(self._intended | ours))
+            self.intent_file().write_text(json.dumps(self._intended | ours))
 
     def apply(
         self, most: int | None = None, flush: Callable[[set[Path]], None] = flush_folders
@@ -138,7 +138,7 @@ class Publication:
     def _intended(self) -> dict[str, str | None]:
         """The digests, by stamp, of what an earlier attempt may have put in place."""
         with suppress(OSError, ValueError):
-            return dict(json.loads(self.intent_file.read_text()))
+            return dict(json.loads(self.intent_file().read_text()))
         return {}
 
     @property
