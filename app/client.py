@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from app.core.db import chunks
 from app.core.errors import InputError, NotFoundError
+from app.core.textfiles import read_text
 from app.follows import operations
 from app.follows.views import FollowRef, FollowView
 from app.jobs import config
@@ -30,6 +31,8 @@ from app.jobs.views import queries
 from app.jobs.views.documents import EventView, JobView, StatusView
 from app.jobs.views.status import read_status, why_unwritable
 from app.lanes import REGISTRY, request_model
+from app.net.http.cookies import parse_cookies, read_cookies
+from app.net.saved_logins import LoginView, drop_login, list_logins, save_login
 from app.results.listing import PAGE_SIZE, SavedFileView, list_files
 from app.runtime.backups import back_up
 from app.runtime.connection import BrokerLink
@@ -138,6 +141,41 @@ class Client:
     def follow(self, url: str, output_dir: PathLike | None = None, **options: Any) -> FollowView:
         """Only record it. `options` are `every`, `from_now`, `type` and those of its lane."""
         return operations.follow(self.store, {"url": url, "output_dir": output_dir, **options})
+
+    def import_opml(
+        self,
+        opml: PathLike | None = None,
+        output_dir: PathLike | None = None,
+        *,
+        text: str = "",
+        **options: Any,
+    ) -> list[FollowView]:
+        """Follow every feed in an OPML file, or in its `text`, with the same options."""
+        if opml is not None:
+            text = read_text(Path(opml), "OPML file")
+        return operations.import_opml(self.store, text, {"output_dir": output_dir, **options})
+
+    def export_opml(self) -> str:
+        return operations.export_opml(self.store)
+
+    def pause_follow(self, follow: FollowRef) -> FollowView:
+        return operations.set_paused(self.store, follow, True)
+
+    def resume_follow(self, follow: FollowRef) -> FollowView:
+        return operations.set_paused(self.store, follow, False)
+
+    def login(
+        self, site: str, cookies: PathLike | None = None, *, cookies_text: str = ""
+    ) -> LoginView:
+        """Keep a site's cookies, from a Netscape cookies file or its text, for that site's jobs."""
+        jar = read_cookies(Path(cookies)) if cookies else parse_cookies(cookies_text, "the cookies")
+        return save_login(self.store.db, site, jar)
+
+    def logins(self) -> list[LoginView]:
+        return list_logins(self.store.db)
+
+    def logout(self, site: str) -> LoginView:
+        return drop_login(self.store.db, site)
 
     def follows(
         self, follow: FollowRef | None = None, *, limit: int | None = None
@@ -342,6 +380,9 @@ class Client:
         self, job: Jobs | None = None, *, group: JobRef | None = None, release: str | None = None
     ) -> list[JobView]:
         """A job stops and keeps its bytes. Given a queue's name, its running jobs finish."""
+        if follow := self.follow_named(job):
+            self.pause_follow(follow)
+            return []
         if isinstance(job, str) and job in REGISTRY.queues:
             self.transact(lambda batch: holds.pause(batch.session, job, batch.now))
             return []
@@ -351,13 +392,26 @@ class Client:
         self, job: Jobs | None = None, *, group: JobRef | None = None, release: str | None = None
     ) -> list[JobView]:
         """Undo a pause. Given the name of a host that asked us to wait, ask it again now."""
-        if isinstance(job, str) and job in REGISTRY.queues:
+        if follow := self.follow_named(job):
+            self.resume_follow(follow)
+        elif isinstance(job, str) and job in REGISTRY.queues:
             self.transact(lambda batch: holds.resume(batch.session, job, batch.now))
         elif not (isinstance(job, str) and self.transact(lambda b: hosts.release(b.session, job))):
             return self.views(self.steering(job, group, release, or_queue=True).resume())
         with self._messages(REGISTRY.queues) as messages:
             _send(messages)
         return []
+
+    def follow_named(self, name: object) -> FollowView | None:
+        """The follow that `pause` and `resume` would take `name` for. A job's id comes first."""
+        if isinstance(name, str):
+            with suppress(NotFoundError):
+                [follow] = self.follows(name)
+                with suppress(NotFoundError):
+                    self.job(name)
+                    return None
+                return follow
+        return name if isinstance(name, FollowView) else None
 
     def priority(
         self,

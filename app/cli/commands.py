@@ -20,6 +20,9 @@ COMMANDS = {
     "unfollow": Entry("follows:unfollow", "Stop following. What was saved stays."),
     "check": Entry("follows:check", "Check one follow, or all, now, and fetch what is new."),
     "files": Entry("files:files", "List or search the files that were saved, newest first."),
+    "login": Entry("logins:login", "Save a site's cookies, for all later jobs on that site."),
+    "logins": Entry("logins:logins", "List the saved logins."),
+    "logout": Entry("logins:logout", "Drop a saved login."),
     "jobs": Entry("reports:jobs", "List jobs, newest first."),
     "show": Entry("reports:show", "Show one job and its history."),
     "status": Entry("reports:status", "Show the queues, the workers, and whatever holds them up."),
@@ -33,7 +36,7 @@ COMMANDS = {
     "retry": Entry(
         "controls:retry", "Run a failed or cancelled job again, fetching only what is missing."
     ),
-    "pause": Entry("controls:pause", "Stop a job and keep its bytes, or hold a whole queue."),
+    "pause": Entry("controls:pause", "Stop a job and keep its bytes, or hold a queue or a follow."),
     "resume": Entry("controls:resume", "Undo a pause, or end the wait that a host asked for."),
     "priority": Entry("controls:priority", "Move an unfinished job up or down its queue."),
     "forget": Entry("controls:forget", "Remove a finished job's record."),

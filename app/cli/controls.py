@@ -18,11 +18,15 @@ DEFAULT_PRUNE_DAYS = 30
 AnyJob = Annotated[str | None, Argument(metavar="ID", show_default=False)]
 JobOrQueue = Annotated[
     str | None,
-    Argument(metavar="ID|QUEUE", help=f"A job, or a queue: {', '.join(REGISTRY.queues)}."),
+    Argument(
+        metavar="ID|QUEUE", help=f"A job, a follow, or a queue: {', '.join(REGISTRY.queues)}."
+    ),
 ]
 JobQueueOrHost = Annotated[
     str | None,
-    Argument(metavar="ID|QUEUE|HOST", help="A job, a queue, or a host that `status` lists."),
+    Argument(
+        metavar="ID|QUEUE|HOST", help="A job, a follow, a queue, or a host that `status` lists."
+    ),
 ]
 Group = Annotated[
     str | None, Option(metavar="ID", help="Every job that was submitted with this one.")
@@ -71,6 +75,8 @@ def pause(
         jobs = client.pause(name, **_which(name, group, release))
         if jobs or as_json:
             print_jobs(client, jobs, as_json)
+        elif client.follow_named(name):
+            print(f"Paused {name}. The jobs that it has already added will run.")
         else:
             print(f"Paused {name}. Jobs that are running will finish.")
 

@@ -18,7 +18,7 @@ from app.core.units import format_size
 from app.core.urls import redact
 from app.jobs.sending.deliveries import BrokerUnavailable
 from app.media.browser.chromium import HOW_TO_INSTALL, find_chromium
-from app.media.ytdlp.age import describe_ytdlp
+from app.media.ytdlp.versions import describe_ejs, describe_ytdlp
 from app.results.publish import check_writable
 from app.runtime.broker import find_server
 from app.runtime.discovery import running_service
@@ -86,8 +86,8 @@ def _extras(settings: Settings) -> Iterator[Finding]:
         yield Finding(OK if engine.available else OPTIONAL, engine.name, detail)
     chromium = find_chromium(settings.chromium)
     yield Finding(OK if chromium else OPTIONAL, "Chromium", chromium or HOW_TO_INSTALL)
-    is_recent, detail = describe_ytdlp()
-    yield Finding(OK if is_recent else OLD, "yt-dlp", detail)
+    for subject, (is_fit, detail) in (("yt-dlp", describe_ytdlp()), ("yt-dlp-ejs", describe_ejs())):
+        yield Finding(OK if is_fit else OLD, subject, detail)
     if settings.discord_token:
         yield Finding(OK, "Discord", "DISCORD_TOKEN is set")
     else:

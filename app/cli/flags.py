@@ -22,6 +22,12 @@ InputFile = Annotated[
     Path | None,
     Option("-i", "--input-file", metavar="FILE", help="URLs, one a line; - is standard input."),
 ]
+Include = Annotated[
+    list[str] | None, Option(metavar="GLOB", help="Take only what matches; may be repeated.")
+]
+Exclude = Annotated[
+    list[str] | None, Option(metavar="GLOB", help="Leave out what matches; may be repeated.")
+]
 
 
 def saving(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
@@ -26,7 +27,10 @@ _HELP = "A follow's id, the start of it, or its URL."
 )
 def follow(
     context: Context,
-    url: Annotated[str, Argument(metavar="URL", show_default=False)],
+    url: Annotated[str | None, Argument(metavar="URL", show_default=False)] = None,
+    opml: Annotated[
+        Path | None, Option(metavar="FILE", help="Follow every feed in an OPML file.")
+    ] = None,
     every: Annotated[
         str | None, Option(metavar="TIME", help="Time between checks, such as 30m.  [default: 6h]")
     ] = None,
@@ -41,29 +45,52 @@ def follow(
         str | None, Option(metavar="R", help="The release that a manifest may update.")
     ] = None,
     priority: Annotated[
-        int, Option(metavar="N", help="Priority of the downloads that this follow queues.")
-    ] = 0,
+        int | None, Option(metavar="N", help="Priority of the downloads that this follow queues.")
+    ] = None,
+    keep_last: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Keep the newest N items, and delete older ones."),
+    ] = None,
+    keep_days: Annotated[
+        int | None, Option(min=1, metavar="N", help="Keep N days of items, and delete older ones.")
+    ] = None,
+    reset: Annotated[
+        bool, Option("--reset", help="When following again, drop the options that are not given.")
+    ] = False,
     as_json: flags.AsJson = False,
     **options: Any,
 ) -> None:
-    [link, *others] = links_in_argument(url)
-    if others:
-        raise InputError("Follow one URL at a time")
+    links = links_in_argument(url) if url else []
+    if len(links) + bool(opml) != 1:
+        raise InputError("Follow one URL at a time, or give --opml")
     options = downloads.request_fields(**options)
     extract = options.pop("extract")
+    options |= {"every": every, "from_now": from_now, "type": type_, "release": release}
+    options |= {"keep_last": keep_last, "keep_days": keep_days, "reset": reset}
+    # A repeat keeps the options that it leaves out, so pass on only those that were typed.
     given = {name: value for name, value in options.items() if value}
     given |= {} if extract else {"extract": False}
-    given |= {"every": every, "from_now": from_now, "type": type_, "release": release}
+    given |= {} if context.params["priority"] is None else {"priority": context.params["priority"]}
     with open_client(context.obj) as client:
-        added = client.follow(link, priority=context.params["priority"], **given)
+        added = client.import_opml(opml, **given) if opml else [client.follow(links[0], **given)]
         is_served = client.is_served(client.store.registry.queues)
-    _print([added], context.params["as_json"])
-    if not (is_served or added.ended):
+    _print(added, context.params["as_json"])
+    if not (is_served or added[0].ended):
         say("No service is running. `tugline check` checks it now, and `tugline up` on time.")
 
 
-def follows(context: Context, as_json: flags.AsJson = False) -> None:
+def follows(
+    context: Context,
+    opml: Annotated[bool, Option("--opml", help="Print the feeds as an OPML file.")] = False,
+    as_json: flags.AsJson = False,
+) -> None:
+    if opml and as_json:
+        raise InputError("Choose between --opml and --json")
     with open_client(context.obj) as client:
+        if opml:
+            # Character references suit a terminal or a pipe of any encoding.
+            print(client.export_opml().encode("ascii", "xmlcharrefreplace").decode(), end="")
+            return
         found = client.follows()
     if found or as_json:
         _print(found, as_json)
@@ -108,6 +135,8 @@ def check(
 
 
 def _why_not(follow: "FollowView") -> str:
+    if follow.paused:
+        return f"It is paused; `tugline resume {follow.id}` undoes that."
     return follow.ended or f"Its site may not be asked yet. Its next check: {_next_check(follow)}."
 
 
@@ -132,6 +161,8 @@ def _print(found: "Sequence[FollowView]", as_json: bool) -> None:
 def _next_check(follow: "FollowView") -> str:
     if follow.next_check_at is None:
         return "ended"
+    if follow.paused:
+        return "paused"
     is_due = follow.check_job_id or follow.next_check_at <= datetime.now(UTC)
     return "now" if is_due else local_time(follow.next_check_at)
 

@@ -23,12 +23,29 @@ def choosing(
         str | None,
         Option(
             metavar="TEMPLATE",
-            help="The file's path, from {title}, {id}, {account}, {date}, {site}, {playlist} "
-            "and {index}.",
+            help="The file's path, from {title}, {id}, {account}, {date}, {site}, {playlist}, "
+            "{index}, {year} and {episode}.",
         ),
     ] = None,
+    layout: Annotated[
+        str | None,
+        Option(metavar="tv", help="Name and describe videos as Jellyfin and Kodi expect."),
+    ] = None,
+    include: flags.Include = None,
+    exclude: flags.Exclude = None,
+    since: Annotated[
+        str | None,
+        Option(metavar="DATE", help="Take only what came out since, such as 2024-05-31."),
+    ] = None,
+    min_duration: Annotated[
+        str | None, Option(metavar="TIME", help="Leave out what is shorter, such as 90s.")
+    ] = None,
+    max_duration: Annotated[
+        str | None, Option(metavar="TIME", help="Leave out what is longer, such as 2h.")
+    ] = None,
     limit: Annotated[
-        int | None, Option(min=1, metavar="N", help="Take a playlist's first N.  [default: 5000]")
+        int | None,
+        Option(min=1, metavar="N", help="Take a playlist's first N, or a follow's newest N."),
     ] = None,
     strict: Annotated[bool, Option("--strict", help="Fail on any warning.")] = False,
     keep_both: Annotated[

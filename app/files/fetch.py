@@ -21,6 +21,7 @@ from app.net.download.whole_file import Downloaded, DownloadOptions, download, v
 from app.net.http.access import Access
 from app.net.http.address import rule_for
 from app.net.http.client import Http
+from app.net.saved_logins import JobLogins
 
 # No other source would fare better.
 _OUR_OWN_TROUBLE = ("DISK_FULL", "DISK_TOO_SMALL", "FILE_EXISTS", "NO_CONNECTION")
@@ -33,7 +34,7 @@ def access_of(context: JobContext) -> Access:
 
 def has_changed(context: JobContext, url: str, access: Access, validators: Validators) -> bool:
     """True also when the server gives no way to tell."""
-    with _client(context, access) as http:
+    with _client(context, url, access) as http:
         return not is_current(http, url, validators)
 
 
@@ -55,7 +56,7 @@ def fetch(context: JobContext, options: DownloadOptions, history: History) -> Do
             folder.mkdir(exist_ok=True)
         own = replace(options, link=hashlib.sha256(url.encode()).hexdigest()[:16])
         try:
-            with _client(context, access) as http:
+            with _client(context, url, access) as http:
                 return download(http, url, folder, own, context)
         except JobError as error:
             if len(links) == 1 or error.code in _OUR_OWN_TROUBLE:
@@ -65,10 +66,14 @@ def fetch(context: JobContext, options: DownloadOptions, history: History) -> Do
 
 
 @contextmanager
-def _client(context: JobContext, access: Access) -> Iterator[Http]:
+def _client(context: JobContext, url: str, access: Access) -> Iterator[Http]:
     settings = context.settings
     rule = rule_for(context.job.trusted, settings, access)
-    with Http(access, rule, settings.http_timeout_s, settings.host_connections) as http:
+    limits = settings.http_timeout_s, settings.host_connections
+    with (
+        JobLogins(context.db) as logins,
+        Http(logins.added_to(access, url), rule, *limits, keep_cookies=logins.keep) as http,
+    ):
         yield http
 
 
@@ -123,7 +128,10 @@ def _newest_attempt(job: Job) -> Path | None:
 def _take_whole(context: JobContext, donor: Job, options: DownloadOptions) -> Downloaded | None:
     """A volume that came in before its set's links expired."""
     held, validators = Path(donor.output or ""), donor.result.get("validators", {})
-    with suppress(JobError, OSError), _client(context, access_of(context)) as http:
+    with (
+        suppress(JobError, OSError),
+        _client(context, context.job.url or "", access_of(context)) as http,
+    ):
         verify(held, options.checksums, options.size, context)
         if options.checksums or is_copy(http, context.job.url or "", validators, held):
             path = context.workdir / "taken"

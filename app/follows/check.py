@@ -1,4 +1,4 @@
-"""What a lane's reader is given of the follow that it checks."""
+"""What a lane's reader is given of the follow that it checks, and how its type is detected."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -6,15 +6,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from app.core.errors import PermanentError
+from app.core.textfiles import decode
+from app.core.urls import without_query
+from app.follows.lane import CHECK
 from app.follows.models import Follow
 from app.follows.request import lane_options
 from app.follows.seen import Seen
-from app.follows.source import Item
+from app.follows.source import Sample
+from app.jobs.lane import FollowEntry, Match, load
 from app.jobs.request import SavingRequest
 from app.jobs.running.context import JobContext
 from app.net.http.access import Access
 from app.net.http.address import rule_for
 from app.net.http.client import Http
+from app.net.saved_logins import JobLogins
 
 R = TypeVar("R", bound=SavingRequest)
 
@@ -43,16 +49,15 @@ class Check:
         url = self.follow.url
         return Access.from_secrets(self.follow.secrets, url).with_cookies_for(url)
 
-    def is_known(self, item: Item) -> bool:
-        """Whether a check that ran to its end has seen the item."""
-        key = self.seen.key_of(item)
-        return key is not None and key not in self.seen.unfinished
-
     @contextmanager
-    def http(self) -> Iterator[Http]:
-        settings = self.context.settings
-        rule = rule_for(self.trusted, settings, self.access)
-        with Http(self.access, rule, settings.http_timeout_s) as http:
+    def http(self, url: str | None = None) -> Iterator[Http]:
+        """For the follow's own address, or for a `url` that its document has named."""
+        settings, logins = self.context.settings, JobLogins(self.context.db)
+        access = self.access.for_links_in(self.follow.url) if url else self.access
+        rule = rule_for(self.trusted, settings, access)
+        if self.follow.folder:  # One that saves nothing may be a Discord member's.
+            access = logins.added_to(access, url or self.follow.url)
+        with logins, Http(access, rule, settings.http_timeout_s, keep_cookies=logins.keep) as http:
             yield http
 
     def request(self, model: type[R], access: Access | None = None, **fields: Any) -> R:
@@ -61,3 +66,35 @@ class Check:
         options = {name: value for name, value in self.options.items() if name in fitting}
         own = {"output_dir": self.follow.folder, "trusted": self.trusted}
         return model.of(**options | own | fields).with_access(access or self.access)
+
+
+_SAMPLE_BYTES = 64 * 1024
+
+
+def guess_type(check: Check) -> FollowEntry:
+    url = check.follow.url
+    with check.http() as http, http.open(url) as response:
+        is_refused = response.status >= 300
+        is_attachment = "attachment" in response.headers.get("Content-Disposition", "").lower()
+        text = "" if is_refused else decode(response.read_start(_SAMPLE_BYTES), errors="replace")
+    sample = Sample(
+        check.context.settings, url, is_refused, response.content_type, is_attachment, text
+    )
+    matches: dict[FollowEntry, Match] = {}
+    # The plain check's own types first, since asking the others loads their lanes.
+    entries = check.context.store.registry.follows.values()
+    for entry in sorted(entries, key=lambda entry: entry.kind != CHECK):
+        if entry.recognise and max(matches.values(), default=Match.NO) < _wanted(entry):
+            matches[entry] = load(entry.recognise)(sample)
+    best = max(matches, key=matches.__getitem__)
+    if matches[best] is Match.NO:
+        response.raise_for_status()
+        raise PermanentError(
+            "NOT_FOLLOWABLE", f"{without_query(url)} is nothing that can be followed"
+        )
+    return best
+
+
+def _wanted(entry: FollowEntry) -> Match:
+    """How sure the others must be for this one not to be asked."""
+    return Match.CERTAIN if entry.kind == CHECK else Match.BY_FILE_NAME

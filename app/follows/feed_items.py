@@ -1,25 +1,31 @@
-"""Follows a feed: each enclosure goes to its lane, and an entry with none to the video lane."""
+"""Follows a feed through its moves and pages. Each item goes to the lane that suits it."""
 
-import re
+import mimetypes
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import urlsplit
 
+from app.archives.volumes import archive_stem
 from app.core import feed_limits
-from app.core.errors import InputError
-from app.core.file_names import name_from_url, visible_name
-from app.core.urls import parse_http_url
+from app.core.errors import InputError, JobError
+from app.core.templates import fill
+from app.core.urls import parse_http_url, without_query
 from app.follows.check import Check
-from app.follows.feeds import FeedEntry, Link, parse_feed
-from app.follows.source import Findings, Item, Sample
-from app.follows.versions import read_if_changed
+from app.follows.feeds import Feed, FeedEntry, Link, parse_feed
+from app.follows.identity import identify, marks_of
+from app.follows.source import Description, Findings, Item, Sample
+from app.follows.versions import Document, read_document, read_if_changed
 from app.jobs.lane import Match, load
 from app.jobs.submission import Step
 
 _FILES, _VIDEOS = "downloads", "media"
-_PLAYED = ("video/", "mpegurl", "dash+xml")
+_EPISODE_NAME = "{playlist}/{date} {title}"
+_MOST_PAGES = 500
+_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 def recognise(sample: Sample) -> Match:
@@ -29,31 +35,124 @@ def recognise(sample: Sample) -> Match:
 
 
 def read(check: Check) -> Findings:
-    if (document := read_if_changed(check, feed_limits.MOST_BYTES)) is None:
+    if (document := read_if_changed(check, feed_limits.MOST_BYTES, or_moved=True)) is None:
         return Findings()
     feed = parse_feed(document)
-    entries = feed.entries[: check.options.get("limit")]
-    return Findings(list(_items(check, entries)), {"validators": document.validators}, feed.title)
+    if _names_another_address(check, document, feed):
+        try:
+            document, feed = _at_new_address(check, feed) or (document, feed)
+        except JobError as error:
+            check.context.warn("FEED_NOT_MOVED", f"The feed's new address does not work. {error}")
+    entries, backlog, is_whole = _pages(check, feed)
+    items = _items(check, entries, feed.is_oldest_first, backlog)
+    # This page's ETag says nothing of a serial's last page, or of a new address.
+    grows_elsewhere = (feed.next_url and feed.is_oldest_first) or _names_another_address(
+        check, document, feed
+    )
+    is_settled = is_whole and not grows_elsewhere
+    state = {"validators": document.validators if is_settled else {}, "is_whole": is_whole}
+    moved_to = document.moved_to
+    if moved_to and check.follow.url.startswith("https:") and moved_to.startswith("http:"):
+        moved_to = None
+    return Findings(items, state, feed.title, moved_to=moved_to)
 
 
-def _items(check: Check, entries: list[FeedEntry]) -> Iterator[Item]:
-    """An item is known by its entry's id or by its address, since feeds change either."""
+def _names_another_address(check: Check, document: Document, feed: Feed) -> bool:
+    """A subscriber's feed may name itself without its token, which is no move."""
+    own = check.follow.url
+    return feed.new_url not in (None, own, without_query(own), document.url)
+
+
+def _at_new_address(check: Check, old: Feed) -> tuple[Document, Feed] | None:
+    """None while the new feed is behind, as a show's public feed is behind a subscriber's."""
+    url, own = old.new_url or "", check.follow.url
+    document = read_document(check, url, feed_limits.MOST_BYTES)
+    new = parse_feed(document)
+    is_behind = old.dates and max(new.dates, default=_NEVER) < max(old.dates)
+    if is_behind or not new.entries or new.new_url == own:
+        return None
+    return document._replace(moved_to=document.moved_to or parse_http_url(url)[0]), new
+
+
+def _pages(check: Check, first: Feed) -> tuple[list[FeedEntry], int, bool]:
+    """The entries, where those start that no check has reached, and whether none are missing."""
+    was_whole = check.follow.state.get("is_whole", False)
+    may_stop = was_whole and not (check.seen.owed or first.is_oldest_first)
+    page, entries, urls = first, list(first.entries), {check.follow.url}
+    try:
+        while page.entries and page.next_url and page.next_url not in urls:
+            last = _items(check, page.entries[-2:], False, 0)
+            if may_stop and last and identify(last, check.seen.rows)[-1]:
+                break
+            if len(urls) == _MOST_PAGES or len(entries) >= feed_limits.MOST_ENTRIES:
+                message = f"The feed has more than {len(entries)} entries; only those were read"
+                check.context.warn("LIMIT_REACHED", message)
+                break
+            urls.add(page.next_url)
+            page = parse_feed(read_document(check, page.next_url, feed_limits.MOST_BYTES))
+            entries += page.entries
+    except JobError as error:
+        check.context.warn("LISTING_CUT", f"Not all of the feed's pages could be read. {error}")
+        return entries, len(entries if was_whole else first.entries), False
+    return entries, len(entries if was_whole else first.entries), True
+
+
+def _items(
+    check: Check, entries: list[FeedEntry], is_oldest_first: bool, backlog: int
+) -> list[Item]:
     ids = Counter(entry.id for entry in entries)
-    names = Counter(_name(link) for entry in entries for link in entry.links)
-    for entry in entries:
+    # In a podcast, an entry with no enclosure is an episode whose audio has yet to be added.
+    is_podcast = any(link.is_audio for entry in entries for link in entry.links)
+    is_dated = all(entry.published for entry in entries)
+
+    def newness(place: int) -> tuple[object, int]:
+        return is_dated and entries[place].published, place if is_oldest_first else -place
+
+    items: dict[str, Item] = {}
+    limit, taken = check.options.get("limit") or len(entries), 0
+    for rank, place in enumerate(sorted(range(len(entries)), key=newness, reverse=True)):
         check.context.alive()
+        entry, before = entries[place], len(items)
         for number, link in enumerate(entry.links):
-            if (request := _request_for(check, entry, link)) is None:
+            # Of entries that share an address, only the newest can be what is there now.
+            if link.url in items or (is_podcast and link.content_type is None):
                 continue
-            key = entry.id if entry.id and ids[entry.id] == 1 else link.url
-            key += f"#{number}:{_name(link)}" if len(entry.links) > 1 else ""
-            # Podcast hosts call every episode audio.mp3.
-            name = _from_title(entry, link) if names[_name(link)] > 1 else None
-            steps = partial(_steps, check, request, link, name)
-            yield Item(key, entry.title or _name(link), steps, link.url, entry.published)
+            if request := _request_for(check, link):
+                key = entry.id if entry.id and ids[entry.id] == 1 else link.url
+                key += f"#{number}:{link.name}" if len(entry.links) > 1 else ""
+                items[link.url] = Item(
+                    key,
+                    entry.description.title or link.name,
+                    partial(_steps, check, request, link),
+                    link.url,
+                    entry.published,
+                    description=entry.description,
+                    marks=_marks(entry, link, number),
+                    length_s=entry.length_s,
+                    recency=-rank,
+                    is_backlog=place >= backlog,
+                    is_beyond_limit=taken >= limit,
+                )
+        taken += len(items) > before
+    return list(items.values())
 
 
-def _request_for(check: Check, entry: FeedEntry, link: Link) -> str | None:
+def _marks(entry: FeedEntry, link: Link, number: int) -> dict[str, str]:
+    """An entry's page and each of its enclosures are separate items."""
+    part = "page" if link.content_type is None else number
+    title = entry.description.title
+    return marks_of(
+        guid=entry.id and (entry.id, part),
+        title=title and (title.casefold(), part),
+        date=entry.published,
+        address=link.url,
+        path=link.url.partition("?")[0],
+        name=link.name,
+        length=link.size,
+    )
+
+
+def _request_for(check: Check, link: Link) -> str | None:
     context = check.context
     try:
         url, _ = parse_http_url(link.url)
@@ -69,38 +168,35 @@ def _request_for(check: Check, entry: FeedEntry, link: Link) -> str | None:
     if match >= Match.BY_HOST and request not in (_FILES, _VIDEOS):
         context.warn("ENTRY_SKIPPED", f"Entries that link to {request} were left out")
         return None
-    if link.content_type is None:
-        return _VIDEOS
-    if match >= Match.BY_HOST:
-        return request
-    return _VIDEOS if any(word in link.content_type for word in _PLAYED) else _FILES
+    return (
+        _VIDEOS if link.content_type is None or link.is_media or match is Match.CERTAIN else _FILES
+    )
 
 
-def _steps(check: Check, request: str, link: Link, name: str | None) -> Iterable[Step]:
-    # Two entries may come to one name, and no one is there to choose between them.
-    fields: dict[str, Any] = {"keep_both": not check.options.get("overwrite")}
-    # The follow's own `name` is a template for videos, and its `limit` counts entries.
-    fields |= {"name": name} if request == _FILES else {"limit": None}
+def _steps(check: Check, request: str, link: Link, description: Description) -> Iterable[Step]:
+    options, settings = check.options, check.context.settings
     model = load(check.context.store.registry.requests[request])
     access = check.access.for_links_in(check.follow.url)
     access = access.with_cookies_for(check.follow.url, link.url)
-    steps: Iterable[Step] = check.request(model, access, urls=[link.url], **fields).steps(
-        check.context.settings
-    )
-    return steps
+    # Two entries may come to one name, and no one is there to choose between them.
+    fields: dict[str, Any] = {"urls": [link.url], "keep_both": not options.get("overwrite")}
+    steps: Iterable[Step]
+    if request == _FILES:
+        fields |= {"refresh": True, **_file_name(link, description, options.get("name"))}
+        steps = check.request(model, access, **fields).steps(settings)
+    else:
+        name = options.get("name") or (None if options.get("layout") else _EPISODE_NAME)
+        episode = check.request(model, access, **fields, name=name, limit=None)
+        steps = episode.item_steps(description, is_enclosure=link.is_file_of_media)
+    return list(steps)
 
 
-def _name(link: Link) -> str:
-    try:
-        return name_from_url(link.url) or ""
-    except ValueError:
-        return ""
-
-
-def _from_title(entry: FeedEntry, link: Link) -> str | None:
-    """Only for sound: an archive's name tells its set, and a script's suffix tells nothing."""
-    suffix = PurePosixPath(_name(link)).suffix
-    is_sound = (link.content_type or "").startswith("audio/")
-    if not (entry.title and is_sound and re.fullmatch(r"\.(mp3|m4[ab]|aac|ogg|opus|flac)", suffix)):
-        return None
-    return visible_name(re.sub(r"[/\\]", " ", entry.title) + suffix, fallback="") or None
+def _file_name(link: Link, description: Description, template: str | None) -> dict[str, str | None]:
+    """An archive keeps its own name, which tells the volumes of a set apart."""
+    if not template or archive_stem(link.name):
+        return {"name": None}
+    own = PurePosixPath(link.name)
+    known = {"title": own.stem, "id": description.key[:8], "account": description.author}
+    path = fill(template, known | {"site": urlsplit(link.url).hostname} | description.fields())
+    suffix = own.suffix or mimetypes.guess_extension(link.content_type or "") or ""
+    return {"folder": str(path.parent), "name": path.name + suffix}

@@ -1,25 +1,25 @@
 """The body of every check: have the lane read the address, then queue what is new.
 
-An item is recorded in the transaction that adds its jobs, so a check that is killed at any point
-has neither lost one nor will add it again. All else counts only when the check completes.
+New items are first recorded as waiting, and each is marked as queued in the transaction that adds
+its jobs. So a check that is killed at any point neither loses an item nor adds one twice.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
 from app.core.errors import Interrupted, PermanentError
 from app.follows import records, schedule, seen
-from app.follows.check import Check
-from app.follows.guessing import guess_type
+from app.follows.check import Check, guess_type
 from app.follows.lane import CHECK
-from app.follows.models import Follow, SeenItem
-from app.follows.source import Findings, Item
+from app.follows.models import Follow, ItemStatus, SeenItem
+from app.follows.selection import Selection, day_numbers
+from app.follows.source import Findings, Item, source_of
 from app.jobs import transitions
 from app.jobs.batch import Batch, Terms, commit
 from app.jobs.lane import FollowEntry, load
@@ -35,16 +35,10 @@ _MOST_TITLES = 20
 _TITLE_LENGTH = 200
 
 
-class _Wanted(NamedTuple):
-    key: str
-    item: Item
-    steps: list[Step] | None  # None skips it.
-
-
 def run(context: JobContext) -> Outcome:
     with context.db.read() as session:
         follow = _present(session.get(Follow, records.checked_by(context.job) or ""))
-        check = Check(context, follow, seen.load_seen(session, follow))
+    check = Check(context, follow, seen.Seen(context.db, follow))
     context.secrets = {"access": check.access.stored()}  # Where lanes look for a login.
     if follow.type is None or (follow.is_guess and context.job.kind == CHECK):
         entry = guess_type(check)
@@ -70,62 +64,63 @@ def _hand_over(check: Check, entry: FollowEntry) -> Outcome:
 
 
 def _queue_items(check: Check, items: Sequence[Item]) -> tuple[list[str], int]:
-    """Return the ids of their jobs, and how many of the items had failed before."""
+    """Return the ids of their jobs, and how many of the items had been tried before."""
     context, job_ids = check.context, list[str]()
-    wanted = list(_wanted(check, items).items())
+    rows = check.seen.rows if items else []
+    selection = Selection(check.follow, rows, context.db.now())
+    selection.read(items)
+    wanted = selection.wanted(check.seen.failed)
+    retried = sum(bool(selection.listed[key][0].tries) for key in wanted)
+    if items:
+        with context.db.write(durable=True) as session:
+            _record_items(session, _held(context, session, check.follow), selection)
+    in_day = day_numbers(rows) if wanted else {}
     terms = replace(Terms.below(context.job), priority=check.follow.priority)
     for start in sharing_the_lock(context.store, range(0, len(wanted), _ITEMS_IN_A_TRANSACTION)):
         context.note(f"Adding {len(wanted)} items", percent=100 * start / len(wanted))
         context.alive()
-        some = [
-            _Wanted(key, item, None if _is_old(check, item) else list(item.steps()))
-            for key, item in wanted[start : start + _ITEMS_IN_A_TRANSACTION]
-        ]
+        keys = wanted[start : start + _ITEMS_IN_A_TRANSACTION]
+        some = {key: _steps(*selection.listed[key], in_day.get(key)) for key in keys}
         job_ids += commit(context.store, partial(_add, check, some), terms)
-    retried = len(check.seen.owed & dict(wanted).keys())
-    for key in sharing_the_lock(context.store, sorted(check.seen.owed - dict(wanted).keys())):
+    for key in sharing_the_lock(context.store, sorted(check.seen.owed - selection.listed.keys())):
         again = commit(context.store, partial(_retry, check, key), terms)
         job_ids, retried = job_ids + again, retried + bool(again)
     return job_ids, retried
 
 
-def _wanted(check: Check, items: Sequence[Item]) -> dict[str, Item]:
-    wanted: dict[str, Item] = {}
-    aliases: set[str | None] = set()
-    for item in items:
-        key = check.seen.key_of(item)
-        if key in check.seen.owed or (key is None and item.alias not in aliases):
-            wanted.setdefault(key or seen.stored(item.key), item)
-        aliases |= {item.alias} - {None}
-    return wanted
+def _record_items(session: Session, follow: Follow, selection: Selection) -> None:
+    if any(item.is_version for _, item in selection.listed.values()):
+        earlier = delete(SeenItem).filter_by(follow_id=follow.id)
+        session.execute(earlier.where(SeenItem.key.not_in(selection.listed)))
+    seen.store(session, [row for row, _ in selection.listed.values()])
 
 
-def _is_old(check: Check, item: Item) -> bool:
-    """The first check may come long after the follow was added, and a date can tell."""
-    since, now = check.follow.created_at, check.context.db.now()
-    is_later = item.published is not None and since < item.published <= now
-    return check.follow.from_now and check.is_first and not is_later
+def _steps(row: SeenItem, item: Item, in_day: int | None) -> list[Step]:
+    if item.description is None:
+        return list(item.steps())
+    numbered = replace(item.description, key=row.key, number=row.number, number_in_day=in_day)
+    return list(item.steps(numbered))
 
 
-def _add(check: Check, wanted: list[_Wanted], batch: Batch) -> list[str]:
+def _add(check: Check, wanted: dict[str, list[Step]], batch: Batch) -> list[str]:
     follow, job_ids = _held(check.context, batch.session, check.follow), list[str]()
-    for key, item, steps in wanted:
-        jobs = None if steps is None else [job for step in steps for job in step(batch)]
-        seen.record(batch.session, follow, item, key, jobs)
-        job_ids += [job.id for job in jobs or ()]
+    for key, steps in wanted.items():
+        jobs = [job for step in steps for job in step(batch)]
+        seen.record(batch, follow, key, jobs)
+        job_ids += [job.id for job in jobs]
     _adopt_requeued(batch)
     return job_ids
 
 
 def _retry(check: Check, key: str, batch: Batch) -> list[str]:
     follow = _held(check.context, batch.session, check.follow)
-    jobs = seen.retry(batch, follow, key)
+    jobs = seen.retry_unlisted(batch, follow, key)
     _adopt_requeued(batch)
     return [job.id for job in jobs]
 
 
 def _adopt_requeued(batch: Batch) -> None:
-    """Or their end would have an earlier check announced again."""
+    """Move retried jobs to this check, or their end would announce an earlier check again."""
     others = [job.seq for job in batch.queued if job.trace_id != batch.trace_id]
     for seqs in chunks(others):
         adopted = update(Job).where(Job.seq.in_(seqs)).values(trace_id=batch.trace_id)
@@ -134,18 +129,20 @@ def _adopt_requeued(batch: Batch) -> None:
 
 def _result(check: Check, findings: Findings, retried: int) -> dict[str, Any]:
     follow = check.follow
-    ours = select(SeenItem.title, SeenItem.tries).filter_by(
-        follow_id=follow.id, round=follow.rounds + 1
-    )
+    items = select(SeenItem.title, SeenItem.tries, SeenItem.status).filter_by(follow_id=follow.id)
+    is_waiting = SeenItem.status == ItemStatus.WAITING
     with check.context.db.read() as session:
-        rows = session.execute(ours).all()
-    new = [title for title, tries in rows if tries]
+        rows = session.execute(items.where((SeenItem.round > follow.rounds) | is_waiting)).all()
+    settled = [row for row in rows if row.status is not ItemStatus.WAITING]
+    new = [row.title for row in settled if row.tries]
     return {
         "follow_id": follow.id,
         "new": len(new),
         "titles": [title for title in new if title][:_MOST_TITLES],
         "retried": retried,
-        "skipped": len(rows) - len(new),
+        "skipped": len(settled) - len(new),
+        "upcoming": len(rows) - len(settled),
+        "delayed": len(check.seen.delayed),
         "news": list(findings.news),
         "is_quiet": not (new or retried or findings.news),
     }
@@ -157,12 +154,14 @@ def _finish(
     session = batch.session
     follow = _present(records.lock(session, check.follow.id))
     follow.title, follow.state = findings.title, follow.state | (findings.state or {})
+    follow.url = findings.moved_to or follow.url
     follow.is_guess, follow.rounds, follow.checked_at = False, follow.rounds + 1, batch.now
     follow.failures, follow.error_code, follow.error_message = 0, None, None
     if result["new"] or result["news"]:
         follow.news_at = batch.now
     then = schedule.next_time(batch.now, findings.every_s or follow.every_s)
     follow.ended, follow.next_check_at = findings.ended, None if findings.ended else then
+    source_of(batch.store.registry, follow.type).ask_for_cleanup(follow)
     if findings.publish:
         findings.publish(batch, follow)
     batch.terms = replace(batch.terms, priority=follow.priority)  # Only the check is low.

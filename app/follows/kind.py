@@ -18,8 +18,14 @@ class CheckKind(Kind):
     def report(self, job: JobView) -> Report:
         if "new" not in job.result:
             return Report()  # It only found out what the address is.
-        counts = {"new": "new", "retried": "tried again", "skipped": "skipped"}
-        told = [f"{job.result[key]} {word}" for key, word in counts.items() if job.result[key]]
+        counts = {
+            "new": "new",
+            "retried": "tried again",
+            "skipped": "skipped",
+            "upcoming": "not out yet",
+            "delayed": "failed and waiting for another try",
+        }
+        told = [f"{job.result[key]} {word}" for key, word in counts.items() if job.result.get(key)]
         lines = [*[", ".join(told)] * bool(told), *job.result["news"]] or ["nothing new"]
         return Report(remarks=[f"{job.name}: {line}" for line in lines])
 

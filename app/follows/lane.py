@@ -21,7 +21,9 @@ FOLLOWS = Lane(
             CHECK,
             "app.follows.feed_items:read",
             "app.follows.feed_items:recognise",
+            "app.follows.source:EpisodeSource",
             requests=("media", "downloads"),
         ),
     ),
+    after_job="app.follows.retention:clean_up",
 )

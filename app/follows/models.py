@@ -1,9 +1,10 @@
 """Follows' tables. None refers to a job's row, so pruning leaves them whole."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint
+from sqlalchemy import Enum, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.db import Base
@@ -21,23 +22,25 @@ class Follow(Base):
     __table_args__ = (UniqueConstraint("key", "folder"),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
-    key: Mapped[str]
+    key: Mapped[str]  # From the URL that was given, which stays when a feed moves.
     url: Mapped[str]
     folder: Mapped[str]  # Empty if it saves nothing.
     type: Mapped[str | None]  # The name of a `FollowEntry`.
-    is_guess: Mapped[bool]  # Until a check has borne the type out, each one guesses anew.
+    is_guess: Mapped[bool]  # Until a check succeeds, each one detects the type again.
     title: Mapped[str | None]
     trusted: Mapped[bool]
     priority: Mapped[int]  # Of the jobs that it adds.
     options: Mapped[dict[str, Any]]
     secrets: Mapped[dict[str, Any]]
     from_now: Mapped[bool]
-    state: Mapped[dict[str, Any]]  # Its lane's own. Replace it: a change within is not noticed.
+    state: Mapped[dict[str, Any]]  # The lane's. Assign a new dict: edits go unnoticed.
 
     every_s: Mapped[float]
     next_check_at: Mapped[datetime | None] = mapped_column(index=True)  # None once it has ended.
     ended: Mapped[str | None]  # Why it is checked no more.
+    paused: Mapped[bool] = mapped_column(default=False)
     rounds: Mapped[int] = mapped_column(default=0)  # The checks that have completed.
+    cleanups_asked: Mapped[int] = mapped_column(default=0, index=True)  # See `retention`.
     failures: Mapped[int] = mapped_column(default=0)  # In a row.
     error_code: Mapped[str | None]
     error_message: Mapped[str | None]
@@ -55,6 +58,15 @@ class Follower(Base):
     name: Mapped[str] = mapped_column(primary_key=True, index=True)
 
 
+class ItemStatus(StrEnum):
+    WAITING = "WAITING"  # It is wanted, but has no job yet or is not out yet.
+    QUEUED = "QUEUED"  # It has a job that is live or has failed.
+    SAVED = "SAVED"
+    DELETED = "DELETED"  # By `keep_last` or `keep_days`.
+    FILTERED = "FILTERED"  # The follow's present options leave it out.
+    SKIPPED = "SKIPPED"  # For good: by `from_now`, or because its job was cancelled.
+
+
 class SeenItem(Base):
     __tablename__ = "follow_items"
     __table_args__ = (Index(None, "follow_id", "round"),)
@@ -63,8 +75,18 @@ class SeenItem(Base):
     key: Mapped[str] = mapped_column(primary_key=True)
     alias: Mapped[str | None]
     title: Mapped[str | None]
-    round: Mapped[int]  # Of the check that first saw it.
-    tries: Mapped[int]  # 0 if it was skipped.
+    marks: Mapped[dict[str, Any] | None]  # A feed's item is known by these; see `identity`.
+    status: Mapped[ItemStatus] = mapped_column(Enum(ItemStatus, native_enum=False, length=10))
+    # Its job filtered it, by a length or a date that the listing does not give.
+    is_rejected: Mapped[bool] = mapped_column(default=False)
+    round: Mapped[int]  # Of the check that first queued it, or else first saw it.
+    tries: Mapped[int] = mapped_column(default=0)
+    retry_at: Mapped[datetime | None]  # If it fails, it is not tried again before then.
+    number: Mapped[int | None]  # Its `{episode}`.
+    published: Mapped[datetime | None]
+    ordered_at: Mapped[datetime]  # The listing's date for it, or else when it came out.
+    # The dedupe keys, by id, of the jobs that saved it. The record of saved files names both.
+    jobs: Mapped[dict[str, Any]] = mapped_column(default=dict)
 
 
 class Debt(Base):

@@ -1,12 +1,15 @@
 """What the client does with follows."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.core.errors import InputError
+from app.core.urls import without_query
 from app.follows import records, schedule
 from app.follows.models import Follow
 from app.follows.views import FollowRef, FollowView, describe
@@ -24,6 +27,42 @@ def follow(store: JobStore, fields: Mapping[str, Any]) -> FollowView:
     request = load("app.follows.request:FollowRequest").of(**fields)
     plan = request.plan(store.registry, store.settings)
     return commit(store, lambda batch: describe(batch.session, [records.add(batch, plan)])[0])
+
+
+def import_opml(store: JobStore, text: str, fields: Mapping[str, Any]) -> list[FollowView]:
+    """Follow all of the document's feeds with the same options, or none if one is refused."""
+    model, plans = load("app.follows.request:FollowRequest"), []
+    for url, title in load("app.follows.opml:read_opml")(text):
+        request = model.of(**{"type": "feed", **fields, "url": url})
+        try:
+            plans.append(replace(request.plan(store.registry, store.settings), title=title))
+        except InputError as error:
+            raise InputError(
+                f"The feed {title or without_query(url)[:200]!r} cannot be followed. {error}"
+            ) from None
+    return commit(
+        store,
+        lambda batch: describe(
+            batch.session, list(dict.fromkeys(records.add(batch, p) for p in plans))
+        ),
+    )
+
+
+def export_opml(store: JobStore) -> str:
+    """A follow that has not been checked yet may be a feed, so it is included."""
+    feeds = select(Follow).where((Follow.type == "feed") | Follow.type.is_(None))
+    with store.db.read() as session:
+        follows = session.scalars(feeds.order_by(Follow.created_at, Follow.url))
+        titles = {follow.url: records.name_of(follow) for follow in follows}
+    return str(load("app.follows.opml:write_opml")(titles))
+
+
+def set_paused(store: JobStore, reference: FollowRef, paused: bool) -> FollowView:
+    def change(batch: Batch) -> FollowView:
+        records.set_paused(batch, found := _find(batch.session, reference), paused)
+        return describe(batch.session, [found])[0]
+
+    return commit(store, change)
 
 
 def follows(store: JobStore, reference: FollowRef | None, limit: int | None) -> list[FollowView]:

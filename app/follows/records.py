@@ -1,62 +1,74 @@
 """Adds, finds and removes follows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from app.core.errors import InputError, NotFoundError
-from app.follows.models import OPERATOR, Follow, Follower
+from app.follows.filters import Filters
+from app.follows.models import OPERATOR, Follow, Follower, ItemStatus, SeenItem
 from app.follows.source import source_of
 from app.jobs import transitions
 from app.jobs.batch import Batch, dedupe_key, new_id
 from app.jobs.models import Job
+from app.net.http.access import Access
 
 _MIN_PREFIX = 4
 _CHECK_KEY = "check:"
+# Giving one of these options drops the other.
+_RIVALS = {"overwrite": "keep_both", "keep_both": "overwrite", "name": "layout", "layout": "name"}
 
 IS_CHECK = Job.dedupe_key.startswith(_CHECK_KEY)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A request that has been found in order."""
+    """A validated request. What is None, or missing from `options`, was not given."""
 
     url: str
     type: str | None
     folder: str = ""
     trusted: bool = False
     every_s: float | None = None
-    from_now: bool = False
-    priority: int = 0
-    options: dict[str, Any] = field(default_factory=dict)
+    from_now: bool | None = None
+    priority: int | None = None
+    options: dict[str, Any] = field(default_factory=dict)  # None drops one.
     secrets: dict[str, Any] = field(default_factory=dict, repr=False)
+    title: str | None = None
+    resets: bool = False  # Whether a repeat drops what it does not give.
 
 
 def add(batch: Batch, plan: Plan, follower: str = OPERATOR) -> Follow:
-    """A repeat changes the follow's options, and keeps what it has seen."""
+    """A repeat changes the options that it gives, and keeps the rest and what was seen."""
     session, source = batch.session, source_of(batch.store.registry, plan.type)
-    key = dedupe_key("follow", plan.url, source.is_shared or plan.trusted)
-    same = select(Follow).filter_by(key=key, folder=plan.folder)
+    key = _key(plan.url, source.is_shared or plan.trusted)
+    has_moved_here = (Follow.url == plan.url) & (Follow.trusted == plan.trusted)
+    same = select(Follow).filter_by(folder=plan.folder).where((Follow.key == key) | has_moved_here)
+    same = same.order_by(Follow.key != key).limit(1)
     if (follow := session.scalar(same.with_for_update(key_share=True))) is None:
         follow = Follow(
             id=new_id(),
             key=key,
             url=plan.url,
             folder=plan.folder,
+            title=plan.title,
             is_guess=True,
             state={},
             every_s=source.every_s,
             next_check_at=batch.now,
             created_at=batch.now,
         )
-        _apply(batch, plan, follow)
+        _apply(batch, replace(plan, resets=True), follow)
         session.add(follow)
         session.flush()
     elif follower == OPERATOR:
+        before = follow.options
         _apply(batch, plan, follow)
+        if follow.options != before:
+            reconsider(session, follow)
     session.merge(Follower(follow_id=follow.id, name=follower))
     session.flush()
     return follow
@@ -70,8 +82,46 @@ def _apply(batch: Batch, plan: Plan, follow: Follow) -> None:
     if follow.next_check_at and (follow.failures or plan.every_s not in (None, follow.every_s)):
         follow.next_check_at = batch.now
     follow.every_s = plan.every_s or follow.every_s
-    follow.from_now, follow.priority = plan.from_now, plan.priority
-    follow.trusted, follow.options, follow.secrets = plan.trusted, plan.options, plan.secrets
+    if plan.resets:
+        follow.from_now, follow.priority, follow.options, follow.secrets = False, 0, {}, {}
+    follow.from_now = follow.from_now if plan.from_now is None else plan.from_now
+    follow.priority = follow.priority if plan.priority is None else plan.priority
+    options = _merged(follow.options, plan.options)
+    Filters.model_validate(options)  # The old and the new may contradict each other.
+    follow.trusted, follow.options = plan.trusted, options
+    access = Access.from_secrets(plan.secrets, plan.url)
+    if "access" in follow.secrets:
+        access = Access.from_secrets(follow.secrets, follow.url).updated_by(access)
+    hidden = _merged(follow.secrets.get("options", {}), plan.secrets.get("options", {}))
+    follow.secrets = {"access": access.stored(), "options": hidden}
+
+
+def _merged(kept: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    displaced = {_RIVALS.get(name) for name, value in given.items() if value}
+    options = {name: value for name, value in kept.items() if name not in displaced} | given
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _key(url: str, trusted: bool) -> str:
+    return dedupe_key("follow", url, trusted)
+
+
+def reconsider(session: Session, follow: Follow, *conditions: ColumnElement[bool]) -> None:
+    """Have the next check judge again the items that were filtered out."""
+    filtered = update(SeenItem).filter_by(follow_id=follow.id, status=ItemStatus.FILTERED)
+    session.execute(
+        filtered.where(*conditions).values(status=ItemStatus.WAITING, is_rejected=False)
+    )
+
+
+def set_paused(batch: Batch, follow: Follow, paused: bool) -> None:
+    """Pausing cancels its check. The jobs that it has added go on."""
+    check = batch.find(check_key(follow.id))  # Locked first, as by a check that is completing.
+    lock(batch.session, follow.id)
+    follow.paused = paused
+    if paused and check and check.status.is_live:
+        transitions.cancel(batch.store, batch.session, check.id)
+        follow.next_check_at = follow.next_check_at and batch.now
 
 
 def remove(batch: Batch, follow: Follow, follower: str | None = None) -> bool:
@@ -102,7 +152,8 @@ def unfollow(batch: Batch, follow: Follow) -> bool:
 
 def find(session: Session, reference: str) -> Follow:
     """By its id, the start of that, or its URL, as long as this fits only one follow."""
-    fits = Follow.url == reference
+    was_at = Follow.key.in_([_key(reference, trusted) for trusted in (True, False)])
+    fits = (Follow.url == reference) | was_at
     if len(reference) >= _MIN_PREFIX:
         fits |= Follow.id.startswith(reference, autoescape=True)
     found = session.scalars(select(Follow).where(fits).limit(2)).all()

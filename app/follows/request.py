@@ -1,5 +1,6 @@
 """What can be asked of a follow."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Self
@@ -10,23 +11,23 @@ from pydantic.fields import FieldInfo
 from app.core.errors import InputError
 from app.core.file_names import storable
 from app.core.settings import Settings
-from app.core.units import format_duration, parse_duration
+from app.core.units import format_duration
 from app.core.urls import parse_http_url
+from app.follows.filters import as_seconds
 from app.follows.records import Plan
 from app.follows.source import source_of
 from app.jobs.lane import Registry, load
-from app.jobs.request import OPERATOR_ONLY, Request, SavingRequest, Step, Url
+from app.jobs.request import OPERATOR_ONLY, Request, SavingRequest, Step, Url, Whole
 
+_OWN_OPTIONS = {"release", "keep_last", "keep_days"}
+_FILE_URL = re.compile(r"//[^?#]*/[^/?#]*\.\w{2,5}($|[?#])")
 _LONGEST = timedelta(days=366)
 # They describe one version of one file, or the follow sets them itself.
 _NOT_FOR_FOLLOWS = {"urls", "url_options", "sha256", "checksum", "checksums", "mirrors", "refresh"}
 
 
 def _seconds(value: object) -> object:
-    if isinstance(value, str):
-        value = parse_duration(value)
-    if isinstance(value, timedelta):
-        value = value.total_seconds()
+    value = as_seconds(value)
     if isinstance(value, int | float) and not 1 <= value <= _LONGEST.total_seconds():
         raise ValueError("it must be from a second to a year")
     return value
@@ -35,6 +36,7 @@ def _seconds(value: object) -> object:
 Interval = Annotated[
     float | None, BeforeValidator(_seconds, json_schema_input_type=float | str | None)
 ]
+Count = Annotated[int, Field(ge=1, le=100_000), Whole]
 
 
 class FollowRequest(SavingRequest):
@@ -47,6 +49,13 @@ class FollowRequest(SavingRequest):
     release: str | None = Field(
         None, max_length=200, description="The only release that a manifest may name."
     )
+    keep_last: Count | None = Field(
+        None, description="Keep the newest so many items, and delete older ones."
+    )
+    keep_days: Count | None = Field(
+        None, description="Keep the items of so many days, and delete older ones."
+    )
+    reset: bool = Field(False, description="On a repeat, drop the options that are not given.")
     options: dict[str, Any] = Field(
         {}, description="Those of the lanes' requests, such as max_height.", repr=False
     )
@@ -64,11 +73,20 @@ class FollowRequest(SavingRequest):
 
     def plan(self, registry: Registry, settings: Settings) -> Plan:
         url, credentials = parse_http_url(self.url)
+        wants_a_file = self.folder or (self.trusted and self.output_dir) or _FILE_URL.search(url)
         name, url = self._type_and_address(registry, settings, url)
         source = source_of(registry, name)
         if self.every is not None and self.every < source.least_every_s:
             least = format_duration(source.least_every_s)
             raise InputError(f"A {name} is not checked more often than every {least}")
+        if source.is_shared and wants_a_file:
+            raise InputError(
+                f"A followed {name} is only announced, and no file is saved. "
+                "Follow its page with no folder, or download the file with `get`"
+            )
+        if name and not source.has_episodes and (self.keep_last or self.keep_days):
+            raise InputError(f"A {name} has no older items to delete: only a feed or playlist has")
+        given = self.model_fields_set
         options, hidden = self._checked_options(registry, name, url)
         access = self.access().for_url(url, credentials).with_cookies_for(url)
         if self.cookies and self.cookies.is_file() and not self.cookies_text:
@@ -79,9 +97,10 @@ class FollowRequest(SavingRequest):
             folder="" if source.is_shared else str(self.target()),
             trusted=self.trusted,
             every_s=self.every,
-            from_now=self.from_now,
-            priority=self.priority,
-            options=options | ({"release": self.release} if self.release else {}),
+            from_now=self.from_now if "from_now" in given else None,
+            priority=self.priority if "priority" in given else None,
+            options=options | self.model_dump(include=given & _OWN_OPTIONS),
+            resets=self.reset,
             secrets={"access": access.stored(), "options": hidden},
         )
 
@@ -118,12 +137,14 @@ class FollowRequest(SavingRequest):
                         error = refusal
                         continue
                     stored = request.model_dump(mode="json", include={name}, exclude_defaults=True)
-                    (shown if field.repr else hidden).update(stored)
+                    (shown if field.repr else hidden)[name] = stored.get(name)
                     break
             else:
                 raise error
         if shown.get("overwrite") and shown.get("keep_both"):
             raise InputError("Choose between overwriting and keeping both")
+        if shown.get("name") and shown.get("layout"):
+            raise InputError("Choose between a name and a layout")
         return shown, hidden
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, bindparam, delete, select, update
 from app.core.db import UtcDateTime
 from app.follows import records
 from app.follows.lane import CHECK
-from app.follows.models import Follow
+from app.follows.models import Follow, ItemStatus, SeenItem
 from app.follows.source import source_of
 from app.jobs.batch import Batch, NewJob, commit, new_id
 from app.jobs.models import Job, Status
@@ -24,7 +24,7 @@ _QUIET_CHECKS_STAY = timedelta(hours=1)
 
 _DUE = (
     select(Follow.id)
-    .where(Follow.next_check_at <= bindparam("now", type_=UtcDateTime))
+    .where(Follow.next_check_at <= bindparam("now", type_=UtcDateTime), ~Follow.paused)
     .order_by(Follow.next_check_at)
     .limit(_MOST_IN_A_PASS)
 )
@@ -55,7 +55,7 @@ def _queue(batch: Batch, follow_id: str, only_due: bool) -> Job | None:
     session, registry = batch.session, batch.store.registry
     last = batch.find(records.check_key(follow_id))
     follow = session.get(Follow, follow_id)
-    if follow is None or follow.next_check_at is None:
+    if follow is None or follow.next_check_at is None or follow.paused:
         return None
     source = source_of(registry, None if follow.is_guess else follow.type)
     priority = source.priority if only_due else source.priority_by_hand
@@ -69,6 +69,9 @@ def _queue(batch: Batch, follow_id: str, only_due: bool) -> Job | None:
     then = next_time(batch.now, follow.every_s, follow.failures)
     if not _advance(batch, follow, then, is_due if only_due else Follow.ended.is_(None)):
         return None  # Another reconciler was first.
+    if not only_due:  # Whoever asks for a check wants the failed items tried now.
+        delayed = update(SeenItem).filter_by(follow_id=follow.id, status=ItemStatus.QUEUED)
+        session.execute(delayed.values(retry_at=None))
     if last and is_live:
         if not only_due:
             batch.set_priority(last, max(priority, last.priority))
@@ -78,6 +81,7 @@ def _queue(batch: Batch, follow_id: str, only_due: bool) -> Job | None:
     kind = registry.follows[follow.type].kind if follow.type and not follow.is_guess else CHECK
     check = add_check(batch, follow, kind, priority)
     check.trace_id = new_id()  # Each check and what it finds is a submission of its own.
+    session.connection().execute(update(Job).filter_by(id=check.id).values(trace_id=check.trace_id))
     _forget_quiet_checks(batch, follow)  # Only now, or SQLite would give it a deleted one's `seq`.
     return check
 
@@ -94,7 +98,7 @@ def _advance(batch: Batch, follow: Follow, to: datetime, condition: ColumnElemen
 
 
 def _forget_quiet_checks(batch: Batch, follow: Follow) -> None:
-    """Or thousands a day would bury the jobs that did something."""
+    """Delete old checks that found nothing, which would bury the other jobs in a list."""
     quiet = delete(Job).where(
         Job.dedupe_key == records.check_key(follow.id),
         Job.status == Status.COMPLETED,

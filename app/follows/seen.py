@@ -1,95 +1,85 @@
-"""What a follow has seen, and which of it is still owed."""
+"""What a follow has seen, and which of its items still need a job."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from sqlalchemy import bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
+from app.core.db import Database
 from app.core.errors import ConflictError
 from app.follows import records
-from app.follows.models import Debt, Follow, SeenItem
-from app.follows.source import Item, source_of
+from app.follows.identity import stored
+from app.follows.models import Debt, Follow, ItemStatus, SeenItem
+from app.follows.source import source_of
 from app.jobs.batch import Batch
 from app.jobs.kind import kind_of
 from app.jobs.lane import Registry
 from app.jobs.models import LIVE, Child, Job, Status
 from app.jobs.views.queries import load_jobs
 
-MOST_TRIES = 3
+PROMPT_TRIES = 3  # So many checks in a row try an item, before the delay starts to double.
 
-_TITLE_LENGTH = 300
+_LONGEST_DELAY_S = 7 * 86_400
 _OWED = select(Debt.job_id).where(Debt.job_id.in_(bindparam("jobs", expanding=True)))
 
 HAS_LIVE_JOB = exists().where(Job.id == Debt.job_id, Job.status.in_(LIVE))
 
 
-def stored(name: str) -> str:
-    """Hashed, since an index limits length and a URL may hold a token."""
-    return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:32]
-
-
-@dataclass(frozen=True)
 class Seen:
-    """As it was when a check began. All keys are `stored` ones."""
+    """A follow's items as they were when a check began. The sets hold keys."""
 
-    keys: dict[str, str]  # By key and by alias.
-    unfinished: set[str]  # Seen only by a check that was then interrupted.
-    owed: set[str]  # Failed, with tries left.
-    busy: set[str]
+    def __init__(self, db: Database, follow: Follow) -> None:
+        self._db, self._follow = db, follow
+        debts = select(Debt.key, HAS_LIVE_JOB, SeenItem.retry_at).join_from(Debt, SeenItem)
+        waiting = select(SeenItem.key).filter_by(follow_id=follow.id, status=ItemStatus.WAITING)
+        with db.read() as session:
+            rows = session.execute(debts.where(Debt.follow_id == follow.id)).all()
+            self.waiting = set(session.scalars(waiting))
+        now = db.now()
+        self.busy = {key for key, is_live, _ in rows if is_live}
+        self.failed = {key for key, _, at in rows if not at or at <= now} - self.busy  # And due.
+        self.delayed = {key for key, _, _ in rows} - self.busy - self.failed
+        self.owed = self.failed | self.waiting  # The listing must be read as far as these.
 
-    def key_of(self, item: Item) -> str | None:
-        names = (stored(name) for name in (item.key, item.alias) if name)
-        return next((self.keys[name] for name in names if name in self.keys), None)
-
-
-def load_seen(session: Session, follow: Follow) -> Seen:
-    columns = select(SeenItem.key, SeenItem.alias, SeenItem.round, SeenItem.tries)
-    rows = session.execute(columns.filter_by(follow_id=follow.id)).all()
-    debts = session.execute(select(Debt.key, HAS_LIVE_JOB).filter_by(follow_id=follow.id)).all()
-    busy = {key for key, is_live in debts if is_live}
-    failed = {key for key, _ in debts} - busy
-    return Seen(
-        {name: row.key for row in rows for name in (row.alias, row.key) if name},
-        {row.key for row in rows if row.round > follow.rounds},
-        {row.key for row in rows if row.key in failed and row.tries < MOST_TRIES},
-        busy,
-    )
+    @cached_property
+    def rows(self) -> list[SeenItem]:
+        """Detached, and loaded only if the listing has changed."""
+        with self._db.read() as session:
+            return list(session.scalars(select(SeenItem).filter_by(follow_id=self._follow.id)))
 
 
-def record(session: Session, follow: Follow, item: Item, key: str, jobs: list[Job] | None) -> None:
-    """In the transaction that adds its jobs. With None for those, it is skipped."""
-    row = session.get(SeenItem, (follow.id, key))
-    if row is None:
-        if item.is_version:
-            session.execute(delete(SeenItem).filter_by(follow_id=follow.id))
-        row = SeenItem(follow_id=follow.id, key=key, round=follow.rounds + 1, tries=0)
-        row.alias = item.alias and stored(item.alias)
-        row.title = item.title and item.title[:_TITLE_LENGTH]
-        session.add(row)
-    else:
-        session.execute(delete(Debt).filter_by(follow_id=follow.id, key=key))
-    if jobs is not None:
-        row.tries += 1
-        session.flush()
-        _owe(session, follow.id, key, (j.id for j in jobs if j.status is not Status.COMPLETED))
+def store(session: Session, rows: Sequence[SeenItem]) -> None:
+    """Write the columns that have changed. An item that is now filtered out is no longer owed."""
+    session.add_all(rows)
+    dropped = [row for row in rows if row.status is ItemStatus.FILTERED and row.tries]
+    for row in dropped:
+        session.execute(delete(Debt).filter_by(follow_id=row.follow_id, key=row.key))
+        row.tries, row.retry_at = 0, None
 
 
-def pass_over(session: Session, follow: Follow, names: Iterable[str]) -> None:
-    """Items that one of the follow's jobs has found by itself."""
-    known = set(session.scalars(select(SeenItem.key).filter_by(follow_id=follow.id)))
-    keys = set(map(stored, names)) - known
-    session.add_all(SeenItem(follow_id=follow.id, key=key, round=0, tries=0) for key in keys)
+def record(batch: Batch, follow: Follow, key: str, jobs: Sequence[Job]) -> None:
+    """In the transaction that adds the item's jobs."""
+    session = batch.session
+    row = session.get_one(SeenItem, (follow.id, key))
+    row.round = row.round if row.tries else follow.rounds + 1
+    _count_try(row, follow, batch.now)
+    session.execute(delete(Debt).filter_by(follow_id=follow.id, key=key))
+    _owe(session, row, jobs)
 
 
-def retry(batch: Batch, follow: Follow, key: str) -> list[Job]:
-    """An item that its source no longer lists, by those of its jobs that are still on record."""
+def retry_unlisted(batch: Batch, follow: Follow, key: str) -> list[Job]:
+    """An item that its source no longer lists gets a few tries, if its jobs are still on record."""
     session = batch.session
     if (row := session.get(SeenItem, (follow.id, key))) is None:
         return []  # A newer version has taken its place.
-    row.tries += 1
+    if row.status is ItemStatus.WAITING or row.tries >= PROMPT_TRIES:
+        row.status = ItemStatus.FILTERED  # So it is judged again if it returns.
+        store(session, [row])
+        return []
+    _count_try(row, follow, batch.now)
     owed = select(Debt.job_id).filter_by(follow_id=follow.id, key=key)
     jobs = load_jobs(session, session.scalars(owed).all())
     for job in jobs:
@@ -97,6 +87,15 @@ def retry(batch: Batch, follow: Follow, key: str) -> list[Job]:
             with suppress(ConflictError):  # Another job is doing its work.
                 kind_of(batch.store, job.kind).retry(batch, job)
     return jobs
+
+
+def pass_over(session: Session, follow: Follow, names: Iterable[str], now: datetime) -> None:
+    """Record items that one of the follow's jobs has found by itself."""
+    known = set(session.scalars(select(SeenItem.key).filter_by(follow_id=follow.id)))
+    session.add_all(
+        SeenItem(follow_id=follow.id, key=key, round=0, status=ItemStatus.SKIPPED, ordered_at=now)
+        for key in set(map(stored, names)) - known
+    )
 
 
 def settle_debts(registry: Registry, session: Session, jobs: Sequence[Job]) -> None:
@@ -108,18 +107,43 @@ def settle_debts(registry: Registry, session: Session, jobs: Sequence[Job]) -> N
 
 def _settle(registry: Registry, session: Session, job: Job) -> None:
     debts = session.execute(select(Debt.follow_id, Debt.key).filter_by(job_id=job.id)).all()
-    children = select(Job.id).join(Child, Child.child_id == Job.id)
-    children = children.where(Child.parent_id == job.id, Job.status != Status.COMPLETED)
+    children = select(Job).join(Child, Child.child_id == Job.id).where(Child.parent_id == job.id)
     for follow_id, key in debts:
-        follow = records.lock(session, follow_id)
-        if follow and job.status is Status.COMPLETED:
-            _owe(session, follow_id, key, session.scalars(children).all())
-            source_of(registry, follow.type).on_saved(session, follow, job)
-    session.execute(delete(Debt).filter_by(job_id=job.id))
+        if (follow := records.lock(session, follow_id)) is None:
+            continue
+        session.execute(delete(Debt).filter_by(follow_id=follow_id, key=key, job_id=job.id))
+        row = session.get_one(SeenItem, (follow_id, key), populate_existing=True)
+        if job.status is not Status.COMPLETED:
+            _owe(session, row, [])
+        elif job.result.get("is_not_out"):
+            row.status, row.tries, row.retry_at = ItemStatus.WAITING, 1, None
+        elif job.result.get("left_out"):
+            row.status, row.is_rejected, row.tries = ItemStatus.FILTERED, True, 0
+            if "keep_last" in follow.options:  # An older item may now be among the last.
+                records.reconsider(session, follow, SeenItem.is_rejected.is_(False))
+        else:
+            _owe(session, row, [job, *session.scalars(children)])
+            source = source_of(registry, follow.type)
+            source.on_saved(session, follow, job)
+            source.ask_for_cleanup(follow)
 
 
-def _owe(session: Session, follow_id: str, key: str, job_ids: Iterable[str]) -> None:
-    known = session.scalars(select(Debt.job_id).filter_by(follow_id=follow_id, key=key))
-    session.add_all(
-        Debt(follow_id=follow_id, key=key, job_id=job_id) for job_id in set(job_ids) - set(known)
-    )
+def _owe(session: Session, row: SeenItem, jobs: Sequence[Job]) -> None:
+    """Note the item's completed jobs, and wait for the others."""
+    item = {"follow_id": row.follow_id, "key": row.key}
+    known = set(session.scalars(select(Debt.job_id).filter_by(**item)))
+    completed = [job for job in jobs if job.status is Status.COMPLETED]
+    unfinished = {job.id for job in jobs} - {job.id for job in completed}
+    session.add_all(Debt(**item, job_id=job_id) for job_id in unfinished - known)
+    row.jobs = row.jobs | {job.id: job.dedupe_key for job in completed}
+    if day := next(filter(None, (job.result.get("date") for job in completed)), None):
+        row.published = row.published or datetime.fromisoformat(day).replace(tzinfo=UTC)
+    ended = ItemStatus.SAVED if row.jobs else ItemStatus.SKIPPED
+    row.status = ItemStatus.QUEUED if known or unfinished else ended
+
+
+def _count_try(row: SeenItem, follow: Follow, now: datetime) -> None:
+    row.tries += 1
+    if row.tries >= PROMPT_TRIES:
+        delay_s = follow.every_s * 2 ** min(row.tries - PROMPT_TRIES + 1, 20)
+        row.retry_at = now + timedelta(seconds=min(delay_s, _LONGEST_DELAY_S))

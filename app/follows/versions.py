@@ -13,6 +13,7 @@ Validators = Mapping[str, Any]
 
 # A document can change again within the second that its date names.
 _SETTLED_S = 2
+_GZIP = {"Accept-Encoding": "gzip"}
 
 
 class Document(NamedTuple):
@@ -20,6 +21,7 @@ class Document(NamedTuple):
     url: str  # After redirects.
     content_type: str  # With its charset.
     validators: Validators
+    moved_to: str | None = None  # By a permanent redirect.
 
 
 def validators_of(response: Response) -> Validators:
@@ -38,16 +40,25 @@ def conditions(known: Validators) -> dict[str, str]:
     return {header: known[name] for name, header in names.items() if name in known}
 
 
-def read_if_changed(check: Check, limit: int) -> Document | None:
+def read_if_changed(check: Check, limit: int, *, or_moved: bool = False) -> Document | None:
     """A failed item is found by reading the document again, whether it has changed or not."""
     known = {} if check.seen.owed else check.follow.state.get("validators", {})
-    headers = conditions(known) | {"Accept-Encoding": "gzip"}
-    with check.http() as http, http.open(check.follow.url, headers) as response:
-        if known and response.status == 304:
-            return None
-        response.raise_for_status()
-        body, content_type = response.read_all(limit), response.headers.get("Content-Type", "")
-    return Document(body, response.url, content_type, validators_of(response))
+    with check.http() as http, http.open(check.follow.url, conditions(known) | _GZIP) as response:
+        if not (known and response.status == 304):
+            return _document(response, limit)
+    return read_document(check, None, limit) if or_moved and response.moved_to else None
+
+
+def read_document(check: Check, url: str | None, limit: int) -> Document:
+    """The follow's own, or one at a `url` that it names."""
+    with check.http(url) as http, http.open(url or check.follow.url, _GZIP) as response:
+        return _document(response, limit)
+
+
+def _document(response: Response, limit: int) -> Document:
+    response.raise_for_status()
+    body, content_type = response.read_all(limit), response.headers.get("Content-Type", "")
+    return Document(body, response.url, content_type, validators_of(response), response.moved_to)
 
 
 def version(

@@ -27,6 +27,7 @@ class FollowView(View):
     priority: int
     every_s: float
     from_now: bool
+    paused: bool
     followers: int
     check_job_id: str | None  # Set while a check waits or runs.
     last_check_at: datetime | None

@@ -84,6 +84,8 @@ class Lane:
     matcher: str | None = None  # `(url, Settings) -> Match`
     config: tuple[ConfigKey, ...] = ()
     follows: tuple[FollowEntry, ...] = ()
+    # `(JobStore, Job) -> None`. Called after any lane's job has completed, and more than once.
+    after_job: str | None = None
 
 
 @dataclass

@@ -1,14 +1,15 @@
 """The options that a request hands on to its jobs, and a playlist to its entries."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from app.core.errors import PermanentError
+from app.core.templates import check_template
+from app.follows.filters import Filters
 from app.jobs.request import Whole
 from app.media.streams.languages import same_language
-from app.media.templates import check_template
 from app.results.policy import ConflictOptions
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ Languages = Annotated[
 Template = Annotated[str, Field(max_length=500), AfterValidator(check_template)]
 
 
-class Choices(ConflictOptions):
+class Choices(Filters, ConflictOptions):
     """Stored as JSON, so each needs a default."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -56,6 +57,9 @@ class Choices(ConflictOptions):
     )
     subtitles: Languages = Field([], description="Languages, such as en,de; or all.")
     name: Template | None = Field(None, description="A template, such as {account}/{date} {title}.")
+    layout: Literal["tv"] | None = Field(
+        None, description="Name and describe videos as Jellyfin and Kodi expect."
+    )
     limit: Limit | None = Field(
         None, description=f"Take a playlist's first so many videos; {DEFAULT_LIMIT} by default."
     )

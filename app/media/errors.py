@@ -35,6 +35,8 @@ class Unavailable(PermanentError):
 class MembersOnly(Unavailable):
     """Unlike other login walls, this one does not show that a saved login has expired."""
 
+    needs_membership = True
+
     def __init__(self, detail: str) -> None:
         super().__init__(Reason.LOGIN_REQUIRED)
         self.message = f"The video is for members only, so it needs a member's cookies ({detail})"

@@ -8,7 +8,7 @@ from app.core.errors import JobError, PermanentError, RetryableError
 from app.jobs.running.context import JobContext
 from app.media.choices import Choices
 from app.media.errors import Reason, Unavailable, is_final
-from app.media.fetch.fallbacks import Fetched
+from app.media.fetch.output import Assembled
 from app.media.find.candidates import Post, Subtitles, Video
 from app.media.find.finder import Finder
 from app.media.formats import Format
@@ -23,7 +23,7 @@ _WEB_PAGE = re.compile(rb"\W*(!doctype\s+)?html\b", re.IGNORECASE)
 
 
 def subtitles_of(
-    context: JobContext, finder: Finder, video: Video, fetched: Fetched, choices: Choices
+    context: JobContext, finder: Finder, video: Video, fetched: Assembled, choices: Choices
 ) -> dict[str, Path]:
     """Files by language: the site's own, else those that came inside the stream."""
     found: dict[str, Path] = {}
@@ -77,17 +77,17 @@ def photos_of(context: JobContext, finder: Finder, post: Post, choices: Choices)
 
 
 def thumbnail_of(
-    context: JobContext, finder: Finder, video: Video, fetched: Fetched
+    context: JobContext, finder: Finder, url: str | None, source: Format, video: Path | None
 ) -> bytes | None:
+    """The image at `url`, which is requested as `source` was, or else a frame of the video."""
     thumbnail = load("app.media.mp4.thumbnail")
 
     def image(url: str) -> bytes:
         deadline = Deadline(_IMAGE_WAIT_S * 1000, context.check)
-        read = partial(_read, finder, fetched.source, url, thumbnail.MAX_IMAGE_BYTES)
+        read = partial(_read, finder, source, url, thumbnail.MAX_IMAGE_BYTES)
         return interruptibly(read, deadline.check)
 
-    url = video.thumbnail
-    jpeg: bytes | None = thumbnail.make_thumbnail(url and partial(image, url), fetched.path)
+    jpeg: bytes | None = thumbnail.make_thumbnail(url and partial(image, url), video)
     return jpeg
 
 

@@ -7,16 +7,19 @@ whole reading every week catches what a wrong inference has missed.
 
 import re
 from collections.abc import Iterable
-from contextlib import closing
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from urllib.parse import urlsplit
 
 from app.core.errors import JobError, PermanentError
 from app.follows.check import Check
-from app.follows.source import Findings, Item, Sample
+from app.follows.identity import by_name, find_named
+from app.follows.models import SeenItem
+from app.follows.selection import oldest_kept
+from app.follows.source import Description, Findings, Item, Sample
 from app.jobs.lane import Match, load
 from app.jobs.request import Step
 from app.media.choices import MOST_ENTRIES, Choices
@@ -24,11 +27,13 @@ from app.media.find.candidates import Post
 from app.media.find.entries import Listed, Listing, PlaylistEntry
 from app.media.find.finder import Finder
 from app.media.find.sites import identity
+from app.media.listing import description_of
 from app.media.naming import one_line
 from app.media.request import MediaRequest
-from app.media.submit import Submission, Wanted, submit_media
+from app.media.submit import Wanted, submit_media
 
 _KNOWN_IN_A_ROW = 5  # More than sites let an account pin to its top.
+_HEAD = 10  # So many entries show in which direction a listing runs.
 _WHOLE_EVERY_S = 7 * 86_400
 _ACCOUNT = re.compile(r"/(@[^/]+|(c|channels?|users?|profiles?)/[^/]+|videos|uploads)(/|$)")
 _COLLECTION = re.compile(r"list|album|series|/sets/|showcase|collection|season", re.IGNORECASE)
@@ -51,7 +56,7 @@ def read(check: Check) -> Findings:
     title = reading.read(follow.url)
     for url in follow.state.get("nested", []):
         reading.read_nested(url)
-    state: dict[str, object] = {"orders": reading.orders}
+    state: dict[str, object] = {"orders": reading.orders, "newest_first": reading.directions}
     if reading.is_cut:
         state["whole"] = (0, None)
     elif not reading.has_stopped:
@@ -80,11 +85,12 @@ class _Section:
         dates = self.dates[-_KNOWN_IN_A_ROW:]
         if len(set(dates)) > 1:
             return dates == sorted(dates, reverse=True)
-        parts = urlsplit(url)
-        is_account = _ACCOUNT.search(parts.path) and not _COLLECTION.search(
-            f"{parts.path}?{parts.query}"
-        )
-        return not all(self.known) or bool(is_account)
+        return not all(self.known) or _is_account(url)
+
+
+def _is_account(url: str) -> bool:
+    path, query = urlsplit(url)[2:4]
+    return bool(_ACCOUNT.search(path)) and not _COLLECTION.search(f"{path}?{query}")
 
 
 @dataclass
@@ -99,10 +105,17 @@ class _Reading:
 
     def __post_init__(self) -> None:
         self.orders: dict[str, str] = dict(self.check.follow.state.get("orders", {}))
+        self.directions: dict[str, bool] = dict(self.check.follow.state.get("newest_first", {}))
+        self._is_numbered = "episode" in self.check.options.get("name", "")
         self._owed = set(self.check.seen.owed)
-        self._request = self.check.request(MediaRequest, urls=[self.check.follow.url], limit=None)
-        choices = Choices(**self._request.chosen())
-        self._submission = Submission(self._request.target(), self.check.trusted, choices)
+        self._rows = by_name(self.check.seen.rows)
+        # Where the listing gives no date, the video's own job applies `keep_days`.
+        oldest = oldest_kept(self.check.options, self.check.context.db.now())
+        since = max(self.check.options.get("since", ""), f"{oldest:%Y-%m-%d}" if oldest else "")
+        urls = [self.check.follow.url]
+        self._submission = self.check.request(
+            MediaRequest, urls=urls, limit=None, since=since or None
+        ).submission()
 
     def read(self, url: str) -> str | None:
         """Return its title."""
@@ -137,20 +150,44 @@ class _Reading:
         self.check.context.warn("LISTING_CUT", f"Not all of the playlist could be read. {error}")
 
     def _walk(self, url: str, listing: Listing) -> None:
-        check, section, own = self.check, _Section(0), identity(url)
-        for place, entry in enumerate(islice(listing.entries, self.limit), 1):
-            check.context.note(f"Listing: {len(self.items)} videos so far")
+        own = identity(url)
+        entries = (e for e in islice(listing.entries, MOST_ENTRIES) if identity(e.url) != own)
+        head: list[PlaylistEntry] = []
+        read: list[PlaylistEntry] = []
+        is_newest_first = True
+        try:
+            head.extend(islice(entries, _HEAD))
+            is_newest_first = self._is_newest_first(url, head)
+            self._read_on(url, listing, chain(head, entries), read, is_newest_first)
+        finally:  # What came before a broken page is kept.
+            self._add_items(listing, read or head, is_newest_first)
+
+    def _read_on(
+        self,
+        url: str,
+        listing: Listing,
+        entries: Iterable[PlaylistEntry],
+        read: list[PlaylistEntry],
+        is_newest_first: bool,
+    ) -> None:
+        section = _Section(0)
+        for entry in entries:
+            self.check.context.note(f"Listing: {len(self.items) + len(read)} videos so far")
             if entry.section != section.number:
                 self._learn(url, section)
                 section = _Section(entry.section)
-            item = self._item(url, listing, entry, place)
-            if item.key == own:
-                continue
-            self.items.append(item)
-            self._owed.discard(check.seen.key_of(item) or "")
-            section.known.append(check.is_known(item))
+            read.append(entry)
+            row = self._row_of(entry)
+            self._owed.discard(row.key if row else "")
+            section.known.append(self._is_known(entry))
             section.dates += [entry.date] if entry.date else []
-            if self.may_stop and section.has_reached_the_known and not self._owed:
+            if self._owed:
+                continue
+            counts_all = self._is_numbered and self.check.is_first
+            if is_newest_first and len(read) >= self.limit and not counts_all:
+                break
+            # Leaving applies to the last entry that was loaded, so the head must be used up.
+            if self.may_stop and section.has_reached_the_known and len(read) >= _HEAD:
                 if url not in self.orders and section.seems_newest_first(url):
                     self.orders[url] = _NEWEST_FIRST
                 if self.orders.get(url) == _NEWEST_FIRST:
@@ -162,15 +199,77 @@ class _Reading:
         if self.is_caught_up and section.grew_at_its_end:
             self.orders[url] = _ANY_ORDER
 
-    def _item(self, url: str, listing: Listing, entry: PlaylistEntry, place: int) -> Item:
-        def steps() -> Iterable[Step]:
-            title = one_line(listing.title) or None
-            listed = Listed(title, f"{place:02}", entry.reference, entry.referer, depth=1)
-            wanted = Wanted(entry.url, self.check.access, one_line(entry.title), listed)
-            return [partial(submit_media, submission=self._submission, wanted=[wanted])]
+    def _is_newest_first(self, url: str, head: list[PlaylistEntry]) -> bool:
+        """By its dates, else by where it grew, else by its address."""
+        out = [entry for entry in head if entry.is_out and entry.section == head[0].section]
+        if url not in self.directions and len(out) > 1:
+            # The first few may be pinned.
+            upper, lower = self._date_of(out[len(out) // 3]), self._date_of(out[-1])
+            if upper and lower and upper != lower:
+                self.directions[url] = upper > lower
+            elif self.is_caught_up and self._is_known(out[0]) != self._is_known(out[-1]):
+                self.directions[url] = self._is_known(out[-1])
+        return self.directions.get(url, _is_account(url) or self.limit < MOST_ENTRIES)
 
-        # An address may change, as with a title in it, and an id alone may be any site's.
-        site = (entry.reference or {}).get("ie_key") or urlsplit(entry.url).hostname
-        alias, day = f"{site}:{entry.id}", entry.date and datetime.fromisoformat(entry.date)
-        published = day.replace(tzinfo=UTC) if day else None
-        return Item(identity(entry.url), one_line(entry.title), steps, alias, published)
+    def _date_of(self, entry: PlaylistEntry) -> str | None:
+        """If the listing gives none and an option depends on the order, ask the video's page."""
+        is_needed = self._is_numbered or {"limit", "keep_last"} & self.check.options.keys()
+        if entry.date or not is_needed:
+            return entry.date
+        listed = Listed(reference=entry.reference, referer=entry.referer)
+        finder = Finder(self.check.context, entry.url, Choices(), listed, wants_listing=False)
+        with closing(finder), suppress(PermanentError):
+            found = finder.find()
+            return found.date if isinstance(found, Post) else None
+        return None
+
+    def _row_of(self, entry: PlaylistEntry) -> SeenItem | None:
+        return find_named(self._rows, *_names(entry))
+
+    def _is_known(self, entry: PlaylistEntry) -> bool:
+        return self._row_of(entry) is not None
+
+    def _add_items(
+        self, listing: Listing, entries: list[PlaylistEntry], is_newest_first: bool
+    ) -> None:
+        known = [place for place, entry in enumerate(entries, 1) if self._is_known(entry)]
+        # Earlier checks may have stopped short, at a broken page or at their limit.
+        reached = known[-1] if known and is_newest_first and not self.is_caught_up else self.limit
+        for place, entry in enumerate(entries, 1):
+            rank = place if is_newest_first else len(entries) + 1 - place
+            key, alias = _names(entry)
+            day = datetime.fromisoformat(entry.date).replace(tzinfo=UTC) if entry.date else None
+            title = one_line(entry.title) or None
+            self.items.append(
+                Item(
+                    key,
+                    title,
+                    partial(self._steps, entry, place),
+                    alias,
+                    day,
+                    description=description_of(listing, entry),
+                    length_s=entry.duration_s,
+                    recency=-rank,
+                    is_out=entry.is_out,
+                    is_backlog=rank > reached,
+                    is_beyond_limit=rank > self.limit,
+                )
+            )
+
+    def _steps(self, entry: PlaylistEntry, place: int, description: Description) -> list[Step]:
+        listed = Listed(
+            description.show,
+            f"{place:02}",
+            entry.reference,
+            entry.referer,
+            depth=1,
+            item=asdict(description),
+        )
+        wanted = Wanted(entry.url, self.check.access, description.title, listed)
+        return [partial(submit_media, submission=self._submission, wanted=[wanted])]
+
+
+def _names(entry: PlaylistEntry) -> tuple[str, str]:
+    """An address may change, as with a title in it, and an id alone may be any site's."""
+    site = (entry.reference or {}).get("ie_key") or urlsplit(entry.url).hostname
+    return identity(entry.url), f"{site}:{entry.id}"

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from app.core.settings import Settings
 from app.follows import seen
 from app.follows.models import Follow
-from app.follows.source import Source
+from app.follows.source import EpisodeSource
 from app.jobs.batch import Batch
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Child, Job
@@ -17,6 +17,8 @@ from app.jobs.views.documents import JobView
 from app.media.find.sites import identity
 from app.media.saving import is_in_place
 from app.media.submit import AMENDABLE, amend_media
+
+_MOST_NESTED = 100
 
 
 class MediaKind(Kind):
@@ -30,6 +32,8 @@ class MediaKind(Kind):
         ".flac": "audio/flac",
         ".wav": "audio/wav",
         ".jpg": "image/jpeg",
+        ".png": "image/png",
+        ".webp": "image/webp",
         ".vtt": "text/vtt",
     }
 
@@ -38,7 +42,7 @@ class MediaKind(Kind):
         return settings.stall_limit_s + settings.extraction_timeout_ms / 1000
 
     def results_exist(self, session: Session, job: Job) -> bool:
-        return is_in_place(job.result)
+        return is_in_place(job.result, job.warnings or ())
 
     def amend(self, batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
         amend_media(batch, job, changes)
@@ -46,9 +50,11 @@ class MediaKind(Kind):
     def files(self, session: Session, job: Job) -> list[str]:
         result = job.result
         paths = *result["files"], *result["subtitles"], result["thumbnail"]
-        return [path for path in paths if path]
+        return [*filter(None, paths), *result.get("extras", ())]
 
     def report(self, job: JobView) -> Report:
+        if reason := job.result.get("left_out"):
+            return Report(remarks=[f"{job.name} was left out: {reason}."])
         return Report([*job.result["files"], *job.result["subtitles"]])
 
 
@@ -63,10 +69,7 @@ class ListingKind(Kind):
         return Report(remarks=[f"{job.name} lists {count} {'video' if count == 1 else 'videos'}."])
 
 
-_MOST_NESTED = 100
-
-
-class PlaylistSource(Source):
+class PlaylistSource(EpisodeSource):
     def on_saved(self, session: Session, follow: Follow, job: Job) -> None:
         """An entry that turned out to be a playlist, such as a channel's tab, is followed too."""
         nested = follow.state.get("nested", [])
@@ -75,4 +78,4 @@ class PlaylistSource(Source):
         follow.state = follow.state | {"nested": list(dict.fromkeys([*nested, job.url]))}
         videos = select(Job.url).join(Child, Child.child_id == Job.id)
         urls = session.scalars(videos.where(Child.parent_id == job.id))
-        seen.pass_over(session, follow, [identity(url or "") for url in urls])
+        seen.pass_over(session, follow, [identity(url or "") for url in urls], job.updated_at)

@@ -1,11 +1,13 @@
 """Turns a playlist, a channel or a profile into one job for each video."""
 
+from dataclasses import asdict
 from functools import partial
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from app.core.errors import JobError
+from app.follows.source import Description
 from app.jobs.models import Job
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
@@ -31,7 +33,7 @@ def list_videos(
     entries = _first(context, listing, limit, submission.choices)
     if not entries:
         raise Unavailable(Reason.NO_VIDEO, "the playlist is empty")
-    title = one_line(listing.title) or None
+    title, choices = one_line(listing.title) or None, submission.choices
     access = _inherited(context, entries)
     digits, share = max(len(str(len(entries))), 2), max(limit // len(entries), 1)
     wanted = [
@@ -40,23 +42,40 @@ def list_videos(
             access,
             one_line(entry.title),
             Listed(
-                title, f"{n:0{digits}}", entry.reference, entry.referer, listed.depth + 1, share
+                title,
+                f"{n:0{digits}}",
+                entry.reference,
+                entry.referer,
+                listed.depth + 1,
+                share,
+                asdict(description_of(listing, entry)),
             ),
         )
         for n, entry in enumerate(entries, 1)
+        if not choices.why_not(one_line(entry.title) or None, entry.date, entry.duration_s)
     ]
     result = {
         "title": title,
         "account": one_line(listing.account) or None,
         "source_url": context.job.url,
-        "entries": len(entries),
+        "entries": len(wanted),
     }
 
     def become_listing(session: Session) -> None:
         session.execute(update(Job).filter_by(id=context.job.id).values(kind="listing"))
 
-    children = partial(submit_media, submission=submission.unlimited(), wanted=wanted)
+    children = partial(submit_media, submission=submission.without("limit"), wanted=wanted)
     return Outcome(None, result, title, become_listing, children=children)
+
+
+def description_of(listing: Listing, entry: PlaylistEntry) -> Description:
+    return Description(
+        title=one_line(entry.title) or None,
+        date=entry.date,
+        show=one_line(listing.title) or None,
+        show_summary=one_line(listing.description) or None,
+        show_image=listing.image,
+    )
 
 
 def _first(

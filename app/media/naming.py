@@ -3,21 +3,27 @@
 import hashlib
 import re
 import unicodedata
+from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+from app.core.db import Database
 from app.core.file_names import name_from_url, safe_name, visible_name
+from app.core.templates import fill
 from app.media.choices import Choices
+from app.media.claims import claim
 from app.media.find.candidates import Post, has_video_suffix
 from app.media.find.entries import Listed
-from app.media.find.sites import identity
-from app.media.templates import fill
+from app.media.find.sites import identity, post_at
 
 _TITLE_LENGTH = 80
+_TAB = re.compile(r" - (Videos|Shorts|Live)$")
 
 
 def one_line(text: str | None) -> str:
-    """A site's words, as a database and a terminal can take them."""
+    """A site's text on one line, without characters that a database or a terminal rejects."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text or "").split())[:500]
 
 
@@ -33,28 +39,66 @@ def title_of(post: Post, url: str) -> str:
     return one_line(post.title) or ("video" if post.id else fallback)
 
 
-def stem_of(post: Post, url: str, index: int, choices: Choices, listed: Listed) -> Path:
-    """Relative to the output folder, and with no suffix. `account/Title [id]` by default."""
-    post_id = safe_name(post.id or _made_up_id(url), "id", max_bytes=64)
-    number = f" {index + 1}" if len(post.videos) > 1 else ""
+def with_description(post: Post, url: str, listed: Listed) -> Post:
+    """A feed's words come before the page's. A playlist's only fill in what the page lacks."""
+    item = listed.description
+    told = {
+        "title": item.title,
+        "date": item.date,
+        "description": item.summary,
+        "account": item.author,
+    }
+    if listed.is_from_feed:
+        told |= {"title": item.title or title_of(post, url), "id": post.id or item.key[:8]}
+    changes: dict[str, Any] = {
+        name: value
+        for name, value in told.items()
+        if value and (listed.is_from_feed or not getattr(post, name))
+    }
+    return replace(post, **changes)
+
+
+def id_of(post: Post, url: str) -> str:
+    return safe_name(post.id or _made_up_id(url), "id", max_bytes=64)
+
+
+def show_of(post: Post, url: str, listed: Listed) -> str:
+    """YouTube calls a channel's tab "Name - Videos"."""
+    return _TAB.sub("", listed.playlist or "") or account_of(post, url)
+
+
+def stem_of(
+    db: Database, folder: Path, post: Post, url: str, number: str, choices: Choices, listed: Listed
+) -> Path:
+    """With no suffix. `account/Title [id]` by default. `number` tells a post's files apart."""
     if choices.name:
-        values = {
+        values = {"playlist": listed.playlist, "index": listed.index, "episode": listed.index}
+        values |= listed.description.fields() | {
             "title": title_of(post, url),
-            "id": post_id,
+            "id": id_of(post, url),
             "account": account_of(post, url),
             "date": post.date,
             "site": _site_of(post, url),
-            "playlist": listed.playlist,
-            "index": listed.index,
         }
-        return Path(f"{fill(choices.name, values)}{number}")
+        return folder / f"{fill(choices.name, values)}{number}"
     title = re.sub(r"[\s/\\:*?\"<>|]+", " ", title_of(post, url))[:_TITLE_LENGTH]
-    name = f"{visible_name(title.strip(' .-'), 'video', max_bytes=140)} [{post_id}]{number}"
+    name = (
+        f"{visible_name(title.strip(' .-'), 'video', max_bytes=140)} [{id_of(post, url)}]{number}"
+    )
     if choices.max_height:
         name += f" max{choices.max_height}p"
     if choices.audio_language:
         name += f" {choices.audio_language[:12]}"
-    return Path(_slug(account_of(post, url)), name)
+    return folder / _account_folder(db, folder, post, url) / name
+
+
+def _account_folder(db: Database, folder: Path, post: Post, url: str) -> str:
+    """Accounts whose names come to one slug, or that are on two sites, get numbered folders."""
+    account, known = account_of(post, url), post_at(post.url or url)
+    site = known[0].name if known else _site_of(post, url).split(".")[-2:]
+    slug = _slug(account)
+    names = chain([slug], (f"{slug} ({number})" for number in count(2)))
+    return claim(db, ("account", folder), (site, account.casefold()), names)
 
 
 def _site_of(post: Post, url: str) -> str:

@@ -1,51 +1,92 @@
-"""Gives fetched videos, their subtitles and their thumbnail a place in the output folder."""
+"""Publishes a post's videos and photos, with their subtitles, thumbnails and NFO files."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from app.core.errors import PermanentError
+from sqlalchemy.orm import Session
+
+from app.core.errors import PermanentError, Snooze
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
 from app.jobs.saving import Saving, confirm
 from app.media.choices import Choices
 from app.results import record
-from app.results.record import Source
+from app.results.policy import OnConflict
+from app.results.record import Source, source_key
 
 
 class PostSaving(Saving):
     def __init__(self, context: JobContext, source: Source, choices: Choices) -> None:
         # A post is fetched again only when something of it is missing or was incomplete.
         super().__init__(context, source, choices.on_conflict, is_update=True)
+        self._context = context
         self.files: list[Path] = []
-        self.sizes: list[int] = []
-        self.subtitles: list[Path] = []
-        self.thumbnail: Path | None = None
+        self._sizes: list[int] = []
+        self._subtitles: list[Path] = []
+        self._extras: list[Path] = []
+        self._shared: dict[Path, Saving] = {}
 
-    def plan_video(self, video: Path, subtitles: Mapping[str, Path], stem: Path) -> None:
-        with video.open("rb") as file:
-            os.fsync(file.fileno())
-        place = self.add_file(video, Path(f"{stem}{video.suffix}"))
+    def add_media(self, file: Path, subtitles: Mapping[str, Path], stem: Path) -> Path:
+        """Return where the video or photo will be."""
+        with file.open("rb") as opened:
+            os.fsync(opened.fileno())
+        place = self.add_file(file, Path(f"{stem}{file.suffix}"))
         self.files.append(place)
-        self.sizes.append(video.stat().st_size)
+        self._sizes.append(file.stat().st_size)
         for language, text in subtitles.items():
             beside = place.with_suffix(f".{language}{text.suffix}")
-            self.subtitles.append(self.add_file(text, beside))
+            self._subtitles.append(self.add_file(text, beside))
+        return place
 
-    def plan_thumbnail(self, image: bytes) -> None:
-        """A thumbnail is never worth a failure: if its name is taken, that file stays."""
-        draft, place = self.staging() / "thumbnail.jpg", self.files[0].with_suffix(".jpg")
+    def add_extra(self, content: bytes | None, place: Path) -> None:
+        """A thumbnail or NFO file is not worth a failure: if its name is taken, that file stays."""
         with suppress(OSError, PermanentError):
-            draft.write_bytes(image)
-            self.thumbnail = self.add_file(draft, place)
+            if content:
+                self._extras.append(self.add_file(self._staged(content), place))
+
+    def add_shared(self, make: Callable[[], bytes | None], place: Path) -> None:
+        """A show's file, if it is missing. It has its own record, so it outlasts any episode."""
+        if place in self._shared or os.path.lexists(place) or not (content := make()):
+            return
+        folder, show = self.source.folder, place.parent.name
+        source = Source(source_key("show", show, place.name), folder, title=show, collection=show)
+        saving = Saving(self._context, source, OnConflict.FAIL, is_update=False)
+        source.job_id = None
+        saving.intent_file = lambda: self._context.workdir / f"intent-{place.name}"
+        with suppress(OSError, PermanentError):
+            saving.add_file(self._staged(content), place)
+            saving.prepare()
+            self._shared[place] = saving
+
+    def commit(self, session: Session) -> None:
+        super().commit(session)
+        for saving in self._shared.values():
+            with suppress(Snooze):  # Another episode's job has just written it.
+                saving.commit(session)
+
+    def result(self) -> dict[str, Any]:
+        thumbnail = next((str(path) for path in self._extras if path.suffix == ".jpg"), None)
+        return {
+            "files": list(map(str, self.files)),
+            "sizes": self._sizes,
+            "subtitles": list(map(str, self._subtitles)),
+            "thumbnail": thumbnail,
+            "extras": [path for path in map(str, self._extras) if path != thumbnail],
+        }
 
     def remember(self, result: Mapping[str, Any]) -> None:
         """Keep what a later job reports if it finds the post saved. A URL may hold a token."""
         kept = {**result, "source_url": None}
-        self.source.details = {"result": kept, "warnings": self._job.warnings}
+        self.source.details |= {"result": kept, "warnings": self._job.warnings}
+
+    def _staged(self, content: bytes) -> Path:
+        path = self.staging() / f"extra-{os.urandom(4).hex()}"
+        path.write_bytes(content)
+        return path
 
 
 def saved_before(context: JobContext, key: str) -> Outcome | None:
@@ -53,7 +94,9 @@ def saved_before(context: JobContext, key: str) -> Outcome | None:
     job = context.job
     with context.db.engine.connect() as connection:
         source = record.find_source(connection, key, job.target_directory or "")
-    if source is None or not is_in_place(result := source.details["result"]):
+    if source is None or not is_in_place(
+        result := source.details["result"], source.details["warnings"]
+    ):
         return None
     for warning in source.details["warnings"]:
         context.warn(warning["code"], warning["message"])
@@ -63,7 +106,9 @@ def saved_before(context: JobContext, key: str) -> Outcome | None:
     )
 
 
-def is_in_place(result: Mapping[str, Any]) -> bool:
+def is_in_place(result: Mapping[str, Any], warnings: Sequence[Mapping[str, str]]) -> bool:
+    if any(warning["code"] == "PREVIEW_ONLY" for warning in warnings):
+        return False  # With a login, or later, the site may give the whole video.
     files = [Path(file) for file in result["files"]]
     if not (files and all(map(os.path.isfile, (*files, *result["subtitles"])))):
         return False

@@ -1,7 +1,7 @@
 """Queues media jobs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +32,15 @@ class Submission:
     trusted: bool
     choices: Choices
 
-    def key(self, url: str) -> str:
-        basics = identity(url), self.folder, self.choices.max_height, self.trusted
-        return dedupe_key("media", *basics, *self.choices.distinctions())
+    def key(self, video: str, listed: Listed | None = None) -> str:
+        """`video` is a URL's identity. A feed may give a new episode at an earlier one's URL."""
+        basics = video, self.folder, self.choices.max_height, self.trusted
+        episode = [listed.description.key] if listed and listed.is_from_feed else []
+        return dedupe_key("media", *basics, *self.choices.distinctions(), *episode)
 
-    def unlimited(self) -> "Submission":
-        """For a single video, to which a limit means nothing."""
-        return Submission(
-            self.folder, self.trusted, self.choices.model_copy(update={"limit": None})
-        )
+    def without(self, *options: str) -> "Submission":
+        defaults = {name: Choices.model_fields[name].default for name in options}
+        return replace(self, choices=self.choices.model_copy(update=defaults))
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def submit_media(batch: Batch, submission: Submission, wanted: Sequence[Wanted])
     """One job for each distinct post, in the order given."""
     distinct: dict[str, Wanted] = {}
     for link in wanted:
-        distinct.setdefault(submission.key(link.url), link)
+        distinct.setdefault(submission.key(identity(link.url), link.listed), link)
     jobs: dict[str, Job] = {}
     for keys in chunks(list(distinct)):
         for key in sorted(batch.known(keys)):

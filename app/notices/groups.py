@@ -5,7 +5,7 @@ import json
 import re
 import secrets
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
@@ -14,10 +14,11 @@ from app.follows.models import Follow
 from app.follows.records import checked_by
 from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
+from app.net.saved_logins import Login, expiry_message
 from app.notices.delivery import GIVE_UP_AFTER
 from app.notices.models import GroupCheck, Message
 from app.notices.outbox import add_message
-from app.notices.wording import notice_of
+from app.notices.wording import Notice, notice_of
 
 _BETWEEN_URLS = re.compile(r"[\s,;]+(?=[A-Za-z0-9]+://)")  # A URL may hold commas of its own.
 _FAILURES_TOLD = (1, 3)  # Announce a follow's first failure and a lasting one.
@@ -40,6 +41,7 @@ def record_finished(session: Session, job: Job) -> None:
 
 def record_finished_groups(store: JobStore) -> None:
     db = store.db
+    _announce_expired_logins(store)
     checks: dict[str, list[str]] = {}
     with db.read() as session:
         for check_id, trace_id in session.execute(select(GroupCheck.id, GroupCheck.trace_id)):
@@ -56,9 +58,27 @@ def record_finished_groups(store: JobStore) -> None:
             # A live job will leave a check of its own. Whoever deletes the checks announces.
             doomed = (delete(GroupCheck).where(GroupCheck.id.in_(i)) for i in chunks(check_ids))
             if sum(session.connection().execute(some).rowcount for some in doomed) and notice:
-                for target in targets(store.settings):
-                    add_message(session, json.dumps(notice._asdict()), db.now(), target)
+                _add_notice(store, session, notice)
                 _drop_unsendable(store, session)
+
+
+def _announce_expired_logins(store: JobStore) -> None:
+    """Once for each login. The jobs that it fails are left out of the other notices."""
+    is_news = Login.expired_at.is_not(None), ~Login.is_announced
+    with store.db.read() as session:
+        if not session.scalar(select(exists().where(*is_news))):
+            return
+    with store.db.write() as session:
+        announced = update(Login).where(*is_news).values(is_announced=True)
+        for site in session.scalars(announced.returning(Login.site)).all():
+            _add_notice(
+                store, session, Notice(f"Sign in to {site} again", expiry_message(site), "failure")
+            )
+
+
+def _add_notice(store: JobStore, session: Session, notice: Notice) -> None:
+    for target in targets(store.settings):
+        add_message(session, json.dumps(notice._asdict()), store.db.now(), target)
 
 
 def _drop_unsendable(store: JobStore, session: Session) -> None:

@@ -12,6 +12,7 @@ from app.fics.models import DiscordOnlyJob
 from app.follows import records
 from app.follows.models import OPERATOR, Follow
 from app.jobs.models import Child, Dependency, Job, Status
+from app.net.saved_logins import EXPIRED
 
 _MOST_LINES = 10
 _NAME_LENGTH = 100
@@ -56,6 +57,8 @@ def _of_check(session: Session, check: Job) -> Notice | None:
     if follow is None or OPERATOR not in records.followers(session, follow.id):
         return None
     name = _cut(records.name_of(follow))
+    if (check.error_message or "").startswith(EXPIRED):
+        return None  # The login has a notice of its own.
     if check.status is Status.FAILED:
         lines = [check.error_message or ""]
         if follow.failures > 1:
@@ -82,7 +85,8 @@ def _results(session: Session, trace_id: str, only_changes: bool) -> _Results:
     theirs = columns.filter_by(trace_id=trace_id).order_by(Job.seq)
     things: dict[str, list[Any]] = {}
     for job in session.execute(theirs.where(~is_covered, ~is_from_discord, ~records.IS_CHECK)):
-        things.setdefault(job.release_id or job.id, []).append(job)
+        if not (job.error_message or "").startswith(EXPIRED):
+            things.setdefault(job.release_id or job.id, []).append(job)
     results = _Results([], [])
     for jobs in things.values():
         name = jobs[0].release_id or jobs[0].name

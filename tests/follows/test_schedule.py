@@ -64,14 +64,44 @@ def test_checks_that_found_nothing_do_not_pile_up(home, podcast):
     assert [job.id for job in home.client().jobs(kind="check")] == [last.id, fruitful.id]
 
 
-def test_following_again_changes_the_options_and_keeps_what_was_seen(home, podcast):
+def test_following_again_changes_only_what_it_gives(home, podcast):
     client = home.client()
-    first = client.follow(podcast.lists("a"), home.out, every="2 hours", max_height=720)
+    first = client.follow(
+        podcast.lists("a"),
+        home.out,
+        every="2 hours",
+        max_height=720,
+        priority=3,
+        headers={"X-Key": "k"},
+    )
     check(home)
     again = client.follow(podcast.url, home.out, subtitles="en,de")
-    assert (again.id, again.every_s, again.options) == (first.id, 7200, {"subtitles": ["de", "en"]})
+    assert (again.id, again.every_s, again.options) == (
+        first.id,
+        7200,
+        {"max_height": 720, "subtitles": ["de", "en"]},
+    )
     assert check(home).result["is_quiet"]
+    assert podcast.server.requests[-1].headers["X-Key"] == "k"
+    home.run("follow", podcast.url, "-o", home.out, "--keep-last", "2")
+    assert (the_follow(home).priority, len(the_follow(home).options)) == (3, 3)
+    assert "max_height" not in client.follow(podcast.url, home.out, max_height=None).options
+    home.run("follow", podcast.url, "-o", home.out, "--reset", "--audio-only")
+    assert (the_follow(home).priority, the_follow(home).options) == (0, {"audio_only": True})
     assert client.follow(podcast.url, home.out / "other").id != first.id
+
+
+def test_a_paused_follow_is_not_checked_until_it_is_resumed(home, podcast):
+    client = home.client()
+    follow = client.follow(podcast.lists("a"), home.out)
+    [waiting] = client.check()
+    assert home.run("pause", follow.id[:8]).returncode == 0
+    queue_due(client.store)
+    assert (client.check(), [job.status for job in client.jobs()]) == ([], ["CANCELLED"])
+    assert "paused" in home.run("follows").stdout
+    client.resume(follow.id)
+    assert check(home, due=True).id != waiting.id
+    assert podcast.fetches("a") == [1]
 
 
 def test_unfollowing_cancels_the_check_and_leaves_no_row(any_home, podcast):
@@ -111,6 +141,13 @@ def test_a_shared_follow_outlasts_the_operators_interest(home, podcast):
         ({"max_height": -1}, "max_height is not valid"),
         ({"keep_links": True, "trusted": False}, "no option 'keep_links'"),
         ({"options": {"output_dir": "/"}, "trusted": False}, "no option 'output_dir'"),
+        ({"since": "01/02/2024"}, "not a date such as"),
+        ({"min_duration": "2h", "max_duration": "1h"}, "longer than the maximum"),
+        ({"keep_last": 0}, "keep_last is not valid"),
+        ({"type": "file", "keep_days": 3}, "no older items"),
+        ({"name": "{title}", "layout": "tv"}, "a name and a layout"),
+        ({"url": "https://archiveofourown.org/downloads/1/a.epub?v=1"}, "no file is saved"),
+        ({"url": "https://archiveofourown.org/works/1", "output_dir": "books"}, "no file is saved"),
         ({"url": "/etc/hostname"}, "not an http"),
     ],
 )

@@ -26,7 +26,7 @@ def test_cron_needs_no_service_to_fetch_and_to_tell(home, podcast, server):
     done = home.run("check")
     assert done.returncode == 1, done
     assert ("Tides: 2 new" in done.stderr, "404 Not Found" in done.stderr) == (True, True)
-    assert sorted(saved_in(home.cwd)) == ["a.mp3", "b.mp3", "list.csv", "mod/a/a.txt"]
+    assert sorted(saved_in(home.cwd)) == ["Tides/a.mp3", "Tides/b.mp3", "list.csv", "mod/a/a.txt"]
     assert sorted(json.loads(seen.body)["title"] for seen in server.hits("/phone")) == [
         f"Could not check {server.host}:{server.port}/gone",
         *("Tides: 2 new", "list.csv: 1 new", "mod: 1 new"),
@@ -43,7 +43,7 @@ def test_kill_9_in_the_middle_of_a_check_misses_and_doubles_nothing(home, podcas
     client = home.client()
     client.follow(url, home.out, type="feed")
     home.env |= {"TUGLINE_DOWNLOADS_CONCURRENCY": "2", "TUGLINE_MAX_ATTEMPTS": "5"}
-    home.start_workers("downloads")
+    home.start_workers("downloads", "media")
 
     def checker():
         [(worker,)] = home.sql("SELECT worker FROM jobs WHERE kind = 'check'")
@@ -56,7 +56,7 @@ def test_kill_9_in_the_middle_of_a_check_misses_and_doubles_nothing(home, podcas
     server.release()
     while True:  # Holding the write lock keeps it from its next transaction.
         with client.store.db.write() as session:
-            count = session.connection().exec_driver_sql("SELECT count(*) FROM follow_items")
+            count = session.connection().exec_driver_sql("SELECT count(*) FROM follow_debts")
             if recorded := count.scalar():
                 second.kill()
                 break
@@ -66,7 +66,7 @@ def test_kill_9_in_the_middle_of_a_check_misses_and_doubles_nothing(home, podcas
     [job] = client.jobs(kind="check")
     assert (job.attempt, job.result["new"], len(job.children)) == (3, len(names), len(names))
     assert {job.status for job in client.wait(job)} == {"COMPLETED"}
-    assert sorted(saved_in(home.out)) == sorted(f"{name}.mp3" for name in names)
+    assert sorted(saved_in(home.out)) == sorted(f"Tides/{name}.mp3" for name in names)
     assert set(podcast.fetches(*names)) == {1}
 
 

@@ -15,6 +15,10 @@ def x_media(*variants, kind="video", image="", milliseconds=2000):
     return {"type": kind, "media_url_https": image, "video_info": info}
 
 
+def x_photo(url):
+    return {"type": "photo", "media_url_https": url}
+
+
 def tweet(post_id, *media, handle="Night_Owl", text="Rain &amp; glass https://t.co/a", **more):
     return {
         "__typename": "Tweet",
@@ -42,8 +46,9 @@ def tiktok_size(url, height, codec="h264"):
     return {"CodecType": codec, "Bitrate": 1000, "PlayAddr": {"UrlList": [url], "Height": height}}
 
 
-def tiktok_data(post_id="7", status=0, **video):
+def tiktok_data(post_id="7", status=0, photos=(), **video):
     item = {"id": post_id, "desc": "A dance", "author": {"uniqueId": "night.owl"}, "video": video}
+    item["imagePost"] = {"images": [{"imageURL": {"urlList": [url]}} for url in photos]}
     detail = {"statusCode": status, **({} if status else {"itemInfo": {"itemStruct": item}})}
     return {"__DEFAULT_SCOPE__": {"webapp.video-detail": detail}}
 

@@ -54,11 +54,11 @@ def test_a_repeat_without_cookies_keeps_those_of_the_waiting_job(site, server, s
     assert [sent[name] for name in ("Cookie", "X-A", "X-B")] == ["pass=1", "a", "b"]
 
 
-def test_a_video_that_was_cut_later_is_fetched_again(site, server, save):
+def test_a_video_that_was_cut_or_replaced_later_is_the_users(site, server, save):
     url = server.url("/main.mp4")
     output = Path(save(url).output)
     output.write_bytes(clip()[:5000])
-    assert (save(url).status, output.read_bytes()) == ("COMPLETED", clip())
+    assert (save(url).error.code, output.read_bytes()) == ("FILE_EXISTS", clip()[:5000])
     output.write_bytes(b"mine")
     assert (save(url).error.code, output.read_bytes()) == ("FILE_EXISTS", b"mine")
 

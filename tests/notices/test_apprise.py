@@ -78,7 +78,7 @@ def test_a_follow_tells_its_news_and_its_troubles_but_not_each_check(home, serve
     podcast = Podcast(server)
     home.client().follow(podcast.lists("a", "b"), home.out)
     check(home)
-    assert told() == [("success", "Tides: 2 new", "a.mp3\nb.mp3")]
+    assert told() == [("success", "Tides: 2 new", "a\nb")]
     check(home)
     deliver_due(home.client().store)
     assert (told(), len(server.hits("/hook"))) == ([], 3)
@@ -99,7 +99,9 @@ def test_a_title_stays_text(home, server, told, monkeypatch):
     home.env["TUGLINE_NOTIFY_URLS"] += f", {html}?format=html discord://{'1' * 24}/{'t' * 64}"
     title = "@everyone {x} &lt;b&gt; ![a](b) :smile: \\n"
     podcast = Podcast(server)
-    home.client().follow(podcast.serves(rss(entry("a", "/&lt;i&gt;"), title=title)), home.out)
+    home.client().follow(
+        podcast.serves(rss(entry("a", "/&lt;i&gt;", "application/pdf"), title=title)), home.out
+    )
     check(home)
     assert told()[0][1] == "@\u200beveryone {x} <\u200bb> ![a]\u200b(b) :smile: \\n: 1 failed"
     as_html, in_discord = (json.loads(seen.body) for seen in server.requests[-2:])

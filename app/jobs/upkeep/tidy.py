@@ -10,6 +10,7 @@ from sqlalchemy import select, true, update
 
 from app.jobs.faults import contained
 from app.jobs.kind import kind_of
+from app.jobs.lane import load
 from app.jobs.limits.disk import TOO_SMALL
 from app.jobs.models import Job, Status, snapshot
 from app.jobs.running import workspace
@@ -28,6 +29,9 @@ def tidy(store: JobStore, job: Job) -> None:
         discard(store, job)
     elif job.error_code == TOO_SMALL:
         workspace.remove_partial_files(job)
+    for lane in store.registry.lanes.values() if job.status is Status.COMPLETED else ():
+        if lane.after_job:
+            load(lane.after_job)(store, job)
 
 
 def discard(store: JobStore, job: Job) -> None:

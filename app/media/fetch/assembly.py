@@ -54,7 +54,13 @@ def assemble(
     if spec.choices.subtitles and len(tracks[0]) == 1 and files and files[0]:
         shift_s = 0 if built.path.samefile(files[0]) else built.reading.stages[0].shift_s
         cues = cues_in_file(files[0], spec.choices.wants_subtitles, shift_s, watcher.alive) | cues
-    return Assembled(built.path, built.has_video, warnings, _write_subtitles(cues, spec.target))
+    return Assembled(
+        built.path,
+        built.has_video,
+        warnings,
+        _write_subtitles(cues, spec.target),
+        built.reading.length_s,
+    )
 
 
 def _build(

@@ -7,9 +7,8 @@ last the lesser formats. No request is made twice.
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from enum import Enum
-from pathlib import Path
 
 from app.core.errors import JobError, RetryableError, Snooze
 from app.jobs.running.context import JobContext
@@ -35,15 +34,6 @@ class RequestMode(Enum):
     NAVIGATION = "a browser navigation"
 
 
-@dataclass(frozen=True)
-class Fetched:
-    path: Path
-    source_type: str
-    source: Format
-    has_video: bool = True
-    subtitles: dict[str, Path] = field(default_factory=dict)  # By language.
-
-
 class Fallbacks:
     def __init__(self, context: JobContext, finder: Finder, post: Post, choices: Choices) -> None:
         self._context = context
@@ -54,7 +44,7 @@ class Fallbacks:
         self._count = len(post.videos)
         self._errors: list[JobError] = []
 
-    def fetch(self, index: int, tags: Tags | None = None) -> Fetched:
+    def fetch(self, index: int, tags: Tags | None = None) -> tuple[Assembled, Format]:
         """The post's video at `index`. What is suspect in it goes into the job's warnings."""
         self._tags = tags or Tags()
         saved, source = self._first_that_works(index)
@@ -63,7 +53,7 @@ class Fallbacks:
                 continue  # An extractor knows the languages of all its formats, and has said so.
             which = f"Video {index + 1}: " if self._count > 1 else ""
             self._choices.warn(self._context, code, which + message)
-        return Fetched(saved.path, saved.source_type, source, saved.has_video, saved.subtitles)
+        return saved, source
 
     def _first_that_works(self, index: int) -> tuple[Assembled, Format]:
         """If every fallback fails, the error is the first one's."""
@@ -118,7 +108,9 @@ class Fallbacks:
         # A playlist that was read beforehand may be what is wrong.
         best = replace(sources[0], playlist=None)
         for mode in (RequestMode.SESSION, RequestMode.NAVIGATION):
-            if not self._is_stale():
+            # An enclosure is meant for plain clients, so a browser helps only against a firewall.
+            is_worth_trying = not self._finder.is_enclosure or _is_403(self._errors[0])
+            if is_worth_trying and not self._is_stale():
                 yield video, best, mode
         if not self._finder.is_direct and self._refresh():
             video = self._post.videos[index]
@@ -149,8 +141,7 @@ class Fallbacks:
     def _is_stale(self) -> bool:
         """Whether only a fresh URL can help."""
         error = self._errors[-1]
-        is_403 = isinstance(error, HttpError) and error.status == 403
-        return isinstance(error, LinkExpired) or (is_403 and self._post.refresh_on_403)
+        return isinstance(error, LinkExpired) or (_is_403(error) and self._post.refresh_on_403)
 
     def _refresh(self) -> bool:
         self._context.note("Finding the video afresh")
@@ -177,6 +168,10 @@ class Fallbacks:
             expected = Expected(video.duration_s, has_audio=source.has_audio)
             spec = OutputSpec(context.staging / f"{index}.mp4", self._choices, self._tags, expected)
             yield Fetcher(transport, source, context.workdir / str(index), watcher, spec)
+
+
+def _is_403(error: JobError) -> bool:
+    return isinstance(error, HttpError) and error.status == 403
 
 
 def _may_fall_back(error: JobError) -> bool:

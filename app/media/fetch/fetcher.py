@@ -20,7 +20,7 @@ from app.media.mp4.parts import Part
 from app.media.mp4.segment_checks import AbsentSegment
 from app.media.mp4.verdict import MediaWarning, moment
 from app.media.streams.dash import is_mpd
-from app.media.streams.manifests import is_manifest
+from app.media.streams.manifests import is_manifest, pointer_in
 from app.media.streams.segments import SegmentFetcher
 from app.media.streams.tracks import Resource, Segment, Track, Version
 from app.net.download.whole_file import DownloadOptions, download
@@ -75,6 +75,9 @@ class Fetcher:
             return replace(saved, source_type=kind)
         if source.audio and self._spec.choices.audio_only:
             source = source.audio
+        if not (source.is_stream or source.playlist):
+            head = sniff.head_of(self._files.get(source.url, self._folder))
+            source = replace(source, url=pointer_in(head) or source.url)
         if loaded := self._manifest(source, self._folder):
             kind = "dash" if is_mpd(loaded[1]) else "hls"
             return replace(self._first_that_works(source, loaded), source_type=kind)

@@ -26,6 +26,7 @@ class Assembled:
     has_video: bool
     warnings: list[MediaWarning]
     subtitles: dict[str, Path] = field(default_factory=dict)  # By language.
+    length_s: float | None = None
     source_type: str = "direct"
 
 

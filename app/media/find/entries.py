@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote, urldefrag
 
+from app.follows.source import Description
+
 _MARK = "#tugline-entry="
 
 
@@ -43,6 +45,16 @@ class Listed:
     referer: str | None = None
     depth: int = 0
     share: int | None = None  # How many videos it may add, should it be a listing too.
+    item: dict[str, Any] | None = None  # A `Description`.
+    is_enclosure: bool = False  # A feed says that the URL is the audio or video itself.
+
+    @property
+    def is_from_feed(self) -> bool:
+        return self.item is not None and not self.depth
+
+    @property
+    def description(self) -> Description:
+        return Description(**self.item or {})
 
 
 def entry_url(listing_url: str, entry_id: str) -> str:

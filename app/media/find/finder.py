@@ -22,6 +22,7 @@ from app.media.waiting import Deadline, interruptibly
 from app.net.http.access import Access
 from app.net.http.address import rule_for
 from app.net.http.client import Http
+from app.net.saved_logins import JobLogins
 
 if TYPE_CHECKING:
     from app.media.browser.session import BrowserSession
@@ -60,16 +61,23 @@ class Finder:
         self._session: BrowserSession | None = None
         self._failure: JobError | None = None  # An extractor's.
         self._ask_again: Callable[[], Found] | None = None
-        self.access = Access.from_secrets(context.secrets, url)
+        self._logins = JobLogins(context.db)
+        self.access = self._logins.added_to(Access.from_secrets(context.secrets, url), url)
         self._rule = rule_for(context.job.trusted, context.settings, self.access)
-        self.is_direct = False
+        self.is_direct, self.is_enclosure = False, listed.is_enclosure
         self.refusal: JobError | None = None  # What a plain request for a direct link has met.
 
     def close(self) -> None:
         self._exits.close()
 
     def http(self, source: Format) -> Http:
-        return PlayerHttp(source, self.access, self._rule, self._settings.http_timeout_s)
+        return PlayerHttp(
+            source,
+            self.access,
+            self._rule,
+            self._settings.http_timeout_s,
+            keep_cookies=self._logins.keep,
+        )
 
     def browser(self) -> "BrowserSession":
         if self._session is None:
@@ -81,15 +89,24 @@ class Finder:
     @cached_property
     def _extractors(self) -> "Extractors":
         start: type[Extractors] = load("app.media.ytdlp.reader:Extractors")
-        return self._exits.enter_context(start(self._context, self._choices, self._wants_listing))
+        return self._exits.enter_context(
+            start(self._context, self._choices, self._wants_listing, self._logins.keep)
+        )
 
     def find(self) -> Found:
+        with self._logins:
+            return self._find()
+
+    def _find(self) -> Found:
         try:
-            return self._as_its_site_says(self._search())
+            found = self._as_its_site_says(self._search())
         except PermanentError as error:
             if self._failure and error.code in _VAGUE:
                 raise self._failure from None
             raise
+        if isinstance(found, Post) and "COOKIES_EXPIRED" in dict(found.warnings):
+            self._logins.mark_expired()
+        return found
 
     def find_again(self) -> Post:
         """A post with no videos if its extractor fails this time, which rules nothing out."""
@@ -105,6 +122,9 @@ class Finder:
 
     def _search(self) -> Found:
         url, reference = self._url, self._listed.reference
+        if self.is_enclosure:  # A host would count a probe as another download.
+            self.is_direct = True
+            return Post([Video([Format(url)], self._listed.description.image)])
         is_told = reference and (reference.get("ie_key") or reference["_type"] != "url")
         if reference and (is_told or reference["url"] != url):
             if found := self._ask(url, self._listed.referer, reference):
@@ -122,6 +142,7 @@ class Finder:
             if has_video_suffix(url) and (found := self._ask_if_known(url)):
                 return found
             raise
+        self.access = self._logins.added_to(self.access, probe.landed)  # After a short link.
         if post_at(probe.landed):
             self._url = probe.landed
         if not probe.source or probe.refusal:
@@ -204,6 +225,7 @@ class Finder:
         post, self.access = self.browser().find(
             self._url, self._deadline(), is_player, has_player=bool(self._failure)
         )
+        self._logins.keep(self.access.cookies)
         return post
 
     def _as_its_site_says(self, found: Found) -> Found:

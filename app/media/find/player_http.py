@@ -14,9 +14,9 @@ _FOR_EVERY_HOST = ("accept-language", "origin", "user-agent")
 
 class PlayerHttp(Http):
     def __init__(
-        self, source: Format, access: Access, rule: AddressRule | None, timeout_s: float
+        self, source: Format, access: Access, rule: AddressRule | None, timeout_s: float, **how: Any
     ) -> None:
-        super().__init__(access, rule, timeout_s)
+        super().__init__(access, rule, timeout_s, **how)
         self._source = source
         self._chosen_by_user = {name.lower() for name in access.headers} & {
             *_FOR_EVERY_HOST,

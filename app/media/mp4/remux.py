@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+from av.stream import Disposition
 
 from app.media.errors import BrokenMedia, Reason, Unavailable
 from app.media.mp4.containers import (
@@ -43,6 +44,7 @@ _AUDIO_FILES = {
     "vorbis": ("ogg", ".ogg"),
     "flac": ("flac", ".flac"),
 }
+_HOLDS_A_COVER = ("mp3", "ipod", "mp4", "flac")
 _OF_THE_CONTAINER = ("major_brand", "minor_version", "compatible_brands", "encoder", "duration")
 
 
@@ -94,6 +96,8 @@ def _remux(
                 outputs["audio"] = _audio_output(output, audio, copies)
                 if language := iso_639_2(recipe.label or audio.language):
                     output.streams[-1].metadata["language"] = language
+            if not video and form in _HOLDS_A_COVER:
+                _copy_cover(output, audio.container)
             languages = languages_in(audio.container) if audio else ()
         feeds = {kind: sink.feed for kind, sink in outputs.items()}
         reading = interleave(tracks, feeds, recipe.language, check)
@@ -174,6 +178,21 @@ def _audio_output(output: Any, model: Any, copies: bool) -> Any:
     source = model.codec_context
     context = set_up_aac(stream.codec_context, source.sample_rate, source.channels)
     return AudioEncoder(context, Writer(output, stream).write)
+
+
+def _copy_cover(output: Any, media: Any) -> None:
+    for stream in media.streams.video:
+        if stream.disposition & Disposition.attached_pic and codec_of(stream) in ("mjpeg", "png"):
+            packet = next(media.demux(stream))
+            if packet.size and stream.codec_context.width:
+                packet.stream = cover = output.add_stream_from_template(stream, opaque=True)
+                cover.disposition = Disposition.attached_pic
+                cover.metadata.update(
+                    {storable(k): storable(v) for k, v in stream.metadata.items()}
+                )
+                packet.pts = packet.dts = 0
+                output.mux_one(packet)
+                return
 
 
 def _describe(output: Any, model: Any, tags: Tags) -> None:

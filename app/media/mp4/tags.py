@@ -24,11 +24,13 @@ class Tags:
     description: str | None = None
     source: str | None = None
     chapters: tuple[Chapter, ...] = ()
+    show: str | None = None
+    number: int | None = None
 
     @property
     def are_worth_writing(self) -> bool:
         """Whether they are worth rewriting a file that is fine as it came."""
-        return bool(self.date or self.description or self.chapters)
+        return bool(self.date or self.description or self.chapters or self.show)
 
     def by_ffmpeg_name(self) -> dict[str, str]:
         named = {
@@ -37,6 +39,8 @@ class Tags:
             "date": self.date,
             "description": self.description,
             "comment": self.source,
+            "album": self.show,
+            "track": str(self.number) if self.number else None,
         }
         return {name: storable(text) for name, text in named.items() if text}
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from app.core.errors import PermanentError
 from app.media.errors import BrokenMedia
+from app.media.formats import is_http
 from app.media.streams import dash, hls
 
 MAX_MANIFEST_BYTES = hls.MAX_PLAYLIST_BYTES
@@ -17,6 +18,13 @@ class Outline:
 
 def is_manifest(head: bytes) -> bool:
     return hls.is_playlist(head) or dash.is_mpd(head)
+
+
+def pointer_in(head: bytes) -> str | None:
+    """The URL in a plain M3U that names one file, as some podcasts serve in place of the audio."""
+    lines = (line.strip() for line in head.decode("utf-8-sig", "replace").splitlines())
+    urls = [line for line in lines if line and not line.startswith("#")]
+    return urls[0] if len(urls) == 1 and b"#EXT-X-" not in head and is_http(urls[0]) else None
 
 
 def outline(body: bytes, url: str) -> Outline:

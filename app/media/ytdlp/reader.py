@@ -29,6 +29,7 @@ from app.media.ytdlp.messages import LISTING_CUT, warnings_in
 from app.media.ytdlp.session import PLAYLIST_TYPES, Info, YtdlpSession
 from app.media.ytdlp.tracks import TrackDownload
 from app.net.http.access import Access
+from app.net.http.cookies import Cookie
 
 T = TypeVar("T")
 
@@ -335,11 +336,11 @@ def _image_of(video: Video) -> str:
 
 
 def _key(info: Info) -> str | None:
-    """The host and title count too: some extractors serve many sites, or give each video one id."""
+    """The host counts too, since some extractors serve many sites."""
     if not info.get("id") or info.get("extractor_key") in (None, GENERIC):
         return None
     host = re.sub(r"^(www|m)\.", "", urlsplit(info.get("webpage_url") or "").netloc)
-    return f"{info['extractor_key']}:{host}:{info['id']}:{info.get('title')}"
+    return f"{info['extractor_key']}:{host}:{info['id']}"
 
 
 def _account(info: Info) -> str | None:
@@ -355,8 +356,15 @@ def _date(info: Info) -> str | None:
 class Extractors(ExitStack):
     """What they return fetches through their sessions, which last until this is closed."""
 
-    def __init__(self, context: JobContext, choices: Choices, wants_listing: bool) -> None:
+    def __init__(
+        self,
+        context: JobContext,
+        choices: Choices,
+        wants_listing: bool,
+        keep_cookies: Callable[[list[Cookie]], None],
+    ) -> None:
         super().__init__()
+        self._keep_cookies = keep_cookies
         self._wants_listing = wants_listing
         self._context = context
         self._choices = choices
@@ -382,4 +390,5 @@ class Extractors(ExitStack):
         wants_all = self._wants_listing or bool(post_at(url)) or extractor_for(url) in _IN_PARTS
         session = YtdlpSession(self._context, access, referer, wants_all=wants_all)
         self.callback(session.close)
+        self.callback(lambda: self._keep_cookies(session.access().cookies))
         return session

@@ -14,7 +14,7 @@ from app.core.errors import InputError, PermanentError
 from app.core.urls import origin, parse_http_url, without_query
 from app.net.http.access import Access, basic_authorization, forwardable
 from app.net.http.address import AddressRule
-from app.net.http.cookies import CookieJar, as_header_bytes, joined_cookies
+from app.net.http.cookies import Cookie, CookieJar, as_header_bytes, joined_cookies
 from app.net.http.kept import IDLE_POOLS, Route
 from app.net.http.logins import netrc_login
 from app.net.http.pools import StaleConnection, new_pool, proxy_for
@@ -48,16 +48,19 @@ class Http:
         connections: int = 64,
         *,
         netrc: bool = True,
+        keep_cookies: Callable[[list[Cookie]], None] | None = None,
     ) -> None:
         """`connections` is how many are kept open for reuse; it limits nothing.
 
-        Under a `rule`, `.netrc` serves only the rule's own host.
+        Under a `rule`, `.netrc` serves only the rule's own host. `keep_cookies` gets the jar at
+        the end, if a server has set any cookie.
         """
         self._connections = connections
         self._access = access
         self._rule = rule
         self._timeout_s = timeout_s
         self._uses_netrc = netrc
+        self._keep_cookies = keep_cookies
         self._lock = threading.Lock()
         self._pools: dict[Route, urllib3.PoolManager] = {}
         self._is_closed = False
@@ -75,6 +78,8 @@ class Http:
             self._is_closed = True
             while self._pools:
                 IDLE_POOLS.keep(*self._pools.popitem())
+        if self._keep_cookies and self._cookies.has_changed:
+            self._keep_cookies(self._cookies.all())
 
     @contextmanager
     def open(
@@ -88,7 +93,7 @@ class Http:
     ) -> Iterator[Response]:
         """Any status is returned. `headers` are meant for this URL's origin."""
         url = _checked(url)
-        asked = origin(url)
+        asked, moved_to, is_permanent = origin(url), None, True
         for _ in range(MAX_REDIRECTS + 1):
             if before_request:
                 before_request(url)
@@ -96,12 +101,15 @@ class Http:
             try:
                 location = response.headers.get("Location")
                 if not (follow_redirects and location and response.status in _REDIRECTS):
+                    response.moved_to = moved_to
                     yield response
                     return
                 if response.length is not None and response.length < 65536:
                     with suppress(NetworkError):
                         response.read(65536, fill=True)  # Lets the connection be used again.
                 url = _checked(quote(location, string.punctuation, "latin-1"), base=url)
+                is_permanent &= response.status in (301, 308)
+                moved_to = url if is_permanent else moved_to
             finally:
                 response.close()
         raise PermanentError("TOO_MANY_REDIRECTS", f"{without_query(url)} redirects in a loop")

@@ -33,8 +33,12 @@ class CookieJar:
     def __init__(self, given: Iterable[Cookie]) -> None:
         strict = cookiejar.DefaultCookiePolicy.DomainStrictNonDomain
         self._jar = cookiejar.CookieJar(cookiejar.DefaultCookiePolicy(strict_ns_domain=strict))
+        self.has_changed = False
         for cookie in given:
             self._jar.set_cookie(jar_cookie(cookie))
+
+    def all(self) -> list[Cookie]:
+        return list(map(from_jar, self._jar))
 
     def header_for(self, url: str) -> str | None:
         if not len(self._jar):
@@ -44,7 +48,7 @@ class CookieJar:
 
     def keep(self, url: str, set_cookie_lines: list[str]) -> None:
         if set_cookie_lines:
-            message = Message()
+            self.has_changed, message = True, Message()
             for line in set_cookie_lines:
                 message["Set-Cookie"] = line
             response: Any = SimpleNamespace(info=lambda: message)

@@ -44,6 +44,7 @@ class Response:
     def __init__(self, raw: urllib3.BaseHTTPResponse, url: str) -> None:
         self._raw = raw
         self.url = url  # After redirects.
+        self.moved_to: str | None = None  # Where permanent redirects alone have led.
         self.status = raw.status
         self.headers = raw.headers
 

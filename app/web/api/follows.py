@@ -1,11 +1,11 @@
-"""The routes under /api/follows. What is followed through them is a stranger's at every check."""
+"""The routes for follows and OPML. What they follow may reach only public addresses."""
 
 from copy import copy
 from functools import cache
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query
-from pydantic import BaseModel, create_model
+from fastapi import APIRouter, Path, Query, Response
+from pydantic import BaseModel, Field, create_model
 
 from app.client import Client
 from app.follows.request import FollowRequest, lane_options
@@ -17,6 +17,8 @@ from app.web.errors import documented
 from app.web.schemas import EXACTLY, FollowsDocument, JobsDocument, one_of
 
 FollowId = Annotated[str, Path(description="The id, or its first four or more characters.")]
+
+_OPML = "text/x-opml"
 
 
 @cache
@@ -34,42 +36,77 @@ def follow_model() -> type[BaseModel]:
     return create_model("FollowRequest", __config__=EXACTLY, **passed_on | own)
 
 
+@cache
+def opml_model() -> type[BaseModel]:
+    fields: dict[str, Any] = {
+        key: (field.annotation, copy(field))
+        for key, field in follow_model().model_fields.items()
+        if key not in ("url", "type", "release")
+    }
+    text = Field(description="The text of an OPML file.", repr=False)
+    return create_model("OpmlRequest", __config__=EXACTLY, opml=(str, text), **fields)
+
+
 def add_follow(client: Client, body: BaseModel) -> FollowView:
-    values, own = given(body), public_fields(FollowRequest)
+    return client.follow(**_fields(client, given(body)))
+
+
+def _fields(client: Client, values: dict[str, Any]) -> dict[str, Any]:
+    own = public_fields(FollowRequest)
     options = {key: value for key, value in values.items() if key not in own}
-    return client.follow(
-        **strangers_fields(FollowRequest, values, client.settings), options=options
-    )
+    return strangers_fields(FollowRequest, values, client.settings) | {"options": options}
 
 
 def create_router() -> APIRouter:
     """From the registry as it is now."""
-    router = APIRouter(prefix="/follows", responses=documented(401, 422, 503))
+    router = APIRouter(responses=documented(401, 422, 503))
 
     def follow(client: TheClient, body: Any) -> FollowsDocument:
-        """Record it; the first check is due at once. A repeat replaces the follow's options."""
+        """Record it; the first check is due at once. A repeat changes the options that it gives."""
         return FollowsDocument(follows=[add_follow(client, body)])
 
     follow.__annotations__["body"] = follow_model()
-    router.post("", status_code=201, responses=documented(409, 413))(follow)
+    router.post("/follows", status_code=201, responses=documented(409, 413))(follow)
 
-    @router.get("")
+    def import_opml(client: TheClient, body: Any) -> FollowsDocument:
+        """Follow every feed in the file with the same options, or none if one is refused."""
+        values = given(body)
+        text = values.pop("opml")
+        return FollowsDocument(follows=client.import_opml(text=text, **_fields(client, values)))
+
+    import_opml.__annotations__["body"] = opml_model()
+    router.post("/opml", status_code=201, responses=documented(409, 413))(import_opml)
+
+    @router.get("/opml", response_class=Response, responses={200: {"content": {_OPML: {}}}})
+    def export_opml(client: TheClient) -> Response:
+        return Response(client.export_opml(), media_type=_OPML)
+
+    @router.get("/follows")
     def list_follows(
         client: TheClient, limit: Annotated[int | None, Query(ge=1, lt=2**31)] = None
     ) -> FollowsDocument:
         """Newest first."""
         return FollowsDocument(follows=client.follows(limit=limit))
 
-    @router.get("/{id}", responses=documented(404))
+    @router.get("/follows/{id}", responses=documented(404))
     def get_follow(client: TheClient, id: FollowId) -> FollowsDocument:
         return FollowsDocument(follows=client.follows(id))
 
-    @router.post("/{id}/check", status_code=202, responses=documented(404))
+    @router.post("/follows/{id}/check", status_code=202, responses=documented(404))
     def check_follow(client: TheClient, id: FollowId) -> JobsDocument:
         """Answers with the check's job, or with none if the follow has ended or must wait."""
         return JobsDocument(jobs=client.check(id))
 
-    @router.delete("/{id}", responses=documented(404))
+    @router.post("/follows/{id}/pause", responses=documented(404))
+    def pause_follow(client: TheClient, id: FollowId) -> FollowsDocument:
+        """It is not checked until it is resumed. The jobs that it has added go on."""
+        return FollowsDocument(follows=[client.pause_follow(id)])
+
+    @router.post("/follows/{id}/resume", responses=documented(404))
+    def resume_follow(client: TheClient, id: FollowId) -> FollowsDocument:
+        return FollowsDocument(follows=[client.resume_follow(id)])
+
+    @router.delete("/follows/{id}", responses=documented(404))
     def unfollow(client: TheClient, id: FollowId) -> FollowsDocument:
         """Its files stay. So does the follow, for any Discord members who share it."""
         return FollowsDocument(follows=[client.unfollow(id)])

@@ -10,9 +10,10 @@ from yt_dlp.extractor.openload import PhantomJSwrapper
 from yt_dlp.utils import ExtractorError
 
 from app.media.ytdlp import handlers
-from app.media.ytdlp.age import describe_ytdlp
+from app.media.ytdlp.versions import describe_ytdlp
 from tests.follows.following import entry, rss
 from tests.media.browser.pages import BACKGROUND, MAIN, SIZE
+from tests.media.ffmpeg import made
 from tests.media.made_streams import OTHER, content_of, failure, saved, whole
 
 LECTURE = "0123456789abcdef0123456789abcdef1d"
@@ -287,3 +288,61 @@ def test_phantomjs_is_never_run(tmp_path, monkeypatch):
     with pytest.raises(ExtractorError, match="PhantomJS not found"):
         PhantomJSwrapper(None)
     assert not (tmp_path / "ran").exists()
+
+
+def test_the_doctor_sees_a_yt_dlp_ejs_that_yt_dlp_refuses(home):
+    assert re.search(r"ok +yt-dlp-ejs", home.run("doctor").stdout)
+    (old := home.folder / "yt_dlp_ejs-0.3.0.dist-info").mkdir()
+    (old / "METADATA").write_text("Name: yt-dlp-ejs\nVersion: 0.3.0\n")
+    said = home.run("doctor", env={"PYTHONPATH": str(home.folder)}).stdout
+    assert re.search(r"old +yt-dlp-ejs +0.3.0, but .*yt-dlp\[default,curl-cffi\]", said)
+
+
+def test_a_share_link_is_the_same_video_but_a_namesakes_id_is_not(no_chromium, tube, server, save):
+    url = tube.video("tides")
+    first = save(url)
+    assert (
+        save(f"{url}?si=Zx81").output
+        == save(tube.video("short", id="tides", title="Tides")).output
+        == first.output
+    )
+    assert len(server.hits("/main.mp4")) == 1
+    assert saved(save(tube.video("other", tube.form("b.mp4"), id="tides"))) == whole(OTHER, 3)
+
+
+def test_the_whole_video_takes_the_place_of_its_preview(no_chromium, tube, save):
+    preview = save(tube.video("tides", tube.form("a.mp4"), warning="Only a preview is available"))
+    job = save(tube.video("tides"))
+    assert (job.output, saved(job), job.warnings) == (preview.output, whole(), [])
+
+
+def test_two_accounts_never_share_a_folder(no_chromium, tube, save):
+    accounts = ["owl", ".owl.", "Owl", "night owl", "night-owl", ".owl."]
+    jobs = [save(tube.video(f"v{n}", uploader_id=name)) for n, name in enumerate(accounts)]
+    folders = [Path(job.output).parent.name for job in jobs]
+    assert folders == ["owl", "owl (2)", "owl", "night-owl", "night-owl (2)", "owl (2)"]
+
+
+def test_a_carousels_photos_are_saved_at_their_largest(no_chromium, tube, server, save):
+    image = made("-i base.mp4 -frames:v 1 a.jpg")["a.jpg"]
+    sizes = [
+        {"url": server.add("/big", image), "width": 96},
+        {"url": server.url("/no"), "width": 9},
+    ]
+    job = save(
+        tube.playlist("post", [{"id": "1", "thumbnails": sizes}, {"id": "2", **tube.form()}])
+    )
+    video, photo = map(Path, job.result["files"])
+    assert (content_of(video), photo.read_bytes()) == (whole(), image)
+
+
+def test_filters_leave_out_a_playlists_entries_by_the_listing_or_by_their_page(
+    no_chromium, tube, server, save, home
+):
+    tube.video("long", duration=900), tube.video("fits", duration=2)
+    links = [tube.link("ad", title="An AD"), tube.link("long"), tube.link("fits")]
+    job = save(tube.playlist("list", links), exclude="* ad", max_duration="10m")
+    long, fits = home.finish(home.client().children(job))
+    assert (long.status, long.result["files"], saved(fits)) == ("COMPLETED", [], whole())
+    assert "longer than 10 min" in home.client().report(long).remarks[0]
+    assert (server.hits("/api/ad"), len(server.hits("/main.mp4"))) == ([], 1)

@@ -1,4 +1,7 @@
 import json
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from xml.etree import ElementTree
 
 import pytest
 
@@ -157,3 +160,85 @@ def test_one_video_cannot_be_followed_and_an_empty_playlist_can(tube, home):
     assert check(home).error.code == "NOT_A_LISTING"
     tube.playlist("a", [])
     assert (check(home).status, the_follow(home).type) == ("COMPLETED", "playlist")
+
+
+@pytest.mark.parametrize("is_told_by_the_listing", [True, False])
+def test_a_premiere_waits_at_no_cost_however_long(tube, home, server, is_told_by_the_listing):
+    status = {"live_status": "is_upcoming"} if is_told_by_the_listing else {}
+    tube.add("a", refusal="Premieres in 3 days")
+    home.client().follow(tube.playlist("list", [tube.link("a", **status)]), home.out)
+    for _ in range(5):
+        check(home)
+    assert (home.client().jobs(status="FAILED"), the_follow(home).failed_items) == ([], 0)
+    assert bool(server.hits("/api/a")) != is_told_by_the_listing
+    tube.video("a"), tube.playlist("list", [tube.link("a")])
+    change_follows(home, next_check_at=datetime.now(UTC))
+    check(home, due=True)
+    assert len(list(home.out.rglob("*.mp4"))) == 1
+
+
+def videos_in(home):
+    return sorted(path.stem for path in home.out.rglob("*.mp4"))
+
+
+def lists_days(tube, *days):
+    """The listing has no dates; only each video's page has."""
+    for day in days:
+        tube.video(f"d{day}", upload_date=f"202603{day:02}")
+    return tube.playlist("list", [tube.link(f"d{day}") for day in days])
+
+
+@pytest.mark.parametrize("order", [sorted, partial(sorted, reverse=True)], ids=["old", "new"])
+@pytest.mark.parametrize(("option", "at_last"), [("keep_last", 2), ("limit", 3)])
+def test_numbers_and_limits_go_by_publication_whichever_way_a_listing_runs(
+    tube, home, order, option, at_last
+):
+    url = lists_days(tube, *order([1, 2, 3]))
+    home.client().follow(url, home.out, name="{episode} {id}", **{option: 2})
+    check(home)
+    assert videos_in(home) == ["02 d2", "03 d3"]
+    lists_days(tube, *order([2, 3, 4]))
+    check(home)
+    assert videos_in(home) == ["02 d2", "03 d3", "04 d4"][-at_last:]
+
+
+def test_keep_days_goes_by_the_videos_own_date_if_the_listing_has_none(tube, home):
+    now = datetime.now(UTC)
+    for age in (1, 9):
+        tube.video(f"a{age}", timestamp=(now - timedelta(days=age)).timestamp())
+    url = tube.playlist("list", [tube.link("a1"), tube.link("a9")])
+    home.client().follow(url, home.out, keep_days=7, name="{id}")
+    check(home)
+    assert (videos_in(home), len(tube.server.hits("/main.mp4"))) == (["a1"], 1)
+
+
+def test_the_tv_layout_is_what_jellyfin_reads_and_retention_takes_all_of_an_episode(tube, home):
+    subtitles = {"en": [{"ext": "vtt", "data": "WEBVTT\n"}]}
+    for name in "abc":
+        tube.video(
+            name, title=f"<{name}> & co-trailer", upload_date="20260314", subtitles=subtitles
+        )
+    links = [tube.link(name, upload_date="20260314") for name in "cba"]
+    url = tube.playlist("list", links[1:], title="Shed - Videos", description="Wood")
+    home.client().follow(url, home.out, layout="tv", subtitles="en", keep_last=2, limit=9)
+    check(home)
+    tube.playlist("list", links, title="Shed - Videos")
+    check(home)
+    stems = [
+        f"Season 2026/s2026e03140{n} - {id_} & co-trailer [{id_}]"
+        for n, id_ in ((2, "b"), (3, "c"))
+    ]
+    episodes = [stem + end for stem in stems for end in ("-thumb.jpg", ".en.vtt", ".mp4", ".nfo")]
+    files = saved_in(home.out / "Shed")
+    assert sorted(files) == [*episodes, "poster.jpg", "tvshow.nfo"]
+    episode, show = (ElementTree.fromstring(files[n]) for n in (f"{stems[0]}.nfo", "tvshow.nfo"))
+    assert {field.tag: field.text for field in episode} == {
+        "title": "<b> & co-trailer",
+        "showtitle": "Shed",
+        "uniqueid": "b",
+        "plot": None,
+        "aired": "2026-03-14",
+        "season": "2026",
+        "episode": "31402",
+    }
+    assert (show.tag, show.findtext("title"), show.findtext("plot")) == ("tvshow", "Shed", "Wood")

@@ -68,3 +68,24 @@ def test_many_follows_are_paged_and_searched(web, home, server):
     assert (len(texts(page)), len(texts(rest))) == (CARDS_PER_SECTION, 1)
     assert len(texts(look(web, "/?view=following&q=émile-2"))) == 2
     assert texts(look(web, "/?view=following&show=failed")) == []
+
+
+def test_opml_goes_in_and_out_and_a_follow_can_be_paused(web, home, server):
+    text = f'<opml><body><outline text="Tides" xmlUrl="{server.url("/f")}"/></body></opml>'
+    body = {"opml": text, "keep_last": 3, "exclude": ["*trailer*"], "since": "2024-01-02"}
+    [added] = web.api.post("/api/opml", json=body).json()["follows"]
+    assert (added["name"], added["trusted"], len(added["options"])) == ("Tides", False, 3)
+    assert f'xmlUrl="{server.url("/f")}"' in web.api.get("/api/opml").text
+    for action, paused in (("pause", True), ("resume", False)):
+        [changed] = web.api.post(f"/api/follows/{added['id']}/{action}").json()["follows"]
+        assert changed["paused"] == paused
+    assert error_of(web.api.post("/api/opml", json={"opml": text[:-3]}))[0] == 422
+
+
+def test_a_login_is_saved_listed_and_dropped_and_never_shown(web):
+    cookies = "127.0.0.1\tFALSE\t/\tFALSE\t0\tid\ts3cret\n"
+    saved = web.api.put("/api/logins/127.0.0.1", json={"cookies": cookies})
+    listed, dropped = web.api.get("/api/logins"), web.api.delete("/api/logins/127.0.0.1")
+    assert saved.json() == listed.json() == dropped.json()
+    assert (saved.json()["logins"][0]["site"], "s3cret" in saved.text) == ("127.0.0.1", False)
+    assert error_of(web.api.delete("/api/logins/127.0.0.1"))[0] == 404

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from app.core.file_names import visible_name
 
-FIELDS = ("title", "id", "account", "date", "site", "playlist", "index")
+FIELDS = ("title", "id", "account", "date", "site", "playlist", "index", "year", "episode")
 
 # yt-dlp's spelling is taken too, since that is the one that people have by heart.
 _FIELD = re.compile(r"\{(\w*)\}|%\((\w+)\)\d*[sd]")
 _ALIASES = {
+    "show": "playlist",
     "uploader": "account",
     "channel": "account",
     "upload_date": "date",
@@ -41,8 +42,10 @@ def check_template(template: str) -> str:
 def fill(template: str, values: Mapping[str, str | None]) -> Path:
     """A value never adds a folder. One that is unknown is left out, and so is its empty folder."""
 
+    values = {**values, "year": (values.get("date") or "")[:4]}
+
     def value(match: re.Match[str]) -> str:
-        text = re.sub(r"[\s/\\:*?\"<>|]+", " ", values[_name(match)] or "").strip(" .")
+        text = re.sub(r"[\s/\\:*?\"<>|]+", " ", values.get(_name(match)) or "").strip(" .")
         return text.encode(errors="replace")[:140].decode(errors="ignore")
 
     *folders, name = (_FIELD.sub(value, part).strip(" -_") for part in template.split("/"))
