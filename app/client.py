@@ -232,6 +232,11 @@ class Client:
     ) -> "RemovedView":
         return _management().remove(self.store, release_id, output_dir, trusted=trusted)
 
+    def forget_recs(self, member: int | None = None, *, server: int) -> int:
+        """Erase a Discord member, or else the server. Returns how many recommendations or recs."""
+        erased: int = load("app.fics.recs.erasing:erase")(self.transact, server, member)
+        return erased
+
     def transact(self, work: Callable[[Batch], T], terms: Terms | None = None) -> T:
         """Commit what `work` does, then send the messages of the jobs that it queued."""
         with self.committed(work, terms) as (answer, messages):

@@ -14,7 +14,7 @@ COMMANDS = {
     "remove": Entry("releases:remove", "Delete a release's links and files, but none of yours."),
     "media": Entry("videos:media", "Save the video of a post or page, with a thumbnail."),
     "fic": Entry("fics:fic", "Fetch and show the details of an AO3 work or series."),
-    "recs": Entry("recs:recs", "Import or export a Discord server's library of recs."),
+    "recs": Entry("recs:recs", "Import, export or erase a Discord server's library of recs."),
     "follow": Entry("follows:follow", "Follow a playlist, a feed, a file, a manifest or a fic."),
     "follows": Entry("follows:follows", "List what is followed, with its last and next check."),
     "unfollow": Entry("follows:unfollow", "Stop following. What was saved stays."),

@@ -11,7 +11,6 @@ from app.cli.group import PLAIN, open_client
 from app.cli.output import print_json
 from app.core.log import printable
 from app.core.textfiles import read_bytes
-from app.fics.recs.erasing import erase
 from app.fics.recs.export import export_csv
 from app.fics.recs.importing import import_recs
 from app.fics.recs.servers import check_id
@@ -54,7 +53,7 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     with open_client(context.obj) as client:
-        count = erase(client.transact, server, member)
+        count = client.forget_recs(member, server=server)
     if as_json:
         print_json({"erased": count})
     elif member is None:
