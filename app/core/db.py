@@ -202,9 +202,9 @@ def before_commit(session: Session, key: object, action: Callable[[], object]) -
     session.info.setdefault(_BEFORE_COMMIT, {})[key] = action
 
 
-def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
+def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
     """Slices that are short enough for an IN list."""
-    return (values[start : start + 500] for start in range(0, len(values), 500))
+    return (values[start : start + size] for start in range(0, len(values), size))
 
 
 def unavailable(error: DBAPIError) -> TuglineError:
@@ -246,6 +246,8 @@ def _begin_immediate(connection: Connection, durable: bool) -> None:
     try:
         if connection.info.get("durable") != durable:
             driver.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            # A long submission touches pages all over the indexes. Workers keep the default 2 MB.
+            driver.execute(f"PRAGMA cache_size = {-24_000 if durable else -2000}")
             connection.info["durable"] = durable
         driver.execute("BEGIN IMMEDIATE")
     except sqlite3.Error as error:

@@ -33,23 +33,26 @@ def parse_http_url(text: str) -> tuple[str, str | None]:
     url = text.strip()
     if url.startswith("<") and url.endswith(">"):
         url = url[1:-1]
-    # Cut at the last "@", since a mistyped URL can hide a password from the parser.
-    shown = repr(re.sub(r"(^|(?<=://))[^/]*:.*@", "", redact(url))[:200])
     if len(url) > MAX_URL_LENGTH:
-        raise InputError(f"A URL may have at most {MAX_URL_LENGTH} characters: {shown}")
+        raise InputError(f"A URL may have at most {MAX_URL_LENGTH} characters: {_shown(url)}")
     if re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", url):
-        raise InputError(f"{shown} is not a URL: it holds a control character")
+        raise InputError(f"{_shown(url)} is not a URL: it holds a control character")
     try:
         parts = urlsplit(url)
         host, _ = parts.hostname, parts.port
         (host or "").encode("idna")
     except ValueError:
-        raise InputError(f"{shown} is not a URL: its host or port is malformed") from None
+        raise InputError(f"{_shown(url)} is not a URL: its host or port is malformed") from None
     if parts.scheme not in ("http", "https"):
-        raise InputError(f"{shown} is not an http:// or https:// URL")
+        raise InputError(f"{_shown(url)} is not an http:// or https:// URL")
     if not host or re.search(r"[\s\\<>\"^|%]", host):
-        raise InputError(f"{shown} is not a URL: it has no valid host")
+        raise InputError(f"{_shown(url)} is not a URL: it has no valid host")
     if parts.username is None:
         return url, None
     credentials = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
     return url.replace(parts.netloc, parts.netloc.rpartition("@")[2], 1), credentials
+
+
+def _shown(url: str) -> str:
+    """Cut at the last "@", since a mistyped URL can hide a password from the parser."""
+    return repr(re.sub(r"(^|(?<=://))[^/]*:.*@", "", redact(url))[:200])

@@ -102,7 +102,8 @@ class KnownJobs:
         if donor := self._donors.get((str(order.folder), order.trusted, source.name)):
             known["donor"] = donor
         claimed = None
-        if name := self._saved_names.get((str(order.folder), _file_key(source))):
+        saved = self._saved_names
+        if name := saved and saved.get((str(order.folder), _file_key(source))):
             claimed = work.role is not Role.PART and order.place(name)
         row = {
             "job_id": draft.job_id,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -90,7 +91,10 @@ class DownloadRequest(FilesRequest, LinksRequest):
         return in_steps(list(chain.from_iterable(planned)))
 
     def _source(self, url: str, stated: Checksums, own: UrlOptions | str | None) -> Source:
-        own = UrlOptions(where=own) if isinstance(own, str) else own
+        if isinstance(own, str):
+            with suppress(InputError):  # Parsed again below, so that the error names its line.
+                return self._source(url, stated, None)
+            own = UrlOptions(where=own)
         if self.name is None and not self.mirrors:
             return (
                 own.source(url, self.trusted, stated)

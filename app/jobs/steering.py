@@ -30,6 +30,7 @@ from app.jobs.views.queries import children_of, load_jobs, read_jobs
 Transact = Callable[[Callable[[Batch], list[Job]]], list[Job]]
 Change = Callable[[Sequence[str], Batch], list[Job]]
 
+_SLICE = 2000
 _UNFINISHED = (*LIVE, Status.FAILED, Status.CANCELLED)
 _MEMBERS = select(Job.seq, Job.id, Job.status, Job.host == "").where(
     Job.id.in_(bindparam("jobs", expanding=True))
@@ -212,7 +213,7 @@ class Steering:
             j.id for j in self._family(roots, with_parts) if j.id not in seen and j.status in fits
         ]:
             seen.update(fresh)
-            for job_ids in sharing_the_lock(self._store, chunks(fresh)):
+            for job_ids in sharing_the_lock(self._store, chunks(fresh, _SLICE)):
                 yield from self._transact(partial(change, job_ids))
             with self._store.db.read() as session:
                 roots = list(children_of(session, fresh))

@@ -50,10 +50,12 @@ def insert_many(
 
     def stored(name: str, values: list[Any]) -> Iterable[Any]:
         convert = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
+        if convert and values.count(values[0]) == len(values):
+            return [convert(values[0])] * len(values)
         return map(convert, values) if convert else values
 
     columns = [stored(name, [row[name] for row in rows]) for name in own]
-    columns += [[*stored(name, [value])] * len(rows) for name, value in shared.items()]
+    columns += [stored(name, [value] * len(rows)) for name, value in shared.items()]
     names = ", ".join(map(dialect.identifier_preparer.quote, [*own, *shared]))
     marks = ", ".join(["?" if dialect.positional else "%s"] * len(columns))
     statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks})"

@@ -1,7 +1,7 @@
 """Takes a made-up job from its submission to its end, in a transaction that is rolled back.
 
-A supervisor does this before it forks. Its parts then share the compiled statements and the built
-models, where each would spend a tenth of a second and several megabytes on its own.
+A supervisor does this before it forks. Its parts then share the compiled statements, the built
+models and the certificates. Each would spend a tenth of a second and several megabytes on its own.
 """
 
 from contextlib import suppress
@@ -20,6 +20,10 @@ from app.jobs.store import JobStore
 from app.jobs.upkeep.heartbeats import WORKER, HeartbeatThread
 from app.jobs.views.queries import describe
 from app.lanes import request_model
+from app.net.http.tls import tls_context
+from app.results import record
+from app.results.policy import FileState
+from app.results.publish import FOLDER
 
 
 class _RollBack(Exception):
@@ -30,6 +34,8 @@ def warm_up(store: JobStore) -> None:
     with suppress(_RollBack, DBAPIError, TuglineError), store.db.write() as session:
         _run_sample_job(store, session)
         raise _RollBack
+    with suppress(TuglineError):
+        tls_context()
     store.db.close()  # A connection cannot cross a fork.
 
 
@@ -48,7 +54,12 @@ def _run_sample_job(store: JobStore, session: Session) -> None:
     backlog.heads(connection, job.priority, job.host, 1)
     plan_deliveries(session, [job.id], stamp, None)
 
-    if held := transitions.claim(store, session, job.id, process_id(), stamp=stamp):
+    transitions.claim(store, session, job.id, process_id(), stamp=-stamp)
+    source = record.Source(job.dedupe_key, url)
+    record.drop_paths(connection, [url])
+    record.store_source(connection, source)
+    record.add_files(connection, source, {url: FileState(FOLDER)}, (), batch.now)
+    if held := transitions.claim(store, session, job.id, process_id()):
         done = transitions.Completion(), transitions.Progress(100, 0, 0)
         if completed := transitions.complete(store, session, held, *done):
             transitions.record_completed(store, session, [completed])
