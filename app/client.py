@@ -106,6 +106,9 @@ class Client:
         output_dir: PathLike | None = None,
         **options: Any,
     ) -> list[JobView]:
+        """The manifest is a document, a path, or an http(s) URL."""
+        if isinstance(manifest, str) and manifest.lower().startswith(("http://", "https://")):
+            return self._submit("release_url", url=manifest, output_dir=output_dir, **options)
         return self._submit("releases", manifest=manifest, output_dir=output_dir, **options)
 
     def submit_extract(
@@ -215,6 +218,12 @@ class Client:
     ) -> list[JobView]:
         """Queue the job that fetches what is missing or changed again."""
         return self._submit("repair", release_id=release_id, output_dir=output_dir, **options)
+
+    def rollback(
+        self, release_id: str, output_dir: PathLike | None = None, **options: Any
+    ) -> list[JobView]:
+        """Queue the job that puts the previous version back."""
+        return self._submit("rollback", release_id=release_id, output_dir=output_dir, **options)
 
     def enable(
         self,

@@ -7,7 +7,18 @@ import sys
 import time
 from collections.abc import Callable
 
-from benchmarks import dashboard, engine, fics, follows, lists, media, playlist, recs, releases
+from benchmarks import (
+    dashboard,
+    engine,
+    fics,
+    follows,
+    lists,
+    media,
+    playlist,
+    recs,
+    releases,
+    saved_files,
+)
 from benchmarks.bench import Bench, WrongOutput, open_bench, report
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
@@ -19,7 +30,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
         *(media.hls, media.dash, playlist.playlist, media.browser, fics.parse, recs.rec_search),
         *(engine.latency, engine.backlog, engine.workers),
         *(engine.start_up, engine.idle, engine.recovery, dashboard.dashboard),
-        follows.follows,
+        *(follows.follows, saved_files.saved_files),
         *(releases.assets_growth, media.hls_growth),
         *(playlist.playlist_growth, engine.backlog_growth),
     )

@@ -1,8 +1,11 @@
 """A home that a release was killed in, with queued and half-done jobs, opens and finishes."""
 
+import os
+import re
 import sqlite3
 import tarfile
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import av
@@ -10,7 +13,17 @@ import pytest
 
 from app.core.machine import machine_id
 from app.media.mp4.sample import FPS
-from tests.saved.make_home import HALF, LONG, PACKED, PLACEHOLDERS, serve
+from tests.follows.following import work_off
+from tests.saved.make_home import (
+    HALF,
+    LONG,
+    PACKED,
+    PLACEHOLDERS,
+    SITE,
+    manifest_file,
+    publish,
+    serve,
+)
 from tests.support.samples import KIB, tree, under
 
 SAVED = sorted((Path(__file__).parent / "saved").glob("*-home.tar.gz"))
@@ -27,6 +40,12 @@ def unpack(saved, home, server):
         for pair in zip(PLACEHOLDERS, (str(home.folder), server.base, machine_id()), strict=True):
             text = text.replace(*pair)
         path.write_text(text)
+    # A tar file rounds times, and those releases knew their files by size and exact time.
+    times = re.findall(r'"(\d+)-([0-9a-f]{16})-[0-9a-f]+\\?"', dump.read_text())
+    for path in filter(Path.is_file, home.folder.rglob("*")):
+        for size, ns in ((int(size), int(ns, 16)) for size, ns in times):
+            if path.stat().st_size == size and abs(path.stat().st_mtime_ns - ns) < 1000:
+                os.utime(path, ns=(ns, ns))
     with closing(sqlite3.connect(home.path / "tugline.db")) as connection:
         connection.executescript(dump.read_text())
     serve(server, home.folder / "site")
@@ -63,3 +82,25 @@ def test_a_released_home_finishes_its_jobs_and_keeps_its_bytes(home, server, sav
     for kept in ("/done.txt", "/half.7z.001", "/half.7z.002", "/clip0.ts", "/clip1.ts"):
         assert server.hits(kept) == []
     assert list(home.path.glob("parts/*")) == []
+
+
+@pytest.mark.parametrize("saved", SAVED, ids=lambda path: path.name)
+def test_a_released_homes_files_are_known_as_ours(home, server, saved, monkeypatch):
+    unpack(saved, home, server)
+    monkeypatch.setenv("http_proxy", server.base)
+    client, kept = home.client(), home.folder / "kept"
+    client.cancel([job for job in client.jobs() if job.status.is_live])
+    client.prune(timedelta(0))
+    assert [file.url for file in client.files(home.out)] == [f"{SITE}/done.txt"]
+    server.add("/done.txt", "newer")
+    client.submit_downloads(f"{SITE}/done.txt", home.out, refresh=True)
+    work_off(home)
+    assert (home.out / "done.txt").read_text() == "newer"
+    if kept.exists():
+        publish(server, "two")
+        client.check()
+        client.submit_downloads(f"{SITE}/fetched.zip", kept, refresh=True)
+        client.submit_release(manifest_file(home, "two"), kept)
+        work_off(home)
+        for folder in ("followed", "fetched", "mod/a"):
+            assert tree(kept / folder) == {"version": b"two", "only-two": b""}

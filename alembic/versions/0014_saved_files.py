@@ -92,7 +92,7 @@ def _create_tables() -> None:
         return
     op.execute(
         "CREATE VIRTUAL TABLE saved_words USING fts5(words, content=saved_files,"
-        " content_rowid=id, detail=none, columnsize=0, prefix='1 2')"
+        " content_rowid=id, detail=none, columnsize=0, prefix='1 2 3 4 5 6')"
     )
     op.execute(f"CREATE TRIGGER saved_words_add AFTER INSERT ON saved_files BEGIN {_INDEX}; END")
     op.execute(f"CREATE TRIGGER saved_words_drop AFTER DELETE ON saved_files BEGIN {_UNINDEX}; END")

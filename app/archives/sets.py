@@ -15,7 +15,13 @@ from app.archives.formats import (
 from app.archives.request import Volume
 from app.archives.self_extractors import find_archive
 from app.archives.streams import JoinedFile
-from app.archives.volumes import archive_stem, check_complete, group_volumes, joined_name, set_name
+from app.archives.volumes import (
+    archive_stem,
+    are_numbered_alike,
+    group_volumes,
+    joined_name,
+    set_name,
+)
 from app.archives.zip_directory import has_zip_end
 from app.core.errors import PermanentError
 
@@ -23,7 +29,6 @@ from app.core.errors import PermanentError
 def split_into_archives(volumes: list[Volume]) -> list[list[Volume]]:
     """Usually one. Whole archives listed together are each unpacked, so that none is dropped."""
     names = [volume.name for volume in volumes]
-    check_complete(names)
     archives: list[list[Volume]] = []
     for group in group_volumes(names):
         for index in group:
@@ -40,6 +45,14 @@ def split_into_archives(volumes: list[Volume]) -> list[list[Volume]]:
                 )
             archives[-1].append(volume)
     return archives
+
+
+def as_pieces(volumes: list[Volume]) -> list[Volume]:
+    """Numbered files as the pieces of one; none if a later one begins like an archive."""
+    names = [volume.name for volume in volumes]
+    if not are_numbered_alike(names) or any(sniff(volume.path) for volume in volumes[1:]):
+        return []
+    return [Volume(f"{names[0]}.{n:03}", volume.path) for n, volume in enumerate(volumes, 1)]
 
 
 def _starts_archive(volume: Volume, is_in_named_set: bool) -> bool:

@@ -5,6 +5,7 @@ Links are made last, when every file and folder exists, so nothing is written th
 
 import os
 import stat
+import zlib
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +23,7 @@ _WARNINGS = {
     "LINK_LEFT_OUT": "Links that may lead out of the folder were left out",
     "ENTRY_LEFT_OUT": "Entries were left out",
     "ENTRY_RENAMED": "Stripping gave several files one name, so the later ones were numbered",
+    "NAME_SHORTENED": "Names that are too long for this file system were shortened",
     "NESTED_LEFT_PACKED": "Inner archives were left packed",
     "END_UNCONFIRMED": "Nothing marks the end, so a cut there could not be noticed",
     "NOT_JOINED": "Files named like pieces hold no archive, and were kept as they are",
@@ -60,6 +62,8 @@ class Tree:
         self._filled: set[Parts] = {()}  # Folders that hold something, if only a link to come.
         self._stripped_to: dict[Parts, Parts] = {}  # Where each file went, by its full name.
         self._uses: dict[Parts, int] = {}  # How many files each stripped name stands for.
+        self._longest_name = os.pathconf(root, "PC_NAME_MAX")
+        self._short_names: dict[str, str] = {}
         self.files = 0
         self.size = 0
         self.stripped = 0  # Files whose whole name was stripped.
@@ -67,7 +71,7 @@ class Tree:
     def add(self, entry: ArchiveMember, data: Iterable[bytes] = (), stem: str = "data") -> None:
         """Reads `data` to its end, where the engine verifies it. `stem` names nameless content."""
         data = iter(data)
-        parts = safe_parts(entry.name, self._strip)
+        parts = self._fitting(safe_parts(entry.name, self._strip))
         if entry.kind is MemberKind.FOLDER:
             self._make_folders(parts, entry)
             if self._folders[parts]:  # A repeat; the first was counted when it was made.
@@ -91,6 +95,21 @@ class Tree:
             else:
                 self._note_symlink(parts, entry._replace(target=entry.target or _link_text(data)))
         self._discard(data)
+
+    def _fitting(self, parts: Parts) -> Parts:
+        """Windows counts a name's characters, and other systems its bytes."""
+        return tuple(map(self._shortened, parts))
+
+    def _shortened(self, name: str) -> str:
+        if len(raw := os.fsencode(name)) <= self._longest_name:
+            return name
+        if name not in self._short_names:
+            # The hash keeps apart names that differ only in the part that is cut.
+            ending = f"~{zlib.crc32(raw):08x}{os.path.splitext(name)[1][:12]}"
+            start = raw[: self._longest_name - len(os.fsencode(ending))].decode(errors="ignore")
+            self._short_names[name] = start + ending
+            self.notes.add("NAME_SHORTENED", repr(start + ending))
+        return self._short_names[name]
 
     def _distinct(self, parts: Parts, entry: ArchiveMember) -> Parts:
         """Stripping makes win/a.cfg and mac/a.cfg alike, so the second becomes "a (2).cfg"."""
@@ -193,7 +212,9 @@ class Tree:
 
     def _hard_link(self, parts: Parts, entry: ArchiveMember, data: ChunkReader) -> None:
         target = entry.target or ""
-        source = self._stripped_to.get(safe_parts(target)) or safe_parts(target, self._strip)
+        source = self._stripped_to.get(safe_parts(target)) or self._fitting(
+            safe_parts(target, self._strip)
+        )
         if source in self._symlinks:
             self._note_symlink(parts, self._symlinks[source]._replace(name=entry.name))
             return

@@ -1,6 +1,7 @@
 """One extraction from start to finish, inside the child process."""
 
 import shutil
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +14,14 @@ from app.archives.failures import Damaged, VolumeMissing
 from app.archives.formats import STREAMS
 from app.archives.names import Names
 from app.archives.request import Extracted, ExtractRequest, Volume
-from app.archives.sets import identify, split_into_archives
+from app.archives.sets import as_pieces, identify, split_into_archives
 from app.archives.streams import JoinedFile
 from app.archives.tree import Tree
-from app.core.errors import PermanentError, RetryableError
+from app.archives.volumes import check_complete, group_volumes, join_cut_volumes
+from app.core.errors import JobError, PermanentError, RetryableError
 
 _DEEPEST_NESTING = 8  # An archive can be made to hold itself.
+_MAY_BE_CUT = ("CORRUPT_ARCHIVE", "MISSING_VOLUME", "NOT_AN_ARCHIVE")
 # An inner archive that we cannot open is still a file that the outer one holds.
 _LEFT_PACKED = {
     "PASSWORD_REQUIRED": "it needs a password",
@@ -70,22 +73,49 @@ class Unpacker:
         self, volumes: list[Volume], root: Path, depth: int
     ) -> tuple[Tree, list[_Done]]:
         request, budget = self._request, self._budget
+        check_complete([volume.name for volume in volumes])
+        volumes = self._with_cut_volumes_joined(volumes)
         archives = [(each, Attempts(request)) for each in split_into_archives(volumes)]
         before = budget.entries, budget.bytes_written
         while True:
             tree = Tree(root, budget, request.keep_links, 0 if depth else request.strip_components)
+            done = []
             try:
-                done = [self._unpack(each, attempts, tree) for each, attempts in archives]
+                for each, attempts in archives:
+                    done.append(self._unpack(each, attempts, tree))
                 break
             except StartOver:
-                budget.entries, budget.bytes_written = before
-                for path in root.iterdir():
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+                pass
+            except JobError as error:
+                # Only the content can show that set-00.tar.gz is not whole, but a first piece.
+                is_cut = not done and len(archives) > 1 and error.code in _MAY_BE_CUT
+                if not (is_cut and (pieces := as_pieces(volumes))):
+                    raise
+                archives = [(pieces, Attempts(request))]
+            budget.entries, budget.bytes_written = before
+            for path in root.iterdir():
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
         if request.nested:
             for inner in nested.inner_archives(tree):
                 self._unpack_inner(inner, tree, depth + 1)
         tree.finish()
         return tree, done
+
+    def _with_cut_volumes_joined(self, volumes: list[Volume]) -> list[Volume]:
+        """The readers of RAR and zip sets need each volume as one file."""
+        names = [volume.name for volume in volumes]
+        files = join_cut_volumes(names)
+        if len(files) in (len(volumes), len(group_volumes(names))):
+            return volumes
+        folder = Path(tempfile.mkdtemp(dir=self._request.scratch))
+        joined = [Volume(name, folder / str(number)) for number, (name, _) in enumerate(files)]
+        for volume, (_, indexes) in zip(joined, files, strict=True):
+            with volume.path.open("wb") as whole:
+                for piece in (volumes[index].path for index in indexes):
+                    self._budget.take_room(piece.stat().st_size)
+                    with piece.open("rb") as reader:
+                        shutil.copyfileobj(reader, whole)
+        return joined
 
     def _unpack(self, volumes: list[Volume], attempts: Attempts, tree: Tree) -> _Done:
         names, volume_names = Names(self._request.encoding), [volume.name for volume in volumes]

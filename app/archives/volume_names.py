@@ -54,6 +54,16 @@ class VolumeName:
         return self.scheme in (Scheme.BYTES, Scheme.LETTERS)
 
     @property
+    def is_of_a_volume(self) -> bool:
+        """A piece of a file that is itself named like a volume, as in t.part1.rar.001."""
+        whole = parse_volume(self.base) if self.is_piece and not self._is_far else None
+        return bool(whole and not whole.is_piece and not whole.is_doubtful)
+
+    @property
+    def _is_far(self) -> bool:
+        return self.scheme is Scheme.LETTERS and self.number > 26
+
+    @property
     def may_be_first(self) -> bool:
         """tool-1.01 and tool-1.02 are versions; `split -d` would have begun at .00."""
         is_version = self.scheme is Scheme.BYTES and self.mark == "." and self.digits == 2
@@ -67,8 +77,7 @@ class VolumeName:
     def is_doubtful(self) -> bool:
         """On its own, game.z64 is a ROM and neither firmware.s19 nor data.001 is a volume."""
         if self.is_piece:
-            is_far = self.scheme is Scheme.LETTERS and self.number > 26
-            return is_far or not ARCHIVE_NAME.fullmatch(self.base)
+            return self._is_far or not (ARCHIVE_NAME.fullmatch(self.base) or self.is_of_a_volume)
         if self.scheme is Scheme.ZIP:
             return self.number in (64, 80)
         return self.scheme is Scheme.OLD_RAR and self.number > 101

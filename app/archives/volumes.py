@@ -1,6 +1,7 @@
 """What file names say about archives and the volumes they are split into."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from app.core.errors import PermanentError
 
 _WIDEST_GAP = 8  # Further from the other pieces, t.tar.gz.sh is no piece after .aa and .ab.
 _MOST_LISTED = 8
+_NUMBER_BEFORE_SUFFIX = re.compile(r"(.*?)(\d{1,5})((?:\.tar)?\.\w+)", re.DOTALL | re.ASCII)
 
 
 def archive_stem(name: str) -> str | None:
@@ -23,6 +25,8 @@ def archive_stem(name: str) -> str | None:
     volume = parse_volume(name)
     if volume and not volume.is_piece:
         stem = None if volume.is_doubtful else volume.base
+    elif volume and volume.is_of_a_volume:
+        return archive_stem(volume.base)
     else:
         stem = match[1] if (match := ARCHIVE_NAME.fullmatch(joined_name(name))) else None
     return stem if stem is None or stem.strip(". ") else "archive"
@@ -66,6 +70,23 @@ def set_name(names: Sequence[str]) -> str:
 
 def group_volumes(names: Sequence[str]) -> list[list[int]]:
     """Indexes into `names`, one list per set, in volume order. Other names stand alone."""
+    files = join_cut_volumes(names)
+    groups = _group([name for name, _ in files])
+    return [[index for file in group for index in files[file][1]] for group in groups]
+
+
+def join_cut_volumes(names: Sequence[str]) -> list[tuple[str, list[int]]]:
+    """Each file with the indexes of its pieces. t.part1.rar.001 and .002 are one volume."""
+    files: list[tuple[str, list[int]]] = []
+    for group in _group(names):
+        if (first := parse_volume(names[group[0]])) and first.is_of_a_volume:
+            files.append((first.base, group))
+        else:
+            files += ((names[index], [index]) for index in group)
+    return sorted(files, key=lambda file: min(file[1]))
+
+
+def _group(names: Sequence[str]) -> list[list[int]]:
     volumes = [parse_volume(name) for name in names]
     members = _members(list(filter(None, volumes)))
     groups: list[dict[int, int]] = []
@@ -104,7 +125,21 @@ def _is_set(volumes: list[VolumeName]) -> bool:
 
 def check_complete(names: Sequence[str]) -> None:
     """Refuse a set whose names show a gap. Only the content can show a missing last volume."""
-    for group in group_volumes(names):
+    _check_numbers(names)
+    _check_numbers([name for name, _ in join_cut_volumes(names)])
+
+
+def are_numbered_alike(names: Sequence[str]) -> bool:
+    """Such as set-00.tar.gz and set-01.tar.gz, which may be archives or the pieces of one."""
+    matches = [match for name in names if (match := _NUMBER_BEFORE_SUFFIX.fullmatch(name))]
+    if not 1 < len(matches) == len(names) or len({m.group(1, 3) for m in matches}) > 1:
+        return False
+    numbers = [int(match[2]) for match in matches]
+    return numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(names)))
+
+
+def _check_numbers(names: Sequence[str]) -> None:
+    for group in _group(names):
         volumes = [volume for index in group if (volume := parse_volume(names[index]))]
         if not _is_set(volumes):
             continue
@@ -149,12 +184,8 @@ def find_volumes(path: Path) -> list[Path]:
         return [path]
     # Where T.7z.002 and t.7z.002 both exist, the one spelt like `path` is its own.
     siblings.sort(key=lambda name: not name.startswith(volume.base))
-    names = [path.name] + [
-        name
-        for name in siblings
-        if (other := parse_volume(name))
-        and other.set_key == volume.set_key
-        and other.number != volume.number
-        and path.with_name(name).is_file()
-    ]
-    return [path.with_name(names[index]) for index in group_volumes(names)[0]]
+    stem = volume.base.partition(".")[0].casefold()
+    kin = (name for name in siblings if name != path.name and name.casefold().startswith(stem))
+    names = [path.name, *(name for name in kin if path.with_name(name).is_file())]
+    own = next(group for group in group_volumes(names) if 0 in group)
+    return [path.with_name(names[index]) for index in own]

@@ -11,6 +11,7 @@ COMMANDS = {
     ),
     "enable": Entry("releases:enable", "Make the links that a release's manifest lists."),
     "disable": Entry("releases:disable", "Remove a release's links. Its files stay."),
+    "rollback": Entry("releases:rollback", "Put back a release's previous version."),
     "remove": Entry("releases:remove", "Delete a release's links and files, but none of yours."),
     "media": Entry("videos:media", "Save the video of a post or page, with a thumbnail."),
     "fic": Entry("fics:fic", "Fetch and show the details of an AO3 work or series."),

@@ -88,10 +88,12 @@ def get(
 def release(
     context: Context,
     manifest: Annotated[
-        Path, Argument(metavar="MANIFEST", help="A JSON file; - is standard input.")
+        str, Argument(metavar="MANIFEST", help="A JSON file or its URL; - is standard input.")
     ],
     **options: Any,
 ) -> None:
+    if manifest.lower().startswith(("http://", "https://")):
+        submit_request(context, "release_url", url=manifest, **request_fields(**options))
     submit_request(context, "releases", manifest=manifest, **request_fields(**options))
 
 

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
+from app.cli import flags
 from app.cli.downloads import with_passwords
 from app.cli.flags import AsJson
-from app.cli.group import open_client
+from app.cli.group import open_client, submit_request
 from app.cli.output import local_time, print_json, print_table, say
 from app.cli.waiting import run_to_the_end
 from app.client import Client
@@ -39,11 +40,15 @@ def releases(
     if as_json:
         print_json({"releases": [release.model_dump(mode="json") for release in found]})
     elif found:
-        rows = [
-            (r.id, _state(r), r.files, format_size(r.size), local_time(r.updated_at), r.folder)
-            for r in found
-        ]
-        print_table([("RELEASE", "STATE", "FILES", "SIZE", "UPDATED", "FOLDER"), *rows])
+        print_table(
+            [
+                ("RELEASE", "STATE", "FILES", "SIZE", "PREVIOUS", "UPDATED", "FOLDER"),
+                *map(_row, found),
+            ]
+        )
+        for release in found:
+            if release.error:
+                say(f"{release.id}: {release.error}")
     else:
         say("No releases.")
 
@@ -73,7 +78,7 @@ def verify(
     with _client(context) as client:
         report = client.verify(release, output_dir)
     status = 0
-    if repair and not report.ok:
+    if repair and not (report.ok and report.is_settled):
         access = with_passwords(password_file, password=password, headers=headers, cookies=cookies)
         with redirect_stdout(sys.stderr):
             status = run_to_the_end(
@@ -112,6 +117,13 @@ def enable(
     else:
         print_table([(link,) for link in enabled.links])
         say(f"{enabled.id} is enabled.")
+    if enabled.missing_dependencies:
+        say(f"Its dependencies are not installed: {', '.join(enabled.missing_dependencies)}")
+    if enabled.mission_scripts:
+        say(
+            "Its mission scripts are not loaded, since that takes a change to the game's own "
+            f"MissionScripting.lua. Add a dofile line for: {', '.join(enabled.mission_scripts)}"
+        )
 
 
 def disable(
@@ -125,6 +137,21 @@ def disable(
         say(f"{disabled.id} is disabled. Its files stay in {disabled.folder}")
 
 
+@flags.with_flags(flags.without(flags.saving, "output_dir", "headers", "cookies"), flags.waiting)
+def rollback(
+    context: Context,
+    release: ReleaseId,
+    output_dir: Holder = None,
+    keep_both: Annotated[
+        bool, Option("--keep-both", help="Save beside a file that you edited or added.")
+    ] = False,
+    **options: Any,
+) -> None:
+    with _hinting():
+        fields = {"output_dir": output_dir, "keep_both": keep_both, **options}
+        submit_request(context, "rollback", release_id=release, **fields)
+
+
 def remove(
     context: Context, release: ReleaseId, output_dir: Holder = None, as_json: AsJson = False
 ) -> None:
@@ -135,15 +162,22 @@ def remove(
         return
     for path in removed.kept:
         say(f"Kept, since it was edited: {Path(removed.folder, path)}")
+    for url in removed.unfollowed:
+        say(f"No longer following {url}")
     rest = f" What was not its own is still in {removed.folder}" * Path(removed.folder).exists()
     say(f"Removed {removed.id} and its {removed.removed} file(s).{rest}")
 
 
 @contextmanager
 def _client(context: Context) -> Iterator[Client]:
+    with _hinting(), open_client(context.obj) as client:
+        yield client
+
+
+@contextmanager
+def _hinting() -> Iterator[None]:
     try:
-        with open_client(context.obj) as client:
-            yield client
+        yield
     except TuglineError as error:
         if error.code in _HINTS:
             raise InputError(f"{error.message}, {_HINTS[error.code]}", error.code) from None
@@ -155,6 +189,12 @@ def _root(text: str) -> tuple[str, str]:
     if not (name.strip() and folder):
         raise InputError(f"--root takes NAME=DIR, such as DCS_WORKING_DIR=~/DCS, not {text!r}")
     return name.strip(), folder
+
+
+def _row(release: InstalledView) -> tuple[object, ...]:
+    kept = "-" if release.previous_size is None else format_size(release.previous_size)
+    size, updated = format_size(release.size), local_time(release.updated_at)
+    return release.id, _state(release), release.files, size, kept, updated, release.folder
 
 
 def _state(release: InstalledView) -> str:

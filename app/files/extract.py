@@ -52,9 +52,9 @@ def run(context: JobContext) -> Outcome:
             path: FileState(stamp, digest_of(f"{tree}/{path}", context.alive, saving.algorithm))
             for path, stamp in stamps.items()
         }
-        saving.add_tree(tree, saving.target, states)
     finally:
         _check_whole(tree, len(stamps))
+    saving.add_tree(tree, saving.target, states)
     kept = {
         part.id: saving.add_file(
             Path(part.output or ""), Path(options.keep_in, _distinct_name(context, part, parts))
@@ -74,9 +74,6 @@ def run(context: JobContext) -> Outcome:
     del saving.result["warnings"]
     for code, message in extracted.warnings:
         context.warn(code, message)
-    if saving.target.name != (wanted := Path(job.target_directory or "").name):
-        message = f"Another archive of this submission has {wanted}; this one has {saving.target}"
-        context.warn("RENAMED", message)
     return Outcome(saving.target, saving.result, publish=publish, children=saving.children)
 
 

@@ -25,7 +25,9 @@ FILES = Lane(
     requests={
         "downloads": "app.files.request:DownloadRequest",
         "releases": "app.files.releases.request:ReleaseRequest",
-        "repair": "app.files.releases.request:RepairRequest",
+        "release_url": "app.files.releases.request:ReleaseUrlRequest",
+        "repair": "app.files.releases.restoring:RepairRequest",
+        "rollback": "app.files.releases.restoring:RollbackRequest",
         "extraction": "app.files.request:LocalArchiveRequest",
     },
     matcher="app.files.matching:match",

@@ -38,6 +38,9 @@ class ArchiveSaving(Saving):
                 details = [session.get_one(Download, part.id) for part in parts]
                 source = _source(session, job, parts[0], details[0])
             self.target = Path(source.folder, source.name or "")
+            if source.name != (wanted := Path(job.target_directory or "").name):
+                message = f"Another archive of this submission is {wanted}; this is {source.name}"
+                context.warn("RENAMED", message)
             self._parts = [
                 download_source("part", part, own, part.name, part.result, archive=source.key)
                 for part, own in zip(parts, details, strict=True)

@@ -7,7 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from app.archives.volumes import archive_stem, find_volumes, group_volumes, program_stem, set_stem
+from app.archives.volumes import (
+    archive_stem,
+    are_numbered_alike,
+    find_volumes,
+    group_volumes,
+    program_stem,
+    set_stem,
+)
 from app.core.errors import InputError
 from app.files.models import Options, Role
 from app.files.naming import place_of
@@ -131,7 +138,8 @@ def _without_repeats(sources: Sequence[Source]) -> list[Source]:
 def _nameless_set(sources: Sequence[Source]) -> Sequence[Source]:
     """The volumes of a declared archive whose names cannot group them; none if they can."""
     if any(archive_stem(source.name) for source in sources):
-        return [] if all(is_file_name(source.name) for source in sources) else sources
+        names = [source.name for source in sources]
+        return sources if are_numbered_alike(names) or not all(map(is_file_name, names)) else []
     numbers = {source: Path(source.name).suffix[1:] for source in sources}
     if all(map(str.isdecimal, numbers.values())):
         return sorted(sources, key=lambda source: int(numbers[source]))

@@ -8,15 +8,15 @@ from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import unquote, urlsplit
 
-from app.core.errors import InputError, JobError
+from app.core.errors import InputError
 from app.core.file_names import safe_name
 from app.core.settings import Settings
-from app.core.textfiles import MAX_TEXT_BYTES, decode, read_text
+from app.core.textfiles import read_text
 from app.core.urls import origin, parse_http_url, without_query
 from app.files.plan import Order
 from app.files.sources import Source, is_file_name, local_path
+from app.jobs.lane import load
 from app.net.download.checksums import LENGTHS, Checksums, combined, parse_checksum
-from app.net.http.address import rule_for
 
 Sums = dict[str, Checksums]  # By path. A sum that stands alone has the path "".
 
@@ -49,22 +49,12 @@ def read_sums(
         path = Path(source) if source == "-" else path
         return parse_sums(read_text(path, "list of checksums"), source), source
     url, credentials = parse_http_url(source)
-    # Only this needs the HTTP client, which would slow every command's start.
-    from app.net.http.client import Http
-
     # The command's headers are for the files' servers, and the list may be on another.
     servers = {origin(file.url): file.url for file in files if not file.path}
     own = servers.get(origin(url)) or next(iter(servers.values()), url)
     access, where = order.access.for_url(own).for_url(url, credentials), without_query(url)
-    try:
-        rule = rule_for(order.trusted, settings, access)
-        with Http(access, rule, settings.http_timeout_s) as http, http.open(url) as response:
-            response.raise_for_status()
-            text = decode(response.read_all(MAX_TEXT_BYTES), errors="replace")
-    except JobError as error:
-        raise InputError(f"Cannot read the list of checksums: {error.message}") from None
-    if text.lstrip().startswith("<"):
-        raise InputError(f"{where} sent a web page instead of a list of checksums")
+    fetch_text = load("app.files.documents:fetch_text")  # The HTTP client is slow to import.
+    text = fetch_text(url, "list of checksums", access, order.trusted, settings)
     return parse_sums(text, where), where
 
 

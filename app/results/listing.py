@@ -20,6 +20,7 @@ from app.results.record import is_below, words_in
 PAGE_SIZE = 1000
 
 _MOST_WORDS = 50
+_LONGEST_PREFIX = 6  # That SQLite indexes. For a longer one, it would read every match first.
 _FEW_FILES = 20_000
 _index = table("saved_words", column("rowid"), column("saved_words"))
 
@@ -81,24 +82,24 @@ def _query(
     order: Any = SavedFile.id
     if collection is not None:
         query = query.where(SavedSource.collection == collection)
+    is_few = bool(folder) and not _has_many_files(db, folder or "")
     if folder:
         # A large folder's newest files are found sooner by going back in time than by sorting it,
         # and an expression keeps the database from using the index of paths.
-        is_large = _has_many_files(db, folder)
-        path = SavedFile.path.concat("") if is_large else SavedFile.path.expression
+        path = SavedFile.path.expression if is_few else SavedFile.path.concat("")
         query = query.where(is_below(path, folder))
-    if search and search.strip():
-        words = words_in(search)[:_MOST_WORDS]
-        if not words:
-            raise InputError("Search for at least one letter or digit")
-        if db.is_sqlite:
-            matches = _index.c.saved_words.match(" ".join(f'"{word}"*' for word in words))
-            query = query.join(_index, _index.c.rowid == SavedFile.id).where(matches)
-            order = _index.c.rowid
-        else:
-            simple: Any = literal_column("'simple'")
-            wanted = func.to_tsquery(simple, " & ".join(f"'{word}':*" for word in words))
-            query = query.where(func.to_tsvector(simple, SavedFile.words).op("@@")(wanted))
+    words = words_in(search)[:_MOST_WORDS]
+    if not words and search and search.strip():
+        raise InputError("Search for at least one letter or digit")
+    query = query.where(*((" " + SavedFile.words).contains(f" {word}") for word in words))
+    if words and not is_few and db.is_sqlite:
+        starts = " ".join(f'"{word[:_LONGEST_PREFIX]}"*' for word in words)
+        query = query.join(_index, _index.c.rowid == SavedFile.id)
+        query, order = query.where(_index.c.saved_words.match(starts)), _index.c.rowid
+    elif words and not is_few:
+        simple: Any = literal_column("'simple'")
+        wanted = func.to_tsquery(simple, " & ".join(f"'{word}':*" for word in words))
+        query = query.where(func.to_tsvector(simple, SavedFile.words).op("@@")(wanted))
     return query.order_by(order.desc()), order
 
 

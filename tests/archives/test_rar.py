@@ -2,6 +2,7 @@ import stat
 
 import pytest
 
+from app.archives.volumes import check_complete
 from app.core.errors import PermanentError
 from tests.archives import rar_writer
 from tests.archives.rar_writer import COPY, HARD_LINK, SYMLINK, member, rar4, rar5
@@ -40,6 +41,9 @@ def test_a_link_out_of_the_folder_is_left_out(rar_reader):
     assert rar_reader.files({"x.rar": archive}) == {}
 
 
+CUT_AGAIN = {k: v for name, body in SET.items() for k, v in cut_up(name, body, 300).items()}
+
+
 @pytest.mark.parametrize(
     "volumes",
     [
@@ -47,8 +51,9 @@ def test_a_link_out_of_the_folder_is_left_out(rar_reader):
         dict(zip(["q", "c", "k"], SET.values(), strict=True)),
         dict(zip(["q.rar", "c.rar", "k.rar"], SET.values(), strict=True)),
         cut_up("x.rar", rar5(member("big", DATA)), 1000),
+        dict(reversed(CUT_AGAIN.items())),
     ],
-    ids=["reversed", "nameless", "unrelated names", "cut at bytes"],
+    ids=["reversed", "nameless", "unrelated names", "cut at bytes", "volumes cut again"],
 )
 def test_volumes_are_joined(rar_reader, volumes):
     assert rar_reader.files(volumes) == {"big": DATA}
@@ -98,3 +103,10 @@ def test_with_nothing_installed_the_error_names_the_packages(bare):
     with pytest.raises(PermanentError, match=r"libarchive13.*full 7-Zip") as raised:
         bare.in_child({"x.rar": rar5(member("a", DATA))})
     assert raised.value.code == "UNSUPPORTED_FORMAT"
+
+
+@pytest.mark.parametrize("lost", [".part2.rar.002", ".part2.rar."])
+def test_what_is_missing_from_volumes_that_were_cut_again_is_named(lost):
+    names = [name for name in CUT_AGAIN if lost not in name]
+    with pytest.raises(PermanentError, match=f"{lost.rstrip('.')} is missing"):
+        check_complete(names)

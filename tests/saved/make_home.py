@@ -54,6 +54,18 @@ def serve(server, folder, held=None):
         )
 
 
+def publish(server, version):
+    """A version of the archives that are saved in the folder `kept`."""
+    for name in ("followed", "fetched", version):
+        server.add(f"/{name}.zip", zipped({"version": version, f"only-{version}": ""}))
+
+
+def manifest_file(home, version):
+    assets = [{"id": "a", "urls": [f"{SITE}/{version}.zip"]}]
+    (path := home.cwd / "mod.json").write_text(json.dumps({"releaseId": "mod", "assets": assets}))
+    return path
+
+
 def fill(home, server, tugline):
     home.env |= {"http_proxy": server.base, "TUGLINE_AO3_BASE_URL": server.base}
     home.env |= {"TUGLINE_DOWNLOADS_CONCURRENCY": "2", "AO3_MIN_REQUEST_INTERVAL_MS": "1"}
@@ -65,6 +77,13 @@ def fill(home, server, tugline):
     def volumes(name):
         return [f"{SITE}/{name}.7z.{number:03}" for number in (1, 2, 3)]
 
+    publish(server, "one")
+    kept = "-o", home.folder / "kept"
+    submit("follow", f"{SITE}/followed.zip", *kept)
+    submit("check")
+    submit("release", manifest_file(home, "one"), *kept)
+    submit("prune", "--older-than", "0")
+    submit("get", f"{SITE}/fetched.zip", *kept)
     saving = "-o", home.out, "--detach"
     submit("get", f"{SITE}/done.txt", "-o", home.out)
     submit("get", *volumes("half"), "--password", "secret", *saving)
@@ -103,7 +122,7 @@ def main():
                 text = text.replace(*pair)
             path.write_text(text.replace(f" on {machine_id().partition('/')[0]} ", " on host "))
         with tarfile.open(Path(__file__).with_name(f"{revision}-home.tar.gz"), "w:gz") as saved:
-            for member in ("dump.sql", "site", "out", "home/parts"):
+            for member in ("dump.sql", "site", "out", "kept", "home/parts"):
                 saved.add(home.folder / member, member)
 
 

@@ -8,8 +8,8 @@ from app.core.errors import PermanentError
 from app.files.releases.inventory import Survey, parents_of
 from app.files.releases.pieces import Layer, Top
 from app.files.releases.recorded import Recorded
-from app.results.policy import FileState
-from app.results.publish import FOLDER, fingerprint, numbered_names
+from app.results.policy import FileState, is_unchanged
+from app.results.publish import FOLDER, numbered_names
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Policy:
     replace_edited: bool = False
     replace_others: bool = False
     keep_both: bool = False
+    kept_in: str | None = None  # For a rollback: the folder with the previous version's files.
 
 
 @dataclass
@@ -97,7 +98,7 @@ class Comparison:
         elif stamp is not None:
             what = "link" if os.path.islink(self._survey.root / path) else "file"
             self._conflict(path, f"is a {what} where a folder is needed; move it away")
-        self._changes.new_folders[path] = _source(path, top)
+        self._changes.new_folders[path] = self._source(path, top)
 
     def _need_file(self, path: str, top: Top, after: Mapping[str, Top]) -> None:
         stamp, policy = self._survey.stamps.get(path), self._policy
@@ -128,8 +129,7 @@ class Comparison:
 
     def _became_a_program(self, path: str, top: Top) -> bool:
         """Or stopped being one, with the same content."""
-        source = _source(path, top)
-        if source is None or fingerprint(source) != top.entry.stamp:
+        if (source := self._source(path, top)) is None:
             return False
         return bool((os.lstat(source).st_mode ^ os.lstat(self._survey.root / path).st_mode) & 0o100)
 
@@ -154,8 +154,7 @@ class Comparison:
                 return
 
     def _put(self, place: str, path: str, top: Top) -> None:
-        source = _source(path, top)
-        if source and fingerprint(source) == top.entry.stamp:
+        if source := self._source(path, top):
             self._changes.put[place] = source
         else:
             self._changes.lacking.add(top.layer)
@@ -163,6 +162,9 @@ class Comparison:
     def _conflict(self, path: str, what: str) -> None:
         self._conflicts.append(f"{self._survey.root / path} {what}")
 
-
-def _source(path: str, top: Top) -> str | None:
-    return top.layer.held_in and os.path.join(top.layer.held_in, path)
+    def _source(self, path: str, top: Top) -> str | None:
+        """Where a good copy is waiting, if anywhere."""
+        layer = top.layer
+        places = ((layer.held_in, layer.held_as.get(path, path)), (self._policy.kept_in, path))
+        copies = (os.path.join(folder, name) for folder, name in places if folder)
+        return next((c for c in copies if is_unchanged(c, top.entry, thorough=False)), None)

@@ -4,8 +4,6 @@ Whoever writes the manifest is not the operator, so it reaches no file on this m
 release but its own.
 """
 
-import hashlib
-import json
 import re
 from collections.abc import Iterable
 from functools import partial
@@ -13,7 +11,7 @@ from pathlib import Path
 
 from app.core.errors import InputError, PermanentError
 from app.core.textfiles import MAX_TEXT_BYTES, decode
-from app.core.urls import parse_http_url, without_query
+from app.core.urls import without_query
 from app.files.releases import records
 from app.files.releases.manifest import Manifest, parse_manifest
 from app.files.releases.request import ReleaseRequest
@@ -27,7 +25,7 @@ from app.jobs.models import Job
 from app.jobs.request import Step
 
 # With its keys sorted, a long manifest has its id far from its start.
-_KEYS = re.compile(r'"release_?id"\s*:|^\W*"assets"\s*:\s*\[.*"urls"\s*:', re.I | re.DOTALL)
+_KEYS = re.compile(r'"(release|mod)_?id"\s*:|^\W*"assets"\s*:\s*\[.*"urls"\s*:', re.I | re.DOTALL)
 
 
 def recognise(sample: Sample) -> Match:
@@ -42,10 +40,12 @@ def read(check: Check) -> Findings:
     request = check.request(
         ReleaseRequest, check.access.for_links_in(check.follow.url), manifest=manifest
     )
-    _refuse_local_files(manifest)
     _refuse_other_releases(check, request)
-    meant = json.dumps(manifest.model_dump(mode="json"), sort_keys=True)
-    mark, name = hashlib.sha256(meant.encode()).hexdigest(), manifest.release_id
+    mark, name = request.recipe().mark(), manifest.release_id
+    with check.context.db.read() as session:
+        release = records.release_at(session, Path(check.follow.folder, name))
+    if release and release.rolled_back == mark:
+        return Findings([], {"validators": document.validators}, name)
     item, numbered = version(check, mark, name, partial(_steps, check, request))
     return Findings([item], numbered | {"validators": document.validators, "release": name}, name)
 
@@ -53,21 +53,13 @@ def read(check: Check) -> Findings:
 def _manifest(document: Document) -> Manifest:
     where = without_query(document.url)
     try:
-        return parse_manifest(decode(document.body), where)
+        manifest = parse_manifest(decode(document.body), where)
+        manifest.refuse_local_files()
+        return manifest
     except UnicodeDecodeError:
         raise _bad(f"The manifest {where} is not JSON that can be read") from None
     except InputError as error:
         raise _bad(error.message) from None
-
-
-def _refuse_local_files(manifest: Manifest) -> None:
-    for asset in manifest.assets:
-        for url in (url for file in asset.files for url in (file.url, *file.mirrors)):
-            try:
-                parse_http_url(url)
-            except InputError as error:
-                rule = "A manifest from a URL cannot name local files"
-                raise _bad(f"{rule}. In the asset {asset.id!r}, {error.message}") from None
 
 
 def _refuse_other_releases(check: Check, request: ReleaseRequest) -> None:
@@ -78,8 +70,6 @@ def _refuse_other_releases(check: Check, request: ReleaseRequest) -> None:
                 f"The manifest names the release {named!r}, and this follow is of {ours!r}"
             )
         return
-    if named.startswith("."):
-        raise _bad(f"The release {named!r} would be hidden: it has a leading dot")
     with check.context.db.read() as session:
         is_taken = records.release_at(session, Path(follow.folder, named)) is not None
         if is_taken and not request.is_installed(session):

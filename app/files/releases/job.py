@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from app.core.db import chunks
 from app.core.errors import TuglineError
-from app.files.releases import links, records
+from app.files.releases import links, previous, records
 from app.files.releases.changes import Changes, Comparison, Policy
 from app.files.releases.folder_lock import lock_folder, unlock_folder
 from app.files.releases.inventory import Survey
@@ -26,15 +26,16 @@ from app.files.releases.pieces import (
     ours,
     overlay,
 )
-from app.files.releases.recipe import Update
+from app.files.releases.recipe import Recipe, Update
 from app.files.releases.recorded import Recorded
 from app.files.releases.refetch import changed_on_server, fetch_again
+from app.files.releases.spelling import on_disk
 from app.files.releases.switch import switch
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
 from app.jobs.saving import lock_held
 from app.results.policy import FileState
-from app.results.publish import fingerprint, refuse_links
+from app.results.publish import FOLDER, fingerprint, refuse_links
 
 _MOST_NAMED = 5
 
@@ -46,6 +47,7 @@ def run(context: JobContext) -> Outcome:
     with context.db.read() as session:
         release = records.release_of(session, context.job)
         layers = load_layers(session, release.seq)
+        kept_in = release.previous["folder"] if release.previous else None
         recorded = Recorded.load(session, release)
         rows = select(Wanted.piece_id, Wanted.position).filter_by(release_seq=release.seq)
         positions = dict(session.execute(rows.order_by(Wanted.position.desc())).all())
@@ -59,15 +61,26 @@ def run(context: JobContext) -> Outcome:
 
     kept = sorted((x for x in layers if x.id in positions), key=lambda layer: positions[layer.id])
     survey = Survey(release.root, context.alive)
+    speller = on_disk(release.root)
+    for layer in kept:
+        if layer.held_in:
+            layer.respell(speller)
     before, after = installed(layers), overlay(kept)
     stale = changed_on_server(context, release, wanted, kept)
     comparison = Comparison(
-        survey, before, ours(layers, release.is_switching), recorded, _policy(wanted)
+        survey, before, ours(layers, release.is_switching), recorded, _policy(wanted, kept_in)
     )
     changes = comparison.changes_to(after)
     if stale or changes.lacking:
         return fetch_again(context, release, wanted, {*stale, *changes.lacking})
 
+    # Only a change of version is worth a way back.
+    is_upgrade = release.installed_at is not None and not (wanted.is_repair or wanted.is_rollback)
+    is_upgrade &= any(layer.held_in for layer in kept) or before.keys() != after.keys()
+    if is_upgrade:
+        outgoing = (*changes.delete, *changes.put)
+        is_a_file = (p for p in outgoing if p in before and survey.stamps.get(p, FOLDER) != FOLDER)
+        previous.keep_files(context, release, is_a_file)
     if changes.count:
         with context.db.write(durable=True) as session:
             lock_held(session, context.job)
@@ -87,7 +100,12 @@ def run(context: JobContext) -> Outcome:
     dropped = [layer.id for layer in layers if layer.id not in positions]
 
     def publish(session: Session) -> None:
-        _record(context, release, wanted, pieces, dropped, session)
+        locked = records.lock_unchanged(session, release)
+        if is_upgrade:
+            previous.remember_installed(session, context.settings, locked)
+        elif wanted.is_rollback and wanted.recipe.mark() != Recipe(**locked.recipe).mark():
+            locked.previous = locked.previous_size = None
+        _record(context, locked, wanted, pieces, dropped, session)
         recorded.replace(session, kept, tops, changes.put, changes.found, context.db.now())
 
     return Outcome(release.root, _summary(changes, survey.stamps), publish=publish)
@@ -98,11 +116,11 @@ def _stand(seen: Release, session: Session) -> None:
     records.lock_unchanged(session, seen)
 
 
-def _policy(wanted: Update) -> Policy:
+def _policy(wanted: Update, kept_in: str | None) -> Policy:
     if wanted.is_repair:
         return Policy(is_thorough=True, replace_edited=True, keep_both=True)
     options = wanted.recipe.options
-    return Policy(False, options.overwrite, options.overwrite, options.keep_both)
+    return Policy(False, options.overwrite, options.overwrite, options.keep_both, kept_in)
 
 
 def _as_installed(
@@ -132,13 +150,12 @@ def _as_installed(
 
 def _record(
     context: JobContext,
-    seen: Release,
+    release: Release,
     wanted: Update,
     pieces: list[dict[str, object]],
     dropped: list[str],
     session: Session,
 ) -> None:
-    release = records.lock_unchanged(session, seen)
     session.execute(update(Piece), pieces)
     for ids in chunks(dropped):
         session.execute(delete(Piece).where(Piece.id.in_(ids)))
@@ -149,7 +166,7 @@ def _record(
 
 
 def _follow_with_links(context: JobContext, release: Release, wanted: Update) -> None:
-    """A stranger's manifest never decides what is made outside its folder."""
+    """An untrusted manifest never decides what is made outside its folder."""
     if not release.is_enabled:
         return
     recipe = wanted.recipe

@@ -1,16 +1,19 @@
 """What the engine knows of `install` jobs."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
 from sqlalchemy.orm import Session
 
-from app.core.errors import InputError
+from app.core.errors import InputError, NotFoundError
 from app.files.releases import records
+from app.files.releases.previous import discard_older
 from app.jobs.batch import Batch
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Job
+from app.jobs.store import JobStore
 from app.jobs.views.documents import JobView
 
 
@@ -27,6 +30,10 @@ class InstallKind(Kind):
         counts = [f"{job.result[name]} {name}" for name in ("added", "replaced", "removed")]
         what = f"Files: {', '.join(counts)}" if job.result["changed"] else "Nothing has changed"
         return Report([job.output], remarks=[f"{job.name} is up to date. {what}."])
+
+    def tidy(self, store: JobStore, job: Job) -> None:
+        with suppress(NotFoundError), store.db.read() as session:
+            discard_older(store.settings, records.release_of(session, job))
 
     def amend(self, batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
         if others := changes.keys() - self.amendable:

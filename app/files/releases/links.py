@@ -32,7 +32,7 @@ def enable(
     with store.db.read() as session:
         release = records.find_release(session, release_id, output_dir)
     recipe = Recipe(**release.recipe)
-    if release.installed_at is None:
+    if release.installed_at is None or release.is_removing:
         raise ConflictError(f"The release {release_id!r} is not whole; submit its manifest again")
     if not recipe.links:
         raise InputError(

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
+    AliasChoices,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -23,6 +24,7 @@ from pydantic.alias_generators import to_camel
 
 from app.core.errors import InputError
 from app.core.textfiles import read_text
+from app.core.urls import parse_http_url
 
 _ALGORITHMS = ("md5", "sha1", "sha256", "sha512")
 _MOST_WARNINGS = 20
@@ -158,8 +160,21 @@ class SymbolicLink(_Model):
         return dest
 
 
+class MissionScript(_Model):
+    path: str = ""
+    root: str = ""
+    run_on: str = ""
+
+
 class Manifest(_Model):
-    release_id: Name
+    # DCS Dropzone's registry gives each version another `id`, so there the mod's names the release.
+    release_id: Name = Field(
+        validation_alias=AliasChoices("releaseId", "release_id", "modId", "mod_id")
+    )
+    mod_id: str | None = None
+    version: Annotated[str | None, Field(max_length=200)] = None
+    dependencies: Annotated[list[str], BeforeValidator(_listed)] = []
+    mission_scripts: Annotated[list[MissionScript], BeforeValidator(_listed)] = []
     assets: Annotated[list[Asset], FailFast()] = Field(min_length=1, max_length=_MOST_FILES)
     symbolic_links: Annotated[
         list[SymbolicLink], FailFast(), Field(max_length=_MOST_FILES), BeforeValidator(_listed)
@@ -186,6 +201,22 @@ class Manifest(_Model):
                 raise ValueError(f"two assets have the id {asset.id!r}")
             seen.add(asset.id)
         return self
+
+    def refuse_local_files(self) -> None:
+        """Whoever writes a manifest that comes from a URL is not the operator."""
+        if self.release_id.startswith("."):
+            raise InputError(
+                f"The release {self.release_id!r} would be hidden: it has a leading dot"
+            )
+        for asset in self.assets:
+            for url in (url for file in asset.files for url in (file.url, *file.mirrors)):
+                try:
+                    parse_http_url(url)
+                except InputError as error:
+                    rule = "A manifest from a URL cannot name local files"
+                    raise InputError(
+                        f"{rule}. In the asset {asset.id!r}, {error.message}"
+                    ) from None
 
     def warnings(self) -> list[str]:
         """Of the keys that were ignored, those that were probably meant to count."""
@@ -221,6 +252,8 @@ def _doubt(model: type[_Model], key: str) -> str | None:
     bare, ignored = _bare(key[:80]), f"{key[:80]!r} was ignored"
     close = get_close_matches(bare, known, n=1, cutoff=0.75)
     guess = f"; did you mean {known[close[0]]!r}?" if close else ""
+    if bare == "versionhash":  # DCS Dropzone hashes the time at which the release was saved.
+        return None
     if _LIKE_A_CHECKSUM.search(bare):
         rule = "a file takes md5, sha1, sha256 or sha512"
         return f"{ignored}, so nothing was checked against it: {rule}{guess}"

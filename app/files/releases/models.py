@@ -46,6 +46,10 @@ class Release(Base):
     is_switching: Mapped[bool] = mapped_column(default=False)
     # From the start of a removal. Some files may be gone, and a newer request stops the rest.
     is_removing: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # The version before the last update: its `recipe`, its `pieces` and its kept `folder`.
+    previous: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    previous_size: Mapped[int | None] = mapped_column(BigInteger)
+    rolled_back: Mapped[str | None]  # The `Recipe.mark` of a version that follows are to skip.
     roots: Mapped[dict[str, Any]] = mapped_column(default=dict)  # As last given to `enable`.
     is_enabled: Mapped[bool] = mapped_column(default=False)
     installed_at: Mapped[datetime | None]  # None until a version has been there whole.
@@ -65,7 +69,7 @@ class Piece(Base):
     id: Mapped[str] = mapped_column(primary_key=True)
     release_seq: Mapped[int] = mapped_column(Serial, _release_reference())
     asset_id: Mapped[str]
-    asked_as: Mapped[str | None]  # A single file's name, before any namesake made it take another.
+    asked_as: Mapped[str | None]  # A single file's name in lower case, before any numbering.
     position: Mapped[int]  # Of pieces with the same path, the highest is in the folder.
     # By each download's dedupe key: its `job`, and the server's `validators`.
     sources: Mapped[dict[str, Any]]

@@ -1,7 +1,7 @@
 """Lays a release's pieces over each other, the later listed on top."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.files.releases.inventory import Inventory, decode, encode, parents_of
 from app.files.releases.models import Piece
+from app.files.releases.spelling import Speller
 from app.results.policy import FileState
 
 
@@ -22,6 +23,12 @@ class Layer:
     sources: dict[str, Any]
     held_in: str | None
     inventory: Inventory
+    held_as: dict[str, str] = field(default_factory=dict)  # A held path's own spelling.
+
+    def respell(self, speller: Speller) -> None:
+        spelled = speller.spell_all(self.inventory)
+        self.held_as = {new: path for path, new in spelled.items()}
+        self.inventory = {spelled[path]: state for path, state in self.inventory.items()}
 
 
 class Top(NamedTuple):

@@ -7,10 +7,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from app.core.errors import PermanentError, Snooze
+from app.core.urls import without_query
 from app.files.models import Options
 from app.files.releases import records
 from app.files.releases.folder_lock import lock_folder, unlock_folder
@@ -18,6 +19,7 @@ from app.files.releases.inventory import Inventory, decode, parents_of
 from app.files.releases.models import Piece, Release, Wanted
 from app.files.releases.pieces import Top, installed, inventory_columns, load_layers
 from app.files.releases.recorded import left_by_forgotten_pieces, piece_source
+from app.files.releases.spelling import on_disk, respell_tree
 from app.files.sources import local_path
 from app.jobs.batch import Batch, new_id
 from app.jobs.models import Job
@@ -27,6 +29,8 @@ from app.jobs.running.context import JobContext
 from app.jobs.saving import Saving
 from app.results.policy import SHA256, FileState, OnConflict, is_unchanged, state_of
 from app.results.publish import FOLDER, fingerprint, numbered_names, refuse_links
+
+_MOST_NAMES = 200
 
 
 def save_file(
@@ -54,7 +58,11 @@ class ReleaseSaving(Saving):
         self.result: dict[str, Any] = {}  # What the job's result should say too.
         self._shape = options.shape if context.job.kind == "extract" else {}
         self._sources = {
-            job.dedupe_key: {"job": job.id, "validators": result.get("validators")}
+            job.dedupe_key: {
+                "job": job.id,
+                "url": without_query(job.url or ""),
+                "validators": result.get("validators"),
+            }
             for job, result in downloads.items()
         }
         with context.db.read() as session:
@@ -63,7 +71,7 @@ class ReleaseSaving(Saving):
         self._held_in = workspace.kept_dir(context.job) if self._release.update else None
         self._inventory: Inventory = {}
         self._columns: dict[str, Any] = {"id": new_id()}
-        source = piece_source(self._release, self._columns["id"], next(iter(downloads)).url)
+        source = piece_source(self._release, self._columns["id"], self._sources)
         super().__init__(context, source, options.on_conflict, is_update=False)
         self.algorithm, source.job_id = SHA256, None
         if self._held_in:
@@ -74,29 +82,38 @@ class ReleaseSaving(Saving):
             self._refuse_links(self.target)
 
     def add_tree(self, staged: Path, destination: Path, states: Mapping[str, FileState]) -> None:
+        if not self._held_in:  # The `install` job spells what is held.
+            self._lock()
+            self.target = destination = self._spelled(destination)
+            self._refuse_links(destination)
+            spelled = on_disk(destination).spell_all(states)
+            respell_tree(staged, states, spelled)
+            states = {spelled[path]: state for path, state in states.items()}
         self._list(destination, FileState(FOLDER))
         prefix = os.path.join(self._relative(destination), "")
         self._inventory |= {prefix + path: state for path, state in states.items()}
-        self._lock(destination)
         super().add_tree(staged, self._for_now(destination), states)
 
     def add_file(self, staged: Path, destination: Path, state: FileState | None = None) -> Path:
         state = state or state_of(staged, self.check, SHA256)
-        self._list(destination, state)
-        # A name that is free needs no lock: if another job takes it first, saving fails safely.
-        if os.path.lexists(destination):
-            self._lock(destination.parent)
-        elif not self._held_in:
+        if not self._held_in:
+            if not destination.parent.is_dir():
+                self._lock()
+            destination = self._spelled(destination)
+            # A name that is free needs no lock: if another job takes it first, saving fails safely.
+            if os.path.lexists(destination):
+                self._lock()
             self._refuse_links(destination.parent)
+        self._list(destination, state)
         place = super().add_file(staged, self._for_now(destination), state)
         return destination if self._held_in else place
 
     def add_single_file(self, source: Path, path: Path, asked_as: str) -> Path:
         """An asset's namesakes are fetched at different times, yet each keeps its own name."""
-        self._columns["asked_as"], others = asked_as, set()
+        self._columns["asked_as"], others = asked_as.lower(), set()
         namesakes = select(Piece.sources, Piece.inventory).filter_by(
             release_seq=self._release.seq,
-            asked_as=asked_as,
+            asked_as=asked_as.lower(),
             asset_id=self.context.job.release_asset_id,
         )
         with self.context.db.read() as session:
@@ -105,9 +122,9 @@ class ReleaseSaving(Saving):
                 if sources.keys() == self._sources.keys():
                     return self.add_file(source, theirs)
                 if session.get(Wanted, (next(iter(sources)), self._release.seq)):
-                    others.add(theirs)
+                    others.add(str(theirs).lower())
         places = chain([path], map(path.with_name, numbered_names(asked_as)))
-        return self.add_file(source, next(place for place in places if place not in others))
+        return self.add_file(source, next(p for p in places if str(p).lower() not in others))
 
     def prepare(self) -> None:
         super().prepare()
@@ -163,10 +180,17 @@ class ReleaseSaving(Saving):
             raise PermanentError("SUPERSEDED", message)
         return rows[0][0], min(position for _, position in rows)
 
-    def _lock(self, folder: Path) -> None:
-        if not self._held_in:
-            lock_folder(self.context, self._root)
-            self._refuse_links(folder)
+    def _lock(self) -> None:
+        lock_folder(self.context, self._root)
+
+    def _spelled(self, path: Path) -> Path:
+        """A release of many loose files must not read their whole folder for each one."""
+        is_an_archive = exists().where(
+            Piece.release_seq == self._release.seq, Piece.asked_as.is_(None)
+        )
+        with self.db.engine.connect() as connection:
+            most = None if self._shape or connection.scalar(select(is_an_archive)) else _MOST_NAMES
+        return self._root / on_disk(self._root, most).spell(self._relative(path))
 
     def _refuse_links(self, folder: Path) -> None:
         """The operator may keep the release's own folder elsewhere."""

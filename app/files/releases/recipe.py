@@ -1,5 +1,7 @@
 """How to fetch a version of a release, now or long after its jobs are forgotten."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +26,12 @@ class Recipe(BaseModel):
     links: list[SymbolicLink] = []
     options: Options = Field(default_factory=Options)
     extract: bool = True
+    named_by: str | None = None  # The manifest's host, which limits what a later repair may reach.
+    # What the manifest says beside its files.
+    mod_id: str | None = None
+    version: str | None = None
+    dependencies: list[str] = []
+    mission_scripts: list[str] = []  # Their paths.
 
     def for_the_record(self) -> dict[str, Any]:
         """With no password or login, and none of the choices that were for one run only."""
@@ -31,8 +39,14 @@ class Recipe(BaseModel):
             "assets": [_without_secrets(asset) for asset in self.assets],
             "links": [link.model_dump(include={*SymbolicLink.model_fields}) for link in self.links],
             "options": self.options.shape,
-            "extract": self.extract,
+            **self.model_dump(exclude={"assets", "links", "options"}),
         }
+
+    def mark(self) -> str:
+        """Equal for manifests that mean the same files and links, whatever else they say."""
+        stored = self.for_the_record()
+        meant = json.dumps([stored["assets"], stored["links"]], sort_keys=True)
+        return hashlib.sha256(meant.encode()).hexdigest()
 
 
 class Update(BaseModel):
@@ -44,6 +58,7 @@ class Update(BaseModel):
     access: Access = Field(default_factory=Access, repr=False)
     passwords: Sequence[str] = Field((), repr=False)
     is_repair: bool = False
+    is_rollback: bool = False
     rounds: int = 0  # How often it has gone back for more.
     queued_up_to: int = 0  # While it goes back for much: the position that is to be queued next.
 
@@ -61,7 +76,9 @@ class Update(BaseModel):
         options = self.recipe.options.model_copy(update={"refresh": False, "own_folder": False})
         order = Order(
             release.root,
-            self.access,
+            self.access.model_copy(
+                update={"named_by": self.recipe.named_by or self.access.named_by}
+            ),
             options,
             trusted=release.trusted,
             unpack=None if self.recipe.extract else False,

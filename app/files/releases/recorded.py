@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from sqlalchemy import ColumnElement, and_, exists, func, select
 from sqlalchemy.orm import Session
@@ -20,7 +20,8 @@ from app.results.record import Source
 _PREFIX = "piece:"
 
 
-def piece_source(release: Release, piece_id: str, url: str | None = None) -> Source:
+def piece_source(release: Release, piece_id: str, downloads: Mapping[str, Any]) -> Source:
+    url = next(iter(downloads.values())).get("url")
     return Source(_PREFIX + piece_id, release.folder, url=url, collection=release.release_id)
 
 
@@ -71,7 +72,7 @@ class Recorded:
             by_layer[layer][self._absolute(path)] = state
         not_ours = set(map(self._absolute, found))
         for layer, states in by_layer.items():
-            new = piece_source(self.release, layer.id)
+            new = piece_source(self.release, layer.id, layer.sources)
             if (source := self.sources.setdefault(new.key, new)) is new:
                 record.store_source(session.connection(), source)
             record.add_files(session.connection(), source, states, not_ours, now)
@@ -87,7 +88,7 @@ class Recorded:
     ) -> None:
         """Record the version that has just been put in the folder."""
         connection, skip = session.connection(), len(self.release.folder) + 1
-        keys = {piece_source(self.release, layer.id).key for layer in layers}
+        keys = {piece_source(self.release, layer.id, layer.sources).key for layer in layers}
         record.drop_paths(connection, list(map(self._absolute, written)))
         record.drop_sources(connection, [s.id for s in self.sources.values() if s.key not in keys])
         ids = {source.id for source in self.sources.values()}

@@ -76,6 +76,12 @@ def lock(session: Session, release_seq: int) -> Release:
     return release
 
 
+def lock_named(session: Session, release_id: str, output_dir: Folder, trusted: bool) -> Release:
+    release = lock(session, find_release(session, release_id, output_dir).seq)
+    refuse_untrusted(release, trusted)
+    return release
+
+
 def lock_unchanged(session: Session, seen: Release, *, with_pieces: bool = True) -> Release:
     """For a job that has decided by what it saw, and must else look again."""
     release = lock(session, seen.seq)
@@ -90,7 +96,7 @@ def is_within(column: ColumnElement[str], folder: Path) -> ColumnElement[bool]:
     return or_(column == str(folder), func.substr(column, 1, len(prefix)) == prefix)
 
 
-def refuse_stranger(release: Release, trusted: bool) -> None:
+def refuse_untrusted(release: Release, trusted: bool) -> None:
     if release.trusted and not trusted:
         raise ConflictError(
             f"The release {release.release_id!r} in that folder is the operator's. "
@@ -98,13 +104,20 @@ def refuse_stranger(release: Release, trusted: bool) -> None:
         )
 
 
-def refuse_busy(session: Session, release: Release) -> None:
+def is_job_of(release: Release) -> ColumnElement[bool]:
     is_its = or_(
         Job.dedupe_key == install_key(release),
         is_within(func.coalesce(Job.target_directory, ""), release.root),
     )
-    live = and_(Job.release_id == release.release_id, Job.status.in_(LIVE), is_its)
-    if session.scalar(select(exists().where(live))):
+    return and_(Job.release_id == release.release_id, is_its)
+
+
+def is_busy(session: Session, release: Release) -> bool:
+    return bool(session.scalar(select(exists().where(is_job_of(release), Job.status.in_(LIVE)))))
+
+
+def refuse_busy(session: Session, release: Release) -> None:
+    if is_busy(session, release):
         raise ConflictError(
             f"The release {release.release_id!r} has unfinished jobs; wait for them, or cancel them"
         )
@@ -140,7 +153,9 @@ def queue_install(batch: Batch, release: Release) -> Job:
 
 
 def discard_held(folders: Iterable[str | None]) -> None:
-    for folder in filter(None, folders):
-        remove_tree(Path(folder))
-        with suppress(OSError):
-            os.rmdir(os.path.dirname(folder))  # Its job's work folder.
+    """Those in jobs' work folders. A previous version's files are discarded with that version."""
+    for folder in map(Path, filter(None, folders)):
+        if folder.name == "done":
+            remove_tree(folder)
+            with suppress(OSError):
+                folder.parent.rmdir()

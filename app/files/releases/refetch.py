@@ -31,7 +31,7 @@ def changed_on_server(
 ) -> list[Layer]:
     """For `refresh` and `overwrite`. A local file, or one with a checksum, is as it was."""
     options = wanted.recipe.options
-    if wanted.rounds or not (options.refresh or options.overwrite):
+    if wanted.rounds or wanted.is_rollback or not (options.refresh or options.overwrite):
         return []
     # A new manifest says what has changed, so with it a server that cannot tell is believed.
     believes = (

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
 from app.core.errors import ConflictError, from_os_error
+from app.core.urls import without_query
 from app.files.releases import records
 from app.files.releases.changes import Comparison, Policy
 from app.files.releases.inventory import Survey
 from app.files.releases.links import remove_links
 from app.files.releases.models import Release
 from app.files.releases.pieces import installed, load_layers, ours
+from app.files.releases.previous import versions_folder
 from app.files.releases.recorded import Recorded
 from app.files.releases.views import RemovedView
+from app.follows.models import Follow
+from app.jobs.running.workspace import remove_tree
 from app.jobs.store import JobStore, sharing_the_lock
 from app.results.deleting import unlink_all
 from app.results.listing import showable
@@ -26,12 +31,12 @@ def remove(
 ) -> RemovedView:
     """The record goes last, so after a crash the same call finishes the work."""
     with store.db.write(durable=True) as session:
-        release = records.lock(session, records.find_release(session, release_id, output_dir).seq)
-        records.refuse_stranger(release, trusted)
+        release = records.lock_named(session, release_id, output_dir, trusted)
         if release.is_enabled and not trusted:
             raise ConflictError(f"The operator has enabled {release_id!r}, and must disable it")
         records.refuse_busy(session, release)
         release.revision, release.is_removing = release.revision + 1, True
+        unfollowed = _unfollow(session, release)
     with store.db.read() as session:
         layers, recorded = load_layers(session, release.seq), Recorded.load(session, release)
     remove_links(store, release)
@@ -46,6 +51,7 @@ def remove(
         with suppress(OSError):
             release.root.rmdir()
         records.discard_held(layer.held_in for layer in layers)
+        remove_tree(versions_folder(store.settings, release))
         recorded.drop(session)
         session.execute(delete(Release).filter_by(seq=release.seq))
     return RemovedView(
@@ -53,7 +59,20 @@ def remove(
         folder=release.folder,
         removed=len(changes.delete),
         kept=sorted(map(showable, changes.abandoned)),
+        unfollowed=unfollowed,
     )
+
+
+def _unfollow(session: Session, release: Release) -> list[str]:
+    """Or the next version would install it again."""
+    feeding = select(Follow).where(Follow.state["release"].as_string() == release.release_id)
+    follows = [
+        follow
+        for follow in session.scalars(feeding)
+        if records.release_at(session, Path(follow.folder, release.release_id)) is release
+    ]
+    session.execute(delete(Follow).where(Follow.id.in_([follow.id for follow in follows])))
+    return [without_query(follow.url) for follow in follows]
 
 
 @contextmanager

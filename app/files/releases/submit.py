@@ -86,7 +86,7 @@ class Proposal:
         if self._trusted:
             return
         if release:
-            records.refuse_stranger(release, trusted=False)
+            records.refuse_untrusted(release, trusted=False)
         is_above = Release.folder.in_([str(parent) for parent in self._root.parents])
         is_nested = is_above | records.is_within(Release.folder.expression, self._root)
         others = select(Release.release_id).where(is_nested, Release.folder != str(self._root))
@@ -122,7 +122,7 @@ class Proposal:
             _reposition(batch.session, coverage, self._plan)
         else:
             release.update = self._wanted.model_dump(mode="json")
-        release.trusted, release.updated_at = self._trusted, batch.now
+        release.trusted, release.updated_at, release.rolled_back = self._trusted, batch.now, None
         release.revision, release.is_removing = release.revision + 1, False
         self._want(batch, release, coverage, {job.id for job in jobs})
         if not coverage.to_fetch:
@@ -136,11 +136,11 @@ class Proposal:
             session.add(release)
             session.flush()
         release = records.lock(session, release.seq)
-        records.refuse_stranger(release, self._trusted)
+        records.refuse_untrusted(release, self._trusted)
         if self._is_gone and not os.path.lexists(self._root):
             session.execute(delete(Piece).filter_by(release_seq=release.seq))
             Recorded.load(session, release).drop(session)
-            release.installed_at = None
+            release.installed_at = release.previous = release.previous_size = None
         return release
 
     def _want(self, batch: Batch, release: Release, coverage: Coverage, in_use: set[str]) -> None:

@@ -102,21 +102,24 @@ def _check_untouched(survey: Survey, changes: Changes) -> None:
             raise Snooze("FILE_EXISTS", f"{survey.root / path} changed during the update", 0)
 
 
+def link_or_copy(context: JobContext, source: Path, destination: Path) -> None:
+    context.alive()
+    try:
+        os.link(source, destination, follow_symlinks=False)
+    except OSError:
+        if source.is_symlink():
+            destination.symlink_to(os.readlink(source))
+        else:
+            context.reserve(destination.parent, source.stat().st_size)
+            copy_file(source, destination, context.alive)
+
+
 def _bring_near(context: JobContext, changes: Changes, root: Path, folder: Path) -> dict[str, Path]:
     """The new files, on the folder's file system. What is held stays, for another attempt."""
     folder.mkdir()
     incoming = {path: folder / str(number) for number, path in enumerate(changes.put)}
     for path, near in incoming.items():
-        context.alive()
-        source = Path(changes.put[path])
-        try:
-            os.link(source, near, follow_symlinks=False)
-        except OSError:
-            if source.is_symlink():
-                near.symlink_to(os.readlink(source))
-            else:
-                context.reserve(folder, source.stat().st_size)
-                copy_file(source, near, context.alive)
+        link_or_copy(context, Path(changes.put[path]), near)
         take_group(near, (root / path).parent)
     flush_tree(folder, [near.name for near in incoming.values()])
     return incoming

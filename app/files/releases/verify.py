@@ -51,4 +51,5 @@ def verify(store: JobStore, release_id: str, output_dir: records.Folder = None) 
             for path, is_there, asset in sorted(found, key=lambda difference: difference[0])
         ],
         ok=not found,
+        is_settled=not (release.update or release.is_removing),
     )

@@ -5,19 +5,24 @@ from typing import Literal
 
 from app.jobs.views.documents import View
 
-# Incomplete: no version has been there whole. Updating: another is under way, or has failed.
-State = Literal["installed", "incomplete", "updating", "removing"]
+# Incomplete: no version has been there whole. Failed: an update, repair or rollback has stopped.
+State = Literal["installed", "incomplete", "updating", "failed", "removing"]
 
 
 class InstalledView(View):
     id: str
     folder: str
     state: State
+    error: str | None  # Why it is incomplete or has failed.
+    version: str | None
     enabled: bool
     links: list[str]
     assets: list[str]
     files: int
     size: int
+    previous_size: int | None  # Of the files kept for a rollback. None with no previous version.
+    missing_dependencies: list[str]
+    mission_scripts: list[str]  # Tugline does not load them.
     trusted: bool
     installed_at: datetime | None
     updated_at: datetime
@@ -35,6 +40,7 @@ class VerifyView(View):
     checked: int
     differences: list[DifferenceView]
     ok: bool
+    is_settled: bool  # False while an update, a repair or a removal is unfinished.
 
 
 class RemovedView(View):
@@ -42,3 +48,4 @@ class RemovedView(View):
     folder: str
     removed: int
     kept: list[str]  # Edited since they were installed.
+    unfollowed: list[str]  # The URLs of the follows that kept it up to date.

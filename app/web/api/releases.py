@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Query
 
 from app.files.releases.records import find_release
 from app.files.releases.views import RemovedView, VerifyView
+from app.results.policy import ConflictOptions
 from app.web.api.submission import given
 from app.web.dependencies import TheClient
 from app.web.errors import documented
@@ -50,6 +51,15 @@ def repair_release(client: TheClient, root: Root, body: Repair | None = None) ->
     """Fetch again the assets whose files are missing or changed."""
     access = given(body) if body else {}
     return JobsDocument(jobs=client.repair(root.name, root.parent, **access, trusted=False))
+
+
+@router.post("/{id}/rollback", status_code=202, responses=documented(404, 409))
+def roll_back_release(
+    client: TheClient, root: Root, body: ConflictOptions | None = None
+) -> JobsDocument:
+    """Put back the previous version, with no network."""
+    options = body.model_dump() if body else {}
+    return JobsDocument(jobs=client.rollback(root.name, root.parent, **options, trusted=False))
 
 
 @router.delete("/{id}", responses=documented(404, 409))

@@ -68,7 +68,7 @@ class Mod:
     def leftovers(self):
         """In the parts folder, and beside the release."""
         found = [*(self.home.path / "parts").glob("*"), *self.home.out.iterdir()]
-        return [path for path in found if path != self.root]
+        return [path for path in found if path != self.root and path.name != "previous"]
 
 
 def errors(jobs):

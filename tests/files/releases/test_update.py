@@ -85,7 +85,8 @@ def test_a_failed_update_leaves_the_old_version_and_a_retry_finishes_it(mod, ser
     before = mod.files()
     jobs = mod.install(mod.asset("a", NEW), {"id": "b", "urls": [server.url("/b.txt")]})
     assert tree(mod.home.out).keys() == {f"mod/{path}" for path in before}
-    assert (mod.files(), mod.differences(), mod.record().state) == (before, {}, "updating")
+    assert (mod.files(), mod.differences(), mod.record().state) == (before, {}, "failed")
+    assert "404" in mod.record().error
     assert status(mod) == "FAILED"
 
     server.add("/b.txt", "2")
@@ -245,7 +246,9 @@ def test_an_update_crosses_file_systems(mod, tmp_path):
         for version in (OLD, NEW):
             mod.install(mod.asset("a", version), mod.asset("b", version["v.txt"], "b.txt"))
         assert (mod.files(), mod.differences()) == (under_a(NEW) | {"b/b.txt": "two"}, {})
-        assert os.listdir(parts) == []
+        assert os.listdir(parts) == ["previous"]
+        assert errors(mod.finish(mod.client.rollback("mod"))) == []
+        assert (mod.files(), tree(parts)) == (under_a(OLD) | {"b/b.txt": "one"}, {})
 
 
 class TestSharedFolder:
