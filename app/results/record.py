@@ -26,14 +26,19 @@ _sources, _files = SavedSource.__table__.c, SavedFile.__table__.c
 _BY_KEYS = select(SavedSource.__table__).where(
     _sources.key.in_(bindparam("keys", expanding=True)), _sources.folder == bindparam("folder")
 )
+# A job asks for one key or two, and a list of any length costs twice as much to bind.
+_BY_TWO_KEYS = select(SavedSource.__table__).where(
+    _sources.key.in_([bindparam("first"), bindparam("last")]),
+    _sources.folder == bindparam("folder"),
+)
 _ROWS = select(
     _files.path, _files.source_id, _files.stamp, _files.digest, _files.is_ours, _files.is_current
 )
 _OF_SOURCE = _ROWS.where(_files.source_id == bindparam("source")).order_by(_files.id)
 _AT_PATHS = _ROWS.where(_files.path.in_(bindparam("paths", expanding=True)))
 _IS_AT_PATHS = _files.path.in_(bindparam("paths", expanding=True))
-_DROP_PATHS = delete(SavedFile).where(_IS_AT_PATHS)
-_DROP_OWN_PATHS = _DROP_PATHS.where(_files.source_id == bindparam("source"))
+_DROP_PATH = delete(SavedFile).where(_files.path == bindparam("at"))
+_DROP_OWN_PATHS = delete(SavedFile).where(_IS_AT_PATHS, _files.source_id == bindparam("source"))
 _ADD_SOURCE = insert(SavedSource).returning(_sources.id)
 _ADD_FILES = insert(SavedFile)
 
@@ -80,6 +85,9 @@ def is_below(column: ColumnElement[str], folder: Path | str) -> ColumnElement[bo
 
 
 def find_sources(connection: Connection, keys: Sequence[str], folder: Path | str) -> list[Source]:
+    if len(keys) in (1, 2):
+        wanted = {"first": keys[0], "last": keys[-1], "folder": str(folder)}
+        return [Source(**row._mapping) for row in connection.execute(_BY_TWO_KEYS, wanted)]
     found = (connection.execute(_BY_KEYS, {"keys": k, "folder": str(folder)}) for k in chunks(keys))
     return [Source(**row._mapping) for rows in found for row in rows]
 
@@ -189,7 +197,7 @@ def add_files(
 def drop_paths(connection: Connection, paths: Sequence[str]) -> None:
     """Whichever sources had them: the files are gone, or have other bytes now."""
     for some in chunks(paths):
-        connection.execute(_DROP_PATHS, {"paths": some})
+        connection.execute(_DROP_PATH, [{"at": path} for path in some])
 
 
 def drop_sources(connection: Connection, source_ids: Sequence[int]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Dialect, ForeignKey, Index, Text, TypeDecorator, false
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, column_property, mapped_column
 
 from app.core.db import Base
 from app.jobs.models import Serial, job_reference
@@ -41,6 +41,7 @@ class Release(Base):
     recipe: Mapped[dict[str, Any]]  # A `Recipe`, without secrets: the version in the folder.
     # An `Update` under way. While there is one, what is fetched waits outside the folder.
     update: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    is_updating: Mapped[bool] = column_property(update.is_not(None))
     revision: Mapped[int] = mapped_column(default=0)  # Rises whenever another version is wanted.
     # From just before an update touches the folder until it is recorded: either version is ours.
     is_switching: Mapped[bool] = mapped_column(default=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import exists, insert, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from app.core.errors import PermanentError, Snooze
 from app.core.urls import without_query
@@ -31,6 +31,9 @@ from app.results.policy import SHA256, FileState, OnConflict, is_unchanged, stat
 from app.results.publish import FOLDER, fingerprint, numbered_names, refuse_links
 
 _MOST_NAMES = 200
+
+# They list every file, so reading them would make each file of a long release cost more.
+_NO_RECIPES = (defer(Release.recipe), defer(Release.update))
 
 
 def save_file(
@@ -68,7 +71,7 @@ class ReleaseSaving(Saving):
         with context.db.read() as session:
             self._release, self._position = self._wanted_by(session)
         self._root = self._release.root
-        self._held_in = workspace.kept_dir(context.job) if self._release.update else None
+        self._held_in = workspace.kept_dir(context.job) if self._release.is_updating else None
         self._inventory: Inventory = {}
         self._columns: dict[str, Any] = {"id": new_id()}
         source = piece_source(self._release, self._columns["id"], self._sources)
@@ -138,10 +141,10 @@ class ReleaseSaving(Saving):
         self._columns |= inventory_columns(inventory)
 
     def commit(self, session: Session) -> None:
-        job, release = self.context.job, records.lock(session, self._release.seq)
+        job, release = self.context.job, records.lock(session, self._release.seq, *_NO_RECIPES)
         if release.revision != self._release.revision:
             position = self._wanted_by(session)[1]
-            if bool(release.update) != bool(self._held_in) or (
+            if release.is_updating != bool(self._held_in) or (
                 position != self._position and not self._held_in
             ):
                 raise Snooze("CONFLICT", "The release's manifest changed while it was saved", 0)
@@ -167,13 +170,15 @@ class ReleaseSaving(Saving):
             release.installed_at = release.updated_at
 
     def children(self, batch: Batch) -> list[Job]:
-        release = batch.session.get_one(Release, self._release.seq)
+        release = batch.session.get_one(Release, self._release.seq, options=_NO_RECIPES)
         is_last = self._held_in and records.has_arrived(batch.session, release)
         return [records.queue_install(batch, release)] if is_last else []
 
     def _wanted_by(self, session: Session) -> tuple[Release, int]:
         wanting = select(Release, Wanted.position).join(Wanted, Wanted.release_seq == Release.seq)
-        rows = session.execute(wanting.where(Wanted.key.in_(self._sources))).all()
+        rows = session.execute(
+            wanting.options(*_NO_RECIPES).where(Wanted.key.in_(self._sources))
+        ).all()
         if len(rows) < len(self._sources):
             job = self.context.job
             message = f"{job.name} is no longer part of the release {job.release_id!r}"
@@ -221,6 +226,6 @@ class ReleaseSaving(Saving):
     def _installed(self) -> dict[str, Top]:
         with self.context.db.write() as session:
             # A job's file is visible just before its commit, which this waits for.
-            records.lock(session, self._release.seq)
+            records.lock(session, self._release.seq, *_NO_RECIPES)
         with self.context.db.read() as session:
             return installed(load_layers(session, self._release.seq))

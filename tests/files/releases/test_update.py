@@ -7,6 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from sqlalchemy import event
 
 from app.core.errors import ConflictError, InputError
 from app.files.releases import submit, switch
@@ -339,3 +340,13 @@ def test_the_record_keeps_no_secret_once_an_update_is_in(mod):
         assert "did you mean 'password'" in warnings(jobs)["MANIFEST_KEY_IGNORED"]
         assert "s3cret" not in repr(mod.home.sql("SELECT * FROM releases"))
     assert mod.files() == under_a(NEW)
+
+
+def test_saving_one_file_does_not_read_the_list_of_all_files(mod):
+    mod.install(mod.asset("a", "1", "a.txt"), mod.asset("b", "1", "b.txt"))
+    jobs = mod.submit(mod.asset("a", "2", "a.txt"), mod.asset("b", "2", "b.txt"))
+    statements = []
+    event.listen(mod.store.db.engine, "before_cursor_execute", lambda *a: statements.append(a[2]))
+    assert mod.home.work(jobs[0]).status == "COMPLETED"
+    assert [text for text in statements if "releases.revision" in text]
+    assert not [text for text in statements if "releases.recipe" in text]
