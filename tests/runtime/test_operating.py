@@ -50,6 +50,12 @@ def test_flower_shows_failures_and_waits_and_the_callback_still_fires(home, serv
     wait_for(lambda: shown("FAILURE", r"t\.7z\.001: .*404.*NOT_FOUND"))
     wait_for(lambda: shown("FAILURE", r"t\.7z: .*PART_FAILED"))
     wait_for(lambda: shown("RETRY", r"busy\.bin: "))
+    listed = [
+        server.add(f"/list/{n}.bin", "x").replace("127.0.0.1", "localhost") for n in range(60)
+    ]
+    listed[40] = listed[40].replace("40.bin", "missing.bin")  # It is likely to fail in a batch.
+    client.wait(client.submit_downloads(listed, home.out))
+    wait_for(lambda: shown("FAILURE", r"missing\.bin: .*NOT_FOUND"))
     page = http(f"{service.flower_url}/api/tasks", Authorization=f"Basic {login}")
     assert b"s3cret" not in page.data
 
