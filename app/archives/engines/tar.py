@@ -87,7 +87,7 @@ def _members(
     try:
         # As ASCII, only the names that a pax header gives as Unicode get decoded.
         tar = tarfile.TarFile(fileobj=cast(IO[bytes], file), encoding="ascii", tarinfo=_Member)
-        while member := tar.next():
+        while tar.offset and (member := tar.next()):  # Python 3.11.0 trips over an empty tar.
             vars(tar)["members"].clear()  # It would keep every header in memory.
             job.budget.check_size(member.size)
             _check_familiar(tar, member)
