@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
@@ -17,6 +18,7 @@ from app.follows import operations
 from app.follows.views import FollowRef, FollowView
 from app.jobs import config
 from app.jobs.batch import Batch, Terms, commit
+from app.jobs.command import add_command, parse_command
 from app.jobs.kind import Report, kind_of
 from app.jobs.lane import load
 from app.jobs.limits import holds, hosts
@@ -85,14 +87,18 @@ class Client:
         """As `submit`, but most jobs of a long list are returned as ids, which saves memory."""
         terms = Terms(priority=request.priority, paused=paused)
         submission = Submission(self.store, terms)
-        submission.record(request.steps(self.settings), partial(self.transact, terms=terms))
+        command = None if request.exec is None else parse_command(request.exec)
+        steps = request.steps(self.settings)
+        if command:
+            steps = chain(steps, [lambda batch: [add_command(batch, command, [*submission.jobs])]])
+        submission.record(steps, partial(self.transact, terms=terms))
         views = self._describe([job for job in submission.jobs.values() if isinstance(job, Job)])
         described = {view.id: view for view in views}
         return [described.get(job_id, job_id) for job_id in submission.jobs]
 
     def submit_downloads(
         self,
-        urls: Urls,
+        urls: Urls = (),
         output_dir: PathLike | None = None,
         *,
         sha256: str | Sequence[str] | None = None,

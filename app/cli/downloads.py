@@ -55,7 +55,20 @@ def archives(
     """The flags of both commands."""
 
 
-@flags.with_flags(flags.saving, archives, flags.waiting)
+def folders(
+    recursive: Annotated[
+        bool, Option("-r", "--recursive", help="Copy the folder at the URL, with its paths.")
+    ] = False,
+    delete: Annotated[
+        bool, Option("--delete", help="Delete a folder's files that the server has withdrawn.")
+    ] = False,
+    include: flags.Include = None,
+    exclude: flags.Exclude = None,
+) -> None:
+    """The flags that copy a folder."""
+
+
+@flags.with_flags(flags.saving, folders, archives, flags.waiting)
 def get(
     context: Context,
     urls: flags.Urls = None,
@@ -80,7 +93,9 @@ def get(
     **options: Any,
 ) -> None:
     options |= {"sha256": sha256, "checksum": checksum, "checksums": checksums}
-    options |= {"name": name, "mirrors": mirrors, **_urls(urls or [], input_file)}
+    options |= {"name": name, "mirrors": mirrors}
+    if urls or input_file or "://" not in (checksums or ""):
+        options |= _urls(urls or [], input_file)
     submit_request(context, "downloads", **request_fields(**options))
 
 

@@ -14,7 +14,8 @@ def fic(
     urls: flags.Urls = None,
     input_file: flags.InputFile = None,
     refresh: Annotated[bool, Option("--refresh", help="Fetch again, though done before.")] = False,
+    exec: flags.Exec = None,
     **options: Any,
 ) -> None:
     wanted = flags.given_urls(urls, input_file)
-    submit_request(context, "fics", urls=wanted, refresh=refresh, **options)
+    submit_request(context, "fics", urls=wanted, refresh=refresh, exec=exec, **options)

@@ -28,6 +28,10 @@ Include = Annotated[
 Exclude = Annotated[
     list[str] | None, Option(metavar="GLOB", help="Leave out what matches; may be repeated.")
 ]
+Exec = Annotated[
+    str | None,
+    Option(metavar="COMMAND", help="Run this at the end, with the saved paths on its input."),
+]
 
 
 def saving(
@@ -43,6 +47,7 @@ def saving(
         Option("-H", "--header", metavar="'NAME: VALUE'", help="An extra header; may be repeated."),
     ] = None,
     cookies: Annotated[Path | None, Option(metavar="FILE", help="A Netscape cookies file.")] = None,
+    exec: Exec = None,
 ) -> None:
     """The flags of every command that leaves files."""
 

@@ -23,7 +23,10 @@ _HELP = "A follow's id, the start of it, or its URL."
 
 
 @flags.with_flags(
-    flags.saving, videos.choosing, flags.without(downloads.archives, "refresh", "keep_both")
+    flags.saving,
+    videos.choosing,
+    flags.without(downloads.folders, "include", "exclude"),
+    flags.without(downloads.archives, "refresh", "keep_both"),
 )
 def follow(
     context: Context,

@@ -33,9 +33,10 @@ class _Lines:
         for job in jobs:
             is_held_up = job.waiting and not job.waiting.is_routine
             is_news = job.status == "COMPLETED" and job.id in self._last
-            state = (job.status, job.waiting)
+            is_running = job.status == "IN_PROGRESS" or (job.kind == "folder" and job.bytes_done)
+            state = (job.status, is_held_up and job.waiting)
             shown, at = self._last.get(job.id, (None, 0.0))
-            if job.status == "IN_PROGRESS":
+            if is_running:
                 is_news = shown != state or now - at > _LINE_EVERY_S
             if is_news or (is_held_up and shown != state):
                 at = now

@@ -48,14 +48,14 @@ def storable(path: Path | str) -> Path:
 
 def name_from_url(url: str) -> str | None:
     last = re.sub(r";\w+=.*", "", urlsplit(url).path.rpartition("/")[2])
-    return _base_name(_unquoted(last))
+    return _base_name(unquoted(last))
 
 
 def name_from_disposition(header: str) -> str | None:
     """Lenient, since servers send stray semicolons, paths, raw UTF-8 and e-mail's encodings."""
     header = header_text(header)
     if match := re.search(r"filename\*\s*=\s*\"?(?:[\w-]*'[^']*')?([^;\"]+)", header, re.I):
-        return _base_name(_unquoted(match[1]))
+        return _base_name(unquoted(match[1]))
     match = re.search(r"""filename\s*=\s*(?:"((?:\\"|[^"])*)"|'([^']*)'|([^;]+))""", header, re.I)
     if not match:
         return None
@@ -63,10 +63,10 @@ def name_from_disposition(header: str) -> str | None:
     if name.startswith("=?"):
         with suppress(HeaderParseError, LookupError, UnicodeError):
             name = str(make_header(decode_header(name)))
-    return _base_name(_unquoted(name))
+    return _base_name(unquoted(name))
 
 
-def _unquoted(text: str) -> str:
+def unquoted(text: str) -> str:
     return unquote(_HIGH_ESCAPES.sub(lambda run: _as_text(unquote_to_bytes(run[0])), text))
 
 

@@ -33,6 +33,10 @@ class Patterns(BaseModel):
 
         return (not self.include or fits(self.include)) and not fits(self.exclude)
 
+    def excludes_all_below(self, folder: str) -> bool:
+        globs = (glob for glob in self.exclude if glob.endswith("*"))
+        return any(fnmatchcase(_folded(folder), _folded(glob)) for glob in globs)
+
 
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()

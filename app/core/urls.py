@@ -28,8 +28,11 @@ def origin(url: str) -> str:
     return f"{parts.scheme}://{parts.hostname}:{port}"
 
 
-def parse_http_url(text: str) -> tuple[str, str | None]:
-    """Return a typed http(s) URL without its credentials, and those as `user:password`."""
+def parse_http_url(text: str, *, ftp: bool = False) -> tuple[str, str | None]:
+    """Return a typed http(s) URL without its credentials, and those as `user:password`.
+
+    With `ftp`, which is for the operator's own URLs, ftp(s) is accepted too.
+    """
     url = text.strip()
     if url.startswith("<") and url.endswith(">"):
         url = url[1:-1]
@@ -43,7 +46,7 @@ def parse_http_url(text: str) -> tuple[str, str | None]:
         (host or "").encode("idna")
     except ValueError:
         raise InputError(f"{_shown(url)} is not a URL: its host or port is malformed") from None
-    if parts.scheme not in ("http", "https"):
+    if parts.scheme not in (("http", "https", "ftp", "ftps") if ftp else ("http", "https")):
         raise InputError(f"{_shown(url)} is not an http:// or https:// URL")
     if not host or re.search(r"[\s\\<>\"^|%]", host):
         raise InputError(f"{_shown(url)} is not a URL: it has no valid host")

@@ -168,7 +168,10 @@ class _Attempt:
         )
 
     def _refuse_web_page(self, fetched: Downloaded) -> None:
-        name = self._name(fetched.remote)
+        name, listed = self._name(fetched.remote), self.history.listed
+        is_labelled = fetched.remote.content_type == "text/html"
+        if listed and (not is_labelled or listed["size"] == fetched.remote.size):
+            return  # A folder may hold pages under any name.
         is_part = self.detail.role == Role.PART or archive_stem(name) is not None
         refuse_web_page(self.job.url or "", self.job.name, name, fetched, is_part)
 
@@ -249,7 +252,9 @@ class _Attempt:
         if self.job.release_id:
             return save_file(context, path, output, options, result)
         self._refuse_empty_answer(result["size"])
-        more = {"is_left_packed": True} if self.detail.role == Role.FILE else {}
+        more: dict[str, Any] = {"is_left_packed": True} if self.detail.role == Role.FILE else {}
+        if self.history.listed:
+            more["listed"] = self.history.listed
         source = download_source("file", self.job, self.detail, name, result, **more)
         # A follow's check has asked the server already, and then nothing may stand.
         is_update = options.refresh or not self.history.may_stand
@@ -263,7 +268,8 @@ class _Attempt:
     def _refuse_empty_answer(self, size: int) -> None:
         """A server that is rewriting a file may briefly serve it empty."""
         is_meant = self.options.overwrite or self.detail.checksums or self.original
-        if size or is_meant or self.saved is None:
+        is_listed_so = self.history.listed and self.history.listed["size"] == 0
+        if size or is_meant or is_listed_so or self.saved is None:
             return
         if any(file.state.size and os.path.exists(file.path) for file in self.saved.files):
             workspace.remove_partial_files(self.job)

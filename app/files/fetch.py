@@ -34,7 +34,7 @@ def access_of(context: JobContext) -> Access:
 
 def has_changed(context: JobContext, url: str, access: Access, validators: Validators) -> bool:
     """True also when the server gives no way to tell."""
-    with _client(context, url, access) as http:
+    with client_for(context, url, access) as http:
         return not is_current(http, url, validators)
 
 
@@ -56,7 +56,7 @@ def fetch(context: JobContext, options: DownloadOptions, history: History) -> Do
             folder.mkdir(exist_ok=True)
         own = replace(options, link=hashlib.sha256(url.encode()).hexdigest()[:16])
         try:
-            with _client(context, url, access) as http:
+            with client_for(context, url, access) as http:
                 return download(http, url, folder, own, context)
         except JobError as error:
             if len(links) == 1 or error.code in _OUR_OWN_TROUBLE:
@@ -66,7 +66,7 @@ def fetch(context: JobContext, options: DownloadOptions, history: History) -> Do
 
 
 @contextmanager
-def _client(context: JobContext, url: str, access: Access) -> Iterator[Http]:
+def client_for(context: JobContext, url: str, access: Access) -> Iterator[Http]:
     settings = context.settings
     rule = rule_for(context.job.trusted, settings, access)
     limits = settings.http_timeout_s, settings.host_connections
@@ -130,7 +130,7 @@ def _take_whole(context: JobContext, donor: Job, options: DownloadOptions) -> Do
     held, validators = Path(donor.output or ""), donor.result.get("validators", {})
     with (
         suppress(JobError, OSError),
-        _client(context, context.job.url or "", access_of(context)) as http,
+        client_for(context, context.job.url or "", access_of(context)) as http,
     ):
         verify(held, options.checksums, options.size, context)
         if options.checksums or is_copy(http, context.job.url or "", validators, held):

@@ -14,6 +14,10 @@ FILES = Lane(
             "app.files.kinds:DownloadKind",
             batched=True,
         ),
+        KindEntry(
+            "folder", "downloads", "app.files.folders.job:run", "app.files.folders.kind:FolderKind"
+        ),
+        KindEntry("exec", "extracts", "app.jobs.command:run", "app.jobs.command:CommandKind"),
         KindEntry("extract", "extracts", "app.files.assemble:run", "app.files.kinds:ExtractKind"),
         KindEntry(
             "install",
@@ -23,7 +27,7 @@ FILES = Lane(
         ),
     ),
     requests={
-        "downloads": "app.files.request:DownloadRequest",
+        "downloads": "app.files.folders.request:GetRequest",
         "releases": "app.files.releases.request:ReleaseRequest",
         "release_url": "app.files.releases.request:ReleaseUrlRequest",
         "repair": "app.files.releases.restoring:RepairRequest",
@@ -32,6 +36,13 @@ FILES = Lane(
     },
     matcher="app.files.matching:match",
     follows=(
+        FollowEntry(
+            "folder",
+            CHECK,
+            "app.files.folders.following:read",
+            "app.files.folders.following:recognise",
+            requests=("downloads",),
+        ),
         FollowEntry(
             "file",
             CHECK,

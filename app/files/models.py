@@ -1,7 +1,7 @@
 """What a download and an extraction know beyond their row in `jobs`."""
 
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from sqlalchemy import BigInteger, Index, false
@@ -88,6 +88,15 @@ class Download(Base):
     has_claim: Mapped[bool] = mapped_column(default=False, server_default=false())  # On that name.
 
 
+class Listed(TypedDict):
+    """What a folder's listing said of a file."""
+
+    by: str  # Stands for the folder's address.
+    version: str | None
+    at: float | None
+    size: int | None
+
+
 class History(BaseModel):
     """What earlier jobs left that a download can use, or has to respect."""
 
@@ -96,6 +105,7 @@ class History(BaseModel):
     may_stand: bool = False  # What was saved before will do, unless a refresh finds it outdated.
     donor: str | None = None  # A job whose link failed, and whose bytes may be of the same file.
     refetches: int = 0
+    listed: dict[str, Any] | None = None  # A `Listed`.
 
 
 class Extract(Base):

@@ -53,6 +53,8 @@ def parse_source(
     size: int | None = None,
     mirrors: Sequence[str] = (),
     name: str | None = None,
+    *,
+    ftp: bool = True,
 ) -> Source:
     stated = [parse_checksum(digest, kind) for kind, digest in (checksums or {}).items()]
     text, credentials = text.strip(), None
@@ -64,7 +66,7 @@ def parse_source(
         if mirrors:
             raise InputError(f"{text[:200]!r} is a file on this machine, which has no mirrors")
     else:
-        url, credentials = _parse_url(text, trusted)
+        url, credentials = _parse_url(text, trusted, ftp)
         own_name = name_from_url(url) or "download"
     if len(mirrors) > MAX_MIRRORS:
         raise InputError(f"A file may have at most {MAX_MIRRORS} mirrors, not {len(mirrors)}")
@@ -80,14 +82,14 @@ def parse_source(
     )
 
 
-def _parse_url(text: str, trusted: bool) -> tuple[str, str | None]:
+def _parse_url(text: str, trusted: bool, ftp: bool = False) -> tuple[str, str | None]:
     if _LACKS_A_SCHEME.fullmatch(text[:2000]) and "@" not in text:
         meant = f"https://{text.removeprefix('//')[:200]}"
         raise InputError(f"{text[:200]!r} is not an http(s) URL. Did you mean {meant}?")
     # What may hold a password is left to a refusal that hides it.
     if trusted and text and local_path(text) and not ("@" in text and ":" in text):
         raise InputError(f"{text[:200]!r} is not an http(s) URL, and there is no such file")
-    return parse_http_url(text)
+    return parse_http_url(text, ftp=trusted and ftp)
 
 
 def _given_name(text: str, trusted: bool) -> str:

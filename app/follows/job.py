@@ -22,6 +22,7 @@ from app.follows.selection import Selection, day_numbers
 from app.follows.source import Findings, Item, source_of
 from app.jobs import transitions
 from app.jobs.batch import Batch, Terms, commit
+from app.jobs.command import add_command
 from app.jobs.lane import FollowEntry, load
 from app.jobs.models import Job
 from app.jobs.outcome import Outcome
@@ -165,9 +166,12 @@ def _finish(
     if findings.publish:
         findings.publish(batch, follow)
     batch.terms = replace(batch.terms, priority=follow.priority)  # Only the check is low.
+    job_ids = [*job_ids, *(job.id for step in findings.steps for job in step(batch))]
     # An earlier attempt may have added some.
     added = session.scalars(select(Job.id).filter_by(parent_id=check.context.job.id))
     children = load_jobs(session, list(dict.fromkeys([*added, *job_ids])))
+    if children and check.trusted and (command := check.options.get("exec")):
+        children.append(add_command(batch, command, [c.id for c in children], only_changes=True))
     batch.moved += children  # So that their messages go out at once.
     return children
 

@@ -26,7 +26,9 @@ class CheckKind(Kind):
             "delayed": "failed and waiting for another try",
         }
         told = [f"{job.result[key]} {word}" for key, word in counts.items() if job.result.get(key)]
-        lines = [*[", ".join(told)] * bool(told), *job.result["news"]] or ["nothing new"]
+        lines = [*[", ".join(told)] * bool(told), *job.result["news"]]
+        if not (lines or job.children):
+            lines = ["nothing new"]
         return Report(remarks=[f"{job.name}: {line}" for line in lines])
 
     def on_finished(self, session: Session, job: Job) -> None:

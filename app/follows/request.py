@@ -16,6 +16,7 @@ from app.core.urls import parse_http_url
 from app.follows.filters import as_seconds
 from app.follows.records import Plan
 from app.follows.source import source_of
+from app.jobs.command import parse_command
 from app.jobs.lane import Registry, load
 from app.jobs.request import OPERATOR_ONLY, Request, SavingRequest, Step, Url, Whole
 
@@ -72,7 +73,7 @@ class FollowRequest(SavingRequest):
         raise InputError("A follow is not submitted: pass its fields to `follow`")
 
     def plan(self, registry: Registry, settings: Settings) -> Plan:
-        url, credentials = parse_http_url(self.url)
+        url, credentials = parse_http_url(self.url, ftp=self.trusted and self._is_folder)
         wants_a_file = self.folder or (self.trusted and self.output_dir) or _FILE_URL.search(url)
         name, url = self._type_and_address(registry, settings, url)
         source = source_of(registry, name)
@@ -88,6 +89,8 @@ class FollowRequest(SavingRequest):
             raise InputError(f"A {name} has no older items to delete: only a feed or playlist has")
         given = self.model_fields_set
         options, hidden = self._checked_options(registry, name, url)
+        if self.exec is not None:
+            hidden["exec"] = parse_command(self.exec)
         access = self.access().for_url(url, credentials).with_cookies_for(url)
         if self.cookies and self.cookies.is_file() and not self.cookies_text:
             access.cookies_file = str(storable(self.cookies))
@@ -104,9 +107,19 @@ class FollowRequest(SavingRequest):
             secrets={"access": access.stored(), "options": hidden},
         )
 
+    @property
+    def _is_folder(self) -> bool:
+        return self.type == "folder" or bool(self.options.get("recursive"))
+
     def _type_and_address(
         self, registry: Registry, settings: Settings, url: str
     ) -> tuple[str | None, str]:
+        if self._is_folder:
+            if self.from_now or self.type not in (None, "folder"):
+                raise InputError("A recursive follow copies a whole folder, as it is now and later")
+            return "folder", url
+        if self.options.get("delete"):
+            raise InputError("Only a recursive follow can delete what the server has withdrawn")
         if self.type is not None and self.type not in registry.follows:
             raise InputError(f"The type must be one of {', '.join(registry.follows)}")
         for name in registry.follows:

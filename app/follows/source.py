@@ -88,6 +88,7 @@ class Findings:
     ended: str | None = None  # Why there is to be no next check.
     # Runs once, in the completing transaction. The jobs that it adds become the check's children.
     publish: Callable[[Batch, Follow], object] | None = None
+    steps: Iterable[Step] = ()  # For jobs that every check needs, and that report for themselves.
 
 
 class Source:

@@ -13,6 +13,7 @@ from app.jobs.batch import Batch
 from app.jobs.lane import load
 from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
+from app.jobs.transitions import Progress
 from app.jobs.views.documents import JobView
 
 
@@ -46,6 +47,10 @@ class Kind:
 
     def report(self, job: JobView) -> Report:
         return Report([job.output] if job.output else [])
+
+    def awaited(self, session: Session, job: Job) -> Progress | None:
+        """For a job that raised `Awaiting`: how far the others are, or None if they have ended."""
+        return None
 
     def on_finished(self, session: Session, job: Job) -> None:
         """Called in whichever transaction makes the job COMPLETED, FAILED or CANCELLED."""

@@ -20,6 +20,7 @@ from pydantic import (
     PrivateAttr,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from app.core.errors import InputError
@@ -61,6 +62,14 @@ class Request(BaseModel):
     # False marks URLs as untrusted: http(s) only, and public addresses only.
     trusted: Annotated[bool, OPERATOR_ONLY] = True
     priority: Priority = 0
+    # A command to run once all of the jobs have ended.
+    exec: Annotated[str | None, OPERATOR_ONLY] = Field(None, repr=False)
+
+    @model_validator(mode="after")
+    def _only_the_operator_runs_commands(self) -> Self:
+        if self.exec is not None and not self.trusted:
+            raise InputError("Only the operator can have a command run")
+        return self
 
     @classmethod
     def of(cls, **fields: Any) -> Self:

@@ -236,8 +236,7 @@ class Steering:
                 )
                 members = [_Member(*row) for rows in read for row in rows.all()]
                 found |= {member.id: member for member in members}
-                done = [member.id for member in members if member.status is Status.COMPLETED]
-                related = list(chain.from_iterable(children_of(session, done).values()))
+                related = list(chain.from_iterable(children_of(session, job_ids).values()))
                 local = [member.id for member in members if with_parts and member.is_local]
                 for job in chain.from_iterable(read_jobs(session, ids) for ids in chunks(local)):
                     if parts := kind_of(self._store, job.kind).cancel_with(session, job):

@@ -60,7 +60,7 @@ def test_an_aria2_input_file_works_from_the_command_line(home, server):
         ("  out=../b", "below the folder"),
         ("  out b", "name=value"),
         ("  out=", "one value"),
-        ("ftp://example.org/b.zip", "not an http"),
+        ("sftp://h.test/b.zip", "not an http"),
         ("example.org/b.zip", "Did you mean https://example.org/b.zip"),
     ],
 )

@@ -111,7 +111,8 @@ def _plan_asset(asset: Asset, order: Order, origin: Path) -> list[Work]:
         asset_id=asset.id,
     )
     sources = [
-        parse_source(f.url, order.trusted, f.checksums, f.size, f.mirrors) for f in asset.files
+        parse_source(f.url, order.trusted, f.checksums, f.size, f.mirrors, ftp=False)
+        for f in asset.files
     ]
     return plan_sources(sources, own)
 

@@ -29,11 +29,11 @@ _IS_BUSY = select(BusyHost.__table__.c.gap_s).where(BusyHost.__table__.c.host ==
 
 
 def host_of(url: str | None) -> str:
-    """The name, with the port if that is unusual. Empty for anything but an http(s) URL."""
+    """The name, with the port if that is unusual. Empty for a file on this machine."""
     with suppress(ValueError):
         parts = urlsplit(url or "")
-        if parts.scheme in ("http", "https") and parts.hostname:
-            return parts.hostname + ("" if parts.port in (None, 80, 443) else f":{parts.port}")
+        if parts.scheme in ("http", "https", "ftp", "ftps") and parts.hostname:
+            return parts.hostname + ("" if parts.port in (None, 21, 80, 443) else f":{parts.port}")
     return ""
 
 

@@ -1,10 +1,15 @@
 """The one condition under which a job may start. Its parts take the parameter `now`."""
 
+from datetime import timedelta
+
 from sqlalchemy import ColumnElement, and_, bindparam, exists, or_
 
 from app.core.db import UtcDateTime
 from app.jobs.limits import holds
 from app.jobs.models import BusyHost, Dependency, Hold, Job, OpenSubmission, Status
+
+# The delay of a job that waits for other jobs, which keeps it out of admission's index.
+ENDLESS = timedelta(days=36_500)
 
 JOBS, _joins, _holds, _hosts, _open = (
     Job.metadata.tables[model.__tablename__]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from sqlalchemy import case, exists, or_, select, update
 
 from app.core.db import chunks
-from app.jobs.models import LIVE, WITH_ITS_PARTS, Job, Status
+from app.jobs.models import LIVE, WITH_ITS_PARTS, Child, Job, Status
 from app.jobs.sending.deliveries import Dispatcher
 from app.jobs.store import JobStore, sharing_the_lock
 from app.jobs.upkeep.reconciler import Reconciler
@@ -40,8 +40,12 @@ class PrivateReconciler(Reconciler):
                 queues = [
                     q for q in queues if not session.scalar(select(busy.where(Job.queue == q)))
                 ]
-            found = session.scalars(select(Job.id).where(*is_waiting, Job.queue.in_(queues)))
-            mine = [job_id for job_id in found if job_id in self._job_ids]
+            # A folder's job stands for its downloads, which the command does not name.
+            with_parents = select(Job.id, Child.parent_id).outerjoin(
+                Child, Child.child_id == Job.id
+            )
+            found = session.execute(with_parents.where(*is_waiting, Job.queue.in_(queues)))
+            mine = [row.id for row in found if not self._job_ids.isdisjoint(row)]
         # A message on another broker is of no use here. A job that waits for parts stays aside.
         stamp = case((Job.sent_stamp == WITH_ITS_PARTS, WITH_ITS_PARTS))
         for ids in sharing_the_lock(self._store, chunks(mine)):

@@ -14,6 +14,7 @@ from sqlalchemy import bindparam, exists, literal, select, true, union_all, upda
 from app.core.db import UtcDateTime
 from app.core.machine import is_known_dead
 from app.jobs import transitions
+from app.jobs.awaiting import Waker
 from app.jobs.faults import contained
 from app.jobs.limits import hosts
 from app.jobs.limits.disk import wake_those_that_fit
@@ -33,6 +34,7 @@ _RUNNING = select(Job).where(Job.status == Status.IN_PROGRESS)
 
 PASS_EVERY_S = 0.5
 _IDLE_REST_S = 1.0  # Whoever submits also sends, so no job waits for this.
+_AWAITING_REST_S = 0.2
 _SHORTEST_REST_S = 0.02
 _MOST_DUE = 5000
 
@@ -69,6 +71,7 @@ class Reconciler:
         # As plain text, because this one statement is all that an idle service does.
         self._work = str(work.compile(store.db.engine, compile_kwargs={"literal_binds": True}))
         self._rest_s = PASS_EVERY_S
+        self._waker = Waker(store)
 
     def run_once(self) -> float:
         """Return how long the next pass can wait."""
@@ -108,6 +111,7 @@ class Reconciler:
         if queues := [name for name in work if name in self._lost]:
             chores["rescue jobs"] = self.rescue
             chores["end delays"] = self._end_delays
+            chores["wake waiting jobs"] = self._wake
             chores["find room"] = partial(wake_those_that_fit, store, self._admission.runtime)
             chores |= self._sending(queues)
         if _UNTIDY in work:
@@ -123,6 +127,10 @@ class Reconciler:
             chores[f"share {queue} among hosts"] = partial(self._admission.preempt, queue)
             chores[f"send to {queue}"] = partial(self.send, queue)
         return chores
+
+    def _wake(self) -> None:
+        if self._waker.run_once():
+            self._rest_s = min(self._rest_s, _AWAITING_REST_S)
 
     def _end_delays(self) -> None:
         db = self._store.db

@@ -155,7 +155,8 @@ def describe(session: Session, jobs: Sequence[Job], now: datetime) -> list[JobVi
         for job_id, part_id, status in session.connection().execute(_PARTS, {"jobs": ids}):
             parts[job_id].append(part_id)
             unfinished[job_id] += status.is_live
-    children = children_of(session, [job.id for job in jobs if job.status is Status.COMPLETED])
+    completed = (job for job in jobs if job.status is Status.COMPLETED)
+    children = children_of(session, [j.id for j in completed if "hides_children" not in j.result])
     reasons = Reasons(session, now)
     return [
         JobView.of(job, reasons.of(job, unfinished[job.id]), parts[job.id], children[job.id])

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.jobs.limits import holds, hosts
+from app.jobs.limits.readiness import ENDLESS
 from app.jobs.models import BusyHost, Hold, Job, OpenSubmission, Status
 from app.jobs.views.documents import WaitingView
 
@@ -21,6 +22,8 @@ class Reasons:
             return None
         if job.paused:
             return WaitingView(reason="Paused", until=None)
+        if job.next_attempt_after and job.next_attempt_after > self._now + ENDLESS / 2:
+            return _routine(job.note or "Waiting for other jobs")
         if hold := next((hold for hold in self._holds if holds.covers(hold, job)), None):
             return WaitingView(reason=hold.reason, until=hold.ends_at)
         busy = self._hosts.get(job.host)

@@ -1,9 +1,11 @@
 """Asks a server whether it still has the version that we have, without fetching it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from app.core.errors import PermanentError, RetryableError
 from app.core.file_names import name_from_url
 from app.net.download.partial import Remote
 from app.net.download.remote_file import (
@@ -42,6 +44,25 @@ def is_current(http: Http, url: str, validators: Validators) -> bool:
             if not (wanted and may_refuse_the_range(response)):
                 return is_same_version(known, as_whole(response).remote)
     return False
+
+
+def is_unreplaced(http: Http, url: str, validators: Validators) -> bool:
+    """As `is_current`, but it also sees a replacement that has an older date."""
+    known = _remote(validators)
+    if not known.has_validator:
+        return False
+    with suppress(PermanentError, RetryableError):  # The download will report it.
+        with http.open(url, method="HEAD") as response:
+            if response.status == 200:
+                return is_same_version(known, as_whole(response).remote)
+        return is_current(http, url, validators)
+    return False
+
+
+def is_gone(http: Http, url: str) -> bool:
+    with http.open(url, {"Range": "bytes=0-0"}) as response:
+        # Many servers redirect to a folder that has taken a file's name.
+        return response.status in (404, 410) or response.url == f"{url}/"
 
 
 def is_copy(http: Http, url: str, validators: Validators, path: Path) -> bool:

@@ -46,7 +46,7 @@ class Access(BaseModel):
     def from_secrets(cls, secrets: Mapping[str, Any], url: str | None) -> Self:
         """Load the value that is stored with the job or follow for `url`."""
         access = cls.model_validate(secrets.get("access", {}))
-        return access.for_url(url) if url and url.lower().startswith("http") else access
+        return access.for_url(url) if url and url.lower().startswith(("http", "ftp")) else access
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)

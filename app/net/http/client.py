@@ -12,6 +12,7 @@ import urllib3
 
 from app.core.errors import InputError, PermanentError
 from app.core.urls import origin, parse_http_url, without_query
+from app.net.ftp import Ftp
 from app.net.http.access import Access, basic_authorization, forwardable
 from app.net.http.address import AddressRule
 from app.net.http.cookies import Cookie, CookieJar, as_header_bytes, joined_cookies
@@ -63,6 +64,7 @@ class Http:
         self._keep_cookies = keep_cookies
         self._lock = threading.Lock()
         self._pools: dict[Route, urllib3.PoolManager] = {}
+        self._ftp: dict[str, Ftp] = {}
         self._is_closed = False
         self._cookies = CookieJar(access.all_cookies())
         self._identity = access.fingerprint()
@@ -78,6 +80,8 @@ class Http:
             self._is_closed = True
             while self._pools:
                 IDLE_POOLS.keep(*self._pools.popitem())
+        for server in list(self._ftp.values()):
+            server.close()
         if self._keep_cookies and self._cookies.has_changed:
             self._keep_cookies(self._cookies.all())
 
@@ -92,6 +96,11 @@ class Http:
         before_request: Callable[[str], None] | None = None,
     ) -> Iterator[Response]:
         """Any status is returned. `headers` are meant for this URL's origin."""
+        # Only the operator's own URLs have no rule, and no redirect leads here.
+        if url[:3].lower() == "ftp" and self._rule is None:
+            with self._ftp_for(url).open(url, headers or {}, method) as response:
+                yield response
+            return
         url = _checked(url)
         asked, moved_to, is_permanent = origin(url), None, True
         for _ in range(MAX_REDIRECTS + 1):
@@ -113,6 +122,11 @@ class Http:
             finally:
                 response.close()
         raise PermanentError("TOO_MANY_REDIRECTS", f"{without_query(url)} redirects in a loop")
+
+    def _ftp_for(self, url: str) -> Ftp:
+        own = self._access.credentials if self._access.origin == origin(url) else None
+        login = own or (netrc_login(urlsplit(url).hostname or "") if self._uses_netrc else None)
+        return self._ftp.setdefault(origin(url), Ftp(login, self._timeout_s))
 
     def _headers(self, url: str, asked: str, extra: Mapping[str, str]) -> dict[str, str]:
         headers = urllib3.HTTPHeaderDict(

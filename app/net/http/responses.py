@@ -41,8 +41,9 @@ class NetworkError(RetryableError):
 
 
 class Response:
-    def __init__(self, raw: urllib3.BaseHTTPResponse, url: str) -> None:
+    def __init__(self, raw: urllib3.BaseHTTPResponse, url: str, reason: str | None = None) -> None:
         self._raw = raw
+        self._reason = reason  # An FTP server's own reply.
         self.url = url  # After redirects.
         self.moved_to: str | None = None  # Where permanent redirects alone have led.
         self.status = raw.status
@@ -85,7 +86,7 @@ class Response:
     def raise_for_status(self) -> None:
         if 200 <= self.status < 300:
             return
-        answer = f"{self.status} {responses.get(self.status, '')}".strip()
+        answer = self._reason or f"{self.status} {responses.get(self.status, '')}".strip()
         message = f"{without_query(self.url)} answered {answer}"
         delay = retry_after_s(self.headers)
         error: HttpError

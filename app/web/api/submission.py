@@ -39,6 +39,7 @@ def options_model(name: str, base: type[BaseModel] | None = None) -> type[BaseMo
     """A request's optional keys, alone or beside those of the document that it is about."""
     model = request_model(name)
     fields = {key: pair for key, pair in public_fields(model).items() if not pair[1].is_required()}
+    fields.pop("urls", None)
     title = model.__name__
     if base is None:
         return create_model(title, __config__=ConfigDict(strict=True), **fields)

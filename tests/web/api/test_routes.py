@@ -95,7 +95,7 @@ def test_a_bad_request_names_its_cause_and_queues_nothing(web, home, server):
         (b'{"urls": ["\xff"]}', "cannot be read as JSON"),
         (b"[" * 100_000, "JSON"),
         (b"[]", "a JSON object"),
-        (b'{"urls": []}', "urls: List should have at least 1"),
+        (b'{"urls": []}', "No URL was given"),
         (b'{"urls": [1]}', "urls[0]: Input should be a valid string"),
         (b'{"urls": ["\\ud800"]}', "control character"),
         (json.dumps({"urls": [good, "ftp://x/y"]}), "'ftp://x/y' is not an http"),
