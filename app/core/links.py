@@ -121,6 +121,8 @@ def _is_path(text: str) -> bool:
 def _links_in(line: str) -> list[str]:
     if _PLAIN_LINK.fullmatch(line):  # Lists of these come by the hundred thousand.
         return [line]
+    if exact := re.fullmatch(rf"<({_SCHEME}[^\s<>]+)>", line):
+        return [exact[1]]
     line = _unquoted(line)
     is_alone = re.fullmatch(rf"{_SCHEME}[^\s<>]+", line) and len(list(_starts(line))) == 1
     if is_alone and (_names_a_file(line) or not _EMOJI_OR_CJK_PUNCTUATION.search(line)):

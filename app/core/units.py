@@ -3,12 +3,20 @@
 import re
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?(?:/s)?", re.IGNORECASE)
+_BIT_RATE = re.compile(
+    r"(\d+(?:\.\d+)?)\s*(?=[kKMG]b/s|.bps|.(?i:bit))([kmgKMG])(?i:b/s|bps|bits?(?:/s)?)"
+)
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _SPAN = r"(\d+(?:\.\d+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?) ?"
 
 
 def parse_size(text: str) -> int:
-    """Read `500`, `64k`, `1.5M` or `2 GiB`. Every prefix is a power of 1024, as in curl."""
+    """Read `500`, `64k`, `1.5M` or `2 GiB`. Every prefix is a power of 1024, as in curl.
+
+    A link's speed in bits, such as `8Mb/s` or `8 Mbps`, is converted to bytes.
+    """
+    if bits := _BIT_RATE.fullmatch(text.strip()):
+        return int(float(bits[1]) * 1000 ** " kmg".index(bits[2].lower()) / 8)
     match = _SIZE.fullmatch(text.strip())
     if not match:
         raise ValueError(f"{text!r} is not a size such as 500K, 2M or 1.5G")

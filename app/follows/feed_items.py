@@ -183,6 +183,7 @@ def _steps(check: Check, request: str, link: Link, description: Description) -> 
     steps: Iterable[Step]
     if request == _FILES:
         fields |= {"refresh": True, **_file_name(link, description, options.get("name"))}
+        fields |= {"include": [], "exclude": []}  # They have chosen among the entries already.
         steps = check.request(model, access, **fields).steps(settings)
     else:
         name = options.get("name") or (None if options.get("layout") else _EPISODE_NAME)

@@ -21,6 +21,8 @@ def deletable(
     files: Sequence[Saved],
     source_ids: Collection[int],
     check: Check = lambda: None,
+    *,
+    thorough: bool = True,
 ) -> list[Saved]:
     """Those of the files that may go with these sources, with each folder after its content."""
     rows = record.rows_at(connection, [file.path for file in files])
@@ -34,8 +36,15 @@ def deletable(
         if file.is_ours
         and all(row.source_id in source_ids for row in rows[file.path])
         and not file.path.startswith(replaced_folders)
-        and is_unchanged(file.path, file.state, check)
+        and is_unchanged(file.path, file.state, check, thorough=thorough)
     ]
+
+
+def deletable_of(
+    connection: Connection, sources: Sequence[Source], *, thorough: bool
+) -> list[Saved]:
+    files = [file for source in sources for file in record.files_of(connection, source)]
+    return deletable(connection, files, {source.id for source in sources}, thorough=thorough)
 
 
 def unlink_all(paths: Sequence[str]) -> None:
@@ -52,8 +61,7 @@ def delete_sources(db: Database, sources: Sequence[Source]) -> list[Saved]:
     """Return what was deleted. The rows go last, so after a crash the same call finishes."""
     ids = {source.id for source in sources}
     with db.engine.connect() as connection:
-        files = [file for source in sources for file in record.files_of(connection, source)]
-        doomed = deletable(connection, files, ids)
+        doomed = deletable_of(connection, sources, thorough=True)
     _delete(doomed, {source.id: source.folder for source in sources})
     with db.write(durable=True) as session:
         record.drop_sources(session.connection(), sorted(ids))

@@ -13,7 +13,8 @@ from app.web.api import files, follows, logins, releases, steering, submitting
 from app.web.api import routes as api
 from app.web.aria2 import protocol as aria2
 from app.web.credentials import Credentials
-from app.web.dashboard import dialogs, entry, following, installed, live, paste
+from app.web.dashboard import dialogs, entry, following, installed, library, live, paste
+from app.web.dashboard import logins as saved_logins
 from app.web.dashboard import steering as cards
 from app.web.feed import Feed
 from app.web.guard import MAX_BODY_BYTES, Guard
@@ -56,7 +57,18 @@ def create_app(client: Client) -> FastAPI:
         app.include_router(router, prefix="/api", dependencies=[bearer])
         # The page uses the same routes with its cookie, which is worth nothing under /api.
         app.include_router(router, prefix="/ui", include_in_schema=False)
-    for module in (entry, live, paste, dialogs, cards, following, installed, aria2):
+    for module in (
+        entry,
+        live,
+        paste,
+        dialogs,
+        cards,
+        following,
+        installed,
+        library,
+        saved_logins,
+        aria2,
+    ):
         app.include_router(module.router, include_in_schema=False)
     app.include_router(monitoring.router)
     app.mount("/static", StaticFiles(directory=Path(entry.__file__).with_name("static")))

@@ -45,6 +45,13 @@ class Credentials:
         with self._db.read() as session:
             return session.get(EndedSession, found.signature) is None
 
+    def form_key(self, request: Request) -> str:
+        """Shows that a plain form came from the page: another site cannot read it."""
+        return self._sign(f"form of {request.cookies.get(self._cookie, '')}")
+
+    def is_form_key(self, request: Request, given: str) -> bool:
+        return hmac.compare_digest(self._sign(given), self._sign(self.form_key(request)))
+
     def start_session(self, request: Request, response: Response) -> None:
         # Otherwise logging out would miss the tabs that were opened with the cookie before.
         self._revoke(request)

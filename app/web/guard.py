@@ -88,6 +88,8 @@ class Guard:
     async def _refusal_of_the_page(self, request: Request) -> Response | None:
         try:
             if not await to_thread.run_sync(self._credentials.has_session, request):
+                if request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
+                    return RedirectResponse(f"{self._root}/", 303)  # A person opened a file's link.
                 return error_response(401, "UNAUTHORIZED", "Log in first")
         except DBAPIError as error:
             return database_refusal(error)

@@ -28,15 +28,32 @@ def browser():
         chromium.close()
 
 
+_REPORT_ERROR_TOASTS = """new MutationObserver(() => {
+    const text = document.querySelector("#toast.error")?.textContent;
+    if (text) console.error(`Toast: ${text}`);
+}).observe(document, { subtree: true, childList: true })"""
+
+
+def _described(message):
+    return f"{message.text} at {message.location['url']}"
+
+
 @pytest.fixture
-def page(browser):
-    """Fails the test if a script throws, or the page breaks its own security policy."""
+def expected_errors():
+    """Parts of the console's errors and of error toasts that a test causes on purpose."""
+    return ["401 (Unauthorized)", "/favicon.ico"]  # Of the login page, and of other sites.
+
+
+@pytest.fixture
+def page(browser, expected_errors):
+    """Fails the test on a script's exception, an error in the console, or an error toast."""
     expect.set_options(timeout=60_000)
     problems = []
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
         context.set_default_timeout(60_000)
+        context.add_init_script(_REPORT_ERROR_TOASTS)
         page = context.new_page()
-        page.on("pageerror", problems.append)
-        page.on("console", lambda said: "Security Policy" in said.text and problems.append(said))
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("console", lambda said: said.type == "error" and problems.append(_described(said)))
         yield page
-    assert problems == []
+    assert [text for text in problems if not any(part in text for part in expected_errors)] == []

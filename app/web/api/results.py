@@ -76,29 +76,23 @@ class Results:
 
     def on_disk(self, names: Iterable[str] | None = None) -> Iterator[ResultFile]:
         for name in self.names if names is None else names:
-            if _is_text(name) and (found := self._stat(name)):
+            if _is_text(name) and (found := stat_below(self.folder, name)):
                 yield ResultFile(name=name, size=found.st_size)
 
     def file(self, name: str) -> FileResponse:
         """Unless its lane has decoded it, a file is opaque bytes, whatever its name says."""
         if name not in self.names:
             raise NotFoundError(f"Job {self.job.id} has no file {name[:200]!r}")
-        if not (found := self._stat(name)):
+        if not (found := stat_below(self.folder, name)):
             raise NotFoundError(f"{name[:200]!r} is no longer on disk")
         path = Path(self.folder, name)
-        playable = self.playable.get(path.suffix)
-        return _ResultResponse(
-            path,
-            headers=_HEADERS,
-            media_type=playable or "application/octet-stream",
-            filename=path.name,
-            content_disposition_type="inline" if playable else "attachment",
-            stat_result=found,
-        )
+        return file_response(path, found, self.playable.get(path.suffix))
 
     def zip(self) -> StreamingResponse:
         present = (
-            name for name in self.names if self._stat(name) or self._stat(name, stat.S_ISDIR)
+            name
+            for name in self.names
+            if stat_below(self.folder, name) or stat_below(self.folder, name, stat.S_ISDIR)
         )
         if (first := next(present, None)) is None:
             lack = "are no longer on disk" if self.names else "do not exist: it has saved none"
@@ -112,20 +106,32 @@ class Results:
 
     def absence(self, name: str) -> str:
         """Why a recorded name is not a file that can be had."""
-        if self._stat(name, stat.S_ISDIR):
+        if stat_below(self.folder, name, stat.S_ISDIR):
             return "Empty folder"
         return "A link" if os.path.lexists(os.path.join(self.folder, name)) else "No longer on disk"
 
-    def _stat(
-        self, name: str, is_wanted: Callable[[int], bool] = stat.S_ISREG
-    ) -> os.stat_result | None:
-        """Only with no link on the way to it: a link could lead anywhere."""
-        path = os.path.join(self.folder, name)
-        try:
-            found = os.lstat(path)
-        except OSError:
-            return None
-        return found if is_wanted(found.st_mode) and os.path.realpath(path) == path else None
+
+def stat_below(
+    folder: str, name: str, is_wanted: Callable[[int], bool] = stat.S_ISREG
+) -> os.stat_result | None:
+    """Only with no link on the way to it: a link could lead anywhere."""
+    path = os.path.join(folder, name)
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return None
+    return found if is_wanted(found.st_mode) and os.path.realpath(path) == path else None
+
+
+def file_response(path: Path, found: os.stat_result, playable: str | None) -> FileResponse:
+    return _ResultResponse(
+        path,
+        headers=_HEADERS,
+        media_type=playable or "application/octet-stream",
+        filename=_as_text(path.name),
+        content_disposition_type="inline" if playable else "attachment",
+        stat_result=found,
+    )
 
 
 def folder_of(job: Job) -> str:

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, validate_call
 
 from app.client import Client
 from app.core.errors import ConflictError, InputError
+from app.files.models import Download
 from app.jobs.lane import LIMIT_RATE
 from app.jobs.models import LIVE, Job, Status
 from app.web.api.ordering import IN_TURN, ahead_of_all
@@ -215,7 +216,10 @@ def change_position(
 @method("getOption")
 def get_option(client: Client, gid: str) -> dict[str, str]:
     found = _find(client, gid)
-    return {"dir": found.target_directory, "out": found.name}
+    with client.store.db.read() as session:
+        is_named = session.get_one(Download, found.id).is_named
+    # Added again with exactly these, it is the same job, which still has its login.
+    return {"dir": found.target_directory} | ({"out": found.name} if is_named else {})
 
 
 @method("getGlobalOption")

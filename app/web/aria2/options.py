@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -35,6 +35,8 @@ class Options(BaseModel):
         """The URIs are mirrors of one file."""
         url, *mirrors = uris
         out = PurePosixPath((self.out or "").replace("\\", "/"))
+        if PureWindowsPath(self.out or "").drive:  # An extension may pass the browser's own path.
+            out = PurePosixPath(PureWindowsPath(self.out or "").name)
         if out.is_absolute() or ".." in out.parts:
             raise InputError(f"out must be a name below dir, not {str(out)[:80]!r}")
         body = {

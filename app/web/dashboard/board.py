@@ -103,6 +103,11 @@ def finished(session: Session, wanted: Filter) -> Iterator[tuple[Subject, Status
         size = min(size * 2, 400)
 
 
+def matches(words: str) -> ColumnElement[bool]:
+    """A release's card is named by its id, which is none of its jobs' names."""
+    return matching(words, Job.name, Job.url, Job.result["title"].as_string(), Job.release_id)
+
+
 def last_finish(session: Session) -> int:
     """A `Filter.until` that takes in all that has finished so far."""
     latest = (select(func.max(Job.finished_at)).filter_by(status=status) for status in _FINISHED)
@@ -130,7 +135,7 @@ def _scan(
 ) -> Iterator[tuple[tuple[datetime, int], Subject]]:
     """Each subject at its first job, with when that finished."""
     if wanted.q.strip():
-        conditions.append(matching(wanted.q))
+        conditions.append(matches(wanted.q))
     conditions.append(_HAS_NEWS)
     if wanted.release is not None:
         conditions.append(Job.release_id == wanted.release)

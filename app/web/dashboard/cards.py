@@ -106,19 +106,22 @@ def _group(
     if not finder and any(tally.status in (Status.FAILED, Status.CANCELLED) for tally in tallies):
         is_member = current_jobs(subject.id)
         tallies = session.execute(_TALLIES.where(is_member)).all()
-    urgency = case(*((Job.status == status, rank) for rank, status in enumerate(URGENCY)))
+    urgency = case(*((Job.status == status, place) for place, status in enumerate(URGENCY)))
     # Of a release's completed jobs, the newest brought the version that is there.
     is_history = (Job.status == Status.COMPLETED) & Job.release_id.is_not(None)
+    rank = case((Job.finished_at.is_(None), -Job.priority), else_=0).label("rank")
     rows = session.execute(
-        select(Job.id, Job.seq, func.count().over())
+        select(Job.id, Job.seq, func.count().over(), rank)
         .outerjoin(Download, Download.job_id == Job.id)
         .where(is_member, Download.extract_job_id.is_(None))
-        .order_by(urgency, case((is_history, -Job.seq), else_=Job.seq))
+        .order_by(urgency, rank, case((is_history, -Job.seq), else_=Job.seq))
         .limit(MAX_CHAINS)
     ).all()
     if not tallies:
         return None
-    heads = load_jobs(session, [row.id for row in sorted(rows, key=lambda row: row.seq)])
+    heads = load_jobs(
+        session, [row.id for row in sorted(rows, key=lambda row: (row.rank, row.seq))]
+    )
     counts = Counter({tally.status: tally.jobs for tally in tallies})
     is_sized = not any(tally.unsized for tally in tallies)
     return Group(

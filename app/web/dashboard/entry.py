@@ -1,15 +1,19 @@
 """The ways in and out: the page itself, logging in, and links that other apps share."""
 
+import re
 from typing import Annotated
-from urllib.parse import parse_qs, urlencode
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from app.client import Client
+from app.core.errors import InputError
 from app.core.links import find_links
 from app.web.credentials import Credentials
-from app.web.dashboard.filters import Wanted
+from app.web.dashboard.filters import Filter, Wanted
 from app.web.dashboard.fragments import draw
+from app.web.dashboard.paste import Paste, queue_paste
 from app.web.dashboard.rendering import html, render
 from app.web.dependencies import TheClient, TheCredentials
 
@@ -21,6 +25,9 @@ async def _form(request: Request) -> dict[str, str]:
     return {name: values[0] for name, values in fields.items()}
 
 
+Form = Annotated[dict[str, str], Depends(_form)]
+
+
 @router.get("/")
 def dashboard(
     request: Request, client: TheClient, credentials: TheCredentials, wanted: Wanted
@@ -28,13 +35,61 @@ def dashboard(
     shared = request.query_params.get("add", "")
     if not (credentials.has_session(request) or credentials.has_bearer(request)):
         return _login_form(shared)
-    picture = draw(client, wanted, client.status())
-    return html("dashboard.html", picture=picture, wanted=wanted, shared=shared)
+    return _page(request, client, credentials, wanted, shared)
+
+
+@router.post("/")
+def fetch_without_scripts(
+    request: Request, client: TheClient, credentials: TheCredentials, form: Form
+) -> Response:
+    """For a Fetch that is pressed before the page's scripts have loaded."""
+    text = form.get("text", "")
+    if not credentials.has_session(request):
+        return _login_form(text)
+    if not credentials.is_form_key(request, form.get("key", "")):
+        return _page(request, client, credentials, Filter(), text)
+    try:
+        refused = queue_paste(client, Paste(text=text, lane=form.get("lane", "auto"))).refused
+    except InputError as error:
+        refused = [error.message]
+    if refused:
+        return _page(request, client, credentials, Filter(), text, "; ".join(refused))
+    return RedirectResponse(_home(request, ""), 303)
+
+
+def _page(
+    request: Request,
+    client: Client,
+    credentials: Credentials,
+    wanted: Filter,
+    shared: str,
+    complaint: str = "",
+) -> Response:
+    flower_url = client.settings.flower_url
+    is_out_of_reach = _is_loopback(str(flower_url)) and not _is_loopback(str(request.url))
+    return html(
+        "dashboard.html",
+        fragments=draw(client, wanted, client.status()),
+        wanted=wanted,
+        shared=shared,
+        complaint=complaint,
+        form_key=credentials.form_key(request),
+        flower_url=flower_url,
+        can_reach_flower=not is_out_of_reach,
+        values={},
+    )
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    return host in ("localhost", "::1") or re.fullmatch(r"127(\.\d+){3}", host) is not None
 
 
 @router.get("/add")
 def offer_links(request: Request, url: str = "", text: str = "", title: str = "") -> Response:
     """For the share target and the bookmarklet. Any site can send us here, so it queues nothing."""
+    if re.fullmatch(r"https?://[^\s<>]+", url) and find_links(url) != [url]:
+        return _step_inside(_home(request, f"<{url}>"))  # Or it would be trimmed as chat is.
     links = dict.fromkeys(find_links(f"{url}\n{text}") or find_links(title))
     return _step_inside(_home(request, "\n".join(links) or url or text or title))
 
@@ -47,9 +102,7 @@ def log_in_by_link(
 
 
 @router.post("/login")
-def log_in_by_form(
-    request: Request, credentials: TheCredentials, form: Annotated[dict[str, str], Depends(_form)]
-) -> Response:
+def log_in_by_form(request: Request, credentials: TheCredentials, form: Form) -> Response:
     return _log_in(request, credentials, form.get("token", ""), form.get("add", ""))
 
 
@@ -65,7 +118,8 @@ def _log_in(request: Request, credentials: Credentials, token: str, shared: str 
         return _login_form(shared, refused=True)
     home = _home(request, shared)
     is_foreign = request.headers.get("Sec-Fetch-Site") == "cross-site"
-    response = _step_inside(home) if is_foreign else RedirectResponse(home, 303)
+    # A long link would not fit in the room that a proxy has for a redirect's headers.
+    response = _step_inside(home) if is_foreign or shared else RedirectResponse(home, 303)
     credentials.start_session(request, response)
     return response
 

@@ -16,7 +16,7 @@ class Filter(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    view: Literal["jobs", "following", "installed"] = "jobs"
+    view: Literal["jobs", "following", "installed", "library"] = "jobs"
     show: Literal["all", "live", "completed", "failed", "cancelled"] = "all"
     lane: str | None = None
     release: str | None = None
@@ -27,6 +27,12 @@ class Filter(BaseModel):
     # Leaves out what finished later (in microseconds), so that later pages hold still.
     until: int | None = Field(None, ge=0, lt=10**17)
 
+    # For the library.
+    group: Literal["collection", "folder"] | None = None
+    collection: str | None = Field(None, max_length=1000)
+    folder: str | None = Field(None, max_length=4096, pattern=r"^/[^\x00]*$")
+    before: int | None = Field(None, ge=0, lt=2**53)
+
     @field_validator("lane")
     @classmethod
     def _registered(cls, lane: str | None) -> str | None:
@@ -36,12 +42,15 @@ class Filter(BaseModel):
 
     def query(self, **changes: Any) -> str:
         """From its first page, unless the changes say otherwise."""
-        changed = self.model_copy(update={"page": 1, "until": None} | changes)
+        changed = self.model_copy(update={"page": 1, "until": None, "before": None} | changes)
         return urlencode(changed.model_dump(exclude_defaults=True))
 
     def link(self, **changes: Any) -> str:
         """Relative, like every address on the page, so that it works under any sub-path."""
         return f"./?{self.query(**changes)}".removesuffix("?")
+
+    def library(self, **choices: Any) -> str:
+        return Filter(view="library").link(**choices)
 
 
 Wanted = Annotated[Filter, Query()]

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.client import Client
 from app.jobs.views.documents import StatusView
-from app.web.dashboard import board
+from app.web.dashboard import board, library
 from app.web.dashboard.card_summary import Subject
 from app.web.dashboard.cards import element_id, load_cards
 from app.web.dashboard.filters import Filter
@@ -17,7 +17,7 @@ from app.web.dashboard.rendering import render
 
 
 @dataclass(frozen=True)
-class Picture:
+class Fragments:
     """Pieces of HTML by the id of their element."""
 
     panels: dict[str, str]  # Each has a fixed place on the page.
@@ -44,24 +44,35 @@ class _Rows:
             self.add("pager", "pager.html", has_more=has_more, until=until)
 
 
-def draw(client: Client, wanted: Filter, status: StatusView) -> Picture:
+def draw(client: Client, wanted: Filter, status: StatusView) -> Fragments:
     with client.store.db.read() as session:
         rows = _Rows(client, session, wanted)
         _VIEWS[wanted.view](rows)
-    if not rows.html.keys() - {"follow"}:
-        rows.add("empty", "empty.html")
+    if not rows.html.keys() - {"follow", "set"}:
+        rows.add("empty", "empty.html", output_dir=client.settings.output_dir)
     panels = {
         "warnings": render("warnings.html", warnings=status.warnings, is_stale=False),
-        "queues": render("queues.html", status=status, flower_url=client.settings.flower_url),
+        "queues": render("queues.html", status=status),
+        "logins": render("logins.html", logins=client.logins()),
         "views": render("views.html", wanted=wanted),
         "filters": render("filters.html", wanted=wanted),
     }
-    return Picture(panels, rows.html, sum(queue.pending + queue.running for queue in status.queues))
+    return Fragments(
+        panels, rows.html, sum(queue.pending + queue.running for queue in status.queues)
+    )
 
 
 def _draw_jobs(rows: _Rows) -> None:
     session, wanted = rows.session, rows.wanted
     live: list[Subject] = []
+    if wanted.parent or wanted.release:
+        whole = (
+            Subject("job", wanted.parent)
+            if wanted.parent
+            else Subject("release", wanted.release or "")
+        )
+        for card in load_cards(rows.client, session, [whole]):
+            rows.add("set", "set.html", card=card)
     if wanted.show == "live":
         section = board.page_of(board.under_way(session, wanted), wanted.page)
         rows.add_cards(section.subjects)
@@ -73,7 +84,8 @@ def _draw_jobs(rows: _Rows) -> None:
             rows.add("under-way", "heading.html", text="Under way", sweeps=False)
             rows.add_cards(live)
         if section.has_more:
-            rows.add("more-waiting", "more.html", link=wanted.link(show="live", page=2))
+            more = wanted.link(show="live", page=2)
+            rows.add("more-waiting", "more.html", link=more, text="More that is waiting")
     until = wanted.until or board.last_finish(session)
     section = board.page_of(
         (subject for subject, _ in board.finished(session, wanted)), wanted.page
@@ -86,7 +98,7 @@ def _draw_jobs(rows: _Rows) -> None:
 
 def _draw_follows(rows: _Rows) -> None:
     follows, has_more = page_of_follows(rows.session, rows.wanted)
-    rows.add("follow", "follow_form.html")
+    rows.add("follow", "follow_form.html", values={})
     for follow in follows:
         rows.add(f"follow-{follow.id}", "follow.html", follow=follow)
     rows.add_pager(has_more)
@@ -99,4 +111,23 @@ def _draw_releases(rows: _Rows) -> None:
     rows.add_pager(has_more)
 
 
-_VIEWS = {"jobs": _draw_jobs, "following": _draw_follows, "installed": _draw_releases}
+def _draw_library(rows: _Rows) -> None:
+    session, wanted = rows.session, rows.wanted
+    if field := wanted.group or (wanted.folder and "folder"):
+        list_groups = library.collections if field == "collection" else library.folders
+        if names := list_groups(session, wanted):
+            rows.add("groups", "groups.html", field=field, names=names, most=library.MOST_GROUPS)
+    if not wanted.group:
+        files, before = library.page_of_files(rows.client, session, wanted)
+        for view, file in files:
+            rows.add(f"file-{view.id}", "file.html", view=view, file=file)
+        if before:
+            rows.add("older", "more.html", link=wanted.link(before=before), text="Older")
+
+
+_VIEWS = {
+    "library": _draw_library,
+    "jobs": _draw_jobs,
+    "following": _draw_follows,
+    "installed": _draw_releases,
+}

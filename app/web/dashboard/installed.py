@@ -37,6 +37,11 @@ def show_differences(client: TheClient, root: Root) -> Response:
     return html("dialogs/verified.html", release=_release(client, root), report=report)
 
 
+@router.get("/rollback")
+def ask_before_rolling_back(client: TheClient, root: Root) -> Response:
+    return html("dialogs/rollback.html", release=_release(client, root))
+
+
 @router.get("/remove")
 def ask_before_uninstalling(client: TheClient, root: Root) -> Response:
     return html("dialogs/uninstall.html", release=_release(client, root))

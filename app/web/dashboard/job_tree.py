@@ -52,6 +52,11 @@ class Chain:
     def templates(self) -> list[str]:
         return [f"kinds/{self.job.kind}.html", "card.html"]
 
+    @property
+    def saved_size(self) -> int:
+        """An audio track is far smaller than the video that was fetched for it."""
+        return sum(filter(None, self.job.result.get("sizes", []))) or self.job.bytes_done
+
     @cached_property
     def files(self) -> list[str]:
         return self.links(self.report.paths)

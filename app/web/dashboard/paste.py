@@ -4,18 +4,24 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Body
 from pydantic import BaseModel, Field, PrivateAttr
+from sqlalchemy import select
 
 from app.client import Client
 from app.core.errors import InputError
+from app.core.file_names import name_from_url
 from app.core.links import find_links
 from app.core.settings import Settings
 from app.core.urls import parse_http_url, redact
+from app.files.models import Download
 from app.files.releases.manifest import Manifest, load_manifest
+from app.files.sources import is_file_name
 from app.jobs.request import Request, SavingRequest
+from app.jobs.views.queries import find_job
 from app.net.http.access import parse_headers
 from app.web.api import submission
 from app.web.dashboard.choosing import find_pages, is_in_doubt, pick_lane
@@ -38,7 +44,7 @@ class Queued(JobsDocument):
 class Paste(BaseModel):
     text: str
     lane: str = "auto"
-    lanes: dict[int, str] = {}  # For single links, by their place in the preview.
+    lanes: dict[str, str] = {}  # For single links, as the preview shows them.
     # Keys of the API's bodies. Each goes to the lanes that know it.
     options: dict[str, Any] = Field({}, repr=False)
 
@@ -64,7 +70,8 @@ class Paste(BaseModel):
             raise InputError(f"No lane named {lane[:80]!r} takes links")
         if not (links := self.usable(links, parse_http_url)):
             raise self.refusals()[0]
-        return {link: self.lanes.get(place, self.lane) for place, link in enumerate(links)}
+        usual = "files" if self.options.get("recursive") else self.lane
+        return {link: self.lanes.get(redact(link), usual) for link in links}
 
     def usable(self, links: Iterable[str], check: Callable[[str], object]) -> list[str]:
         """The links that pass the check. The others are noted for `refusals`."""
@@ -132,6 +139,32 @@ def queue_paste(client: TheClient, paste: Paste) -> Queued:
         raise paste.refusals()[0]
     jobs = [job for request in requests for job in client.submit(request)]
     return Queued(jobs=jobs, refused=[error.message for error in paste.refusals()])
+
+
+@router.post("/instead-of/{id}")
+def use_fresh_link(
+    client: TheClient, id: str, url: Annotated[str, Body(embed=True)]
+) -> dict[str, str]:
+    """A link to the same file keeps the job and its bytes. One to something else is new work."""
+    job, settings = client.job(id), client.settings
+    with client.store.db.read() as session:
+        folder = Path(find_job(session, job.id).target_directory or "")
+        extraction = session.scalar(select(Download.extract_job_id).filter_by(job_id=job.id))
+    head = client.job(extraction) if extraction else job
+    name = name_from_url(url) or ""
+    is_the_same = pick_lane(url, settings) == "files" and (
+        name == job.name or not is_file_name(name)
+    )
+    is_tied = (
+        job.release_id or len(head.parts) > 1 or not folder.is_relative_to(settings.output_dir)
+    )
+    if is_the_same or is_tied:
+        client.retry(job, url=url, trusted=False)
+    else:
+        below = {"folder": str(folder.relative_to(settings.output_dir))}
+        queue_paste(client, Paste(text=f"<{url}>", options=below))
+        client.forget([head])
+    return {}
 
 
 def _requests(client: Client, paste: Paste) -> list[Request]:

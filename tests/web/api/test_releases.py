@@ -45,14 +45,18 @@ def test_an_id_in_two_folders_needs_its_folder_and_the_operators_stays(web, home
     assert (tree(home.out), tree(home.cwd / "mod/a")) == ({}, FILES)
 
 
-def test_an_updated_releases_card_saves_or_uninstalls_all_of_it(web, home, server):
+def test_an_updated_releases_card_saves_all_of_it_and_never_uninstalls(web, home, server):
     install(web, home, server, "mod", FILES)
     install(web, home, server, "mod", FILES | {"z.txt": b"z"}, version=2)
     saving = look(web).css(".release [data-key=zip]")[-1].attrs["href"]
     with ZipFile(BytesIO(web.page.get(saving).content)) as saved:
         assert sorted(saved.namelist()) == ["a/x.txt", "a/y.txt", "a/z.txt"]
     web.page.post("/ui/cards/release/mod/remove", json={"delete_files": True}).raise_for_status()
-    assert (tree(home.out), home.client().releases(), home.client().jobs()) == ({}, [], [])
+    assert (len(tree(home.out)), home.client().verify("mod").ok, home.client().jobs()) == (
+        3,
+        True,
+        [],
+    )
 
 
 def test_a_release_that_lacks_an_asset_is_not_done_once_its_failure_is_forgotten(web, home, server):

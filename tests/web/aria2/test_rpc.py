@@ -199,6 +199,27 @@ def test_a_failed_volume_is_retried_as_ariang_does_it(web, home, server):
     assert [call(web.stranger, "tellStatus", gid)["status"] for gid in gids] == ["complete"] * 3
 
 
+def test_a_retry_keeps_the_login_and_the_servers_name(web, home, server):
+    gid = call(web.stranger, "addUri", [url := server.url("/download")], {"header": "Cookie: in=1"})
+    drain(home)
+    server.add(
+        "/download", "figures", headers={"Content-Disposition": "attachment; filename=a.pdf"}
+    )
+    call(web.stranger, "addUri", [url], call(web.stranger, "getOption", gid))
+    drain(home)
+    assert (tree(home.out), server.requests[-1].headers["Cookie"]) == (
+        {"a.pdf": b"figures"},
+        "in=1",
+    )
+
+
+@pytest.mark.parametrize("out", ["D:\\Saved\\a.bin", "c:/a.bin", "\\\\nas\\share\\a.bin"])
+def test_a_browsers_own_path_gives_a_plain_name(web, home, server, out):
+    call(web.stranger, "addUri", [server.add("/x", "x")], {"out": out})
+    drain(home)
+    assert tree(home.out) == {"a.bin": b"x"}
+
+
 def test_a_caller_is_a_stranger(web, home, server):
     url = server.url("/a.bin")
     for params in (
@@ -226,7 +247,10 @@ def test_a_caller_is_a_stranger(web, home, server):
         assert (home.work(gid).error.code, unlisted.requests) == ("ADDRESS_REFUSED", [])
 
 
-def test_a_page_on_another_origin_can_call_it_and_read_a_refusal(page, web, server):
+def test_a_page_on_another_origin_can_call_it_and_read_a_refusal(
+    page, web, server, expected_errors
+):
+    expected_errors += ["400 (Bad Request)"]
     page.goto(server.add("/ariang", "<p>", "text/html"))
     script = """async ([url, secret]) => (await fetch(url, {
         method: "POST",

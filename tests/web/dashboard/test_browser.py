@@ -117,7 +117,8 @@ def test_the_keyboard_is_enough_and_keeps_its_place_through_updates(page, web, h
     expect(page.get_by_label("Token")).to_be_visible()
 
 
-def test_a_refused_paste_keeps_its_text_and_says_why(page, web):
+def test_a_refused_paste_keeps_its_text_and_says_why(page, web, expected_errors):
+    expected_errors += ["/ui/paste"]
     page.goto(web.login_url)
     page.get_by_role("textbox", name="Links").fill("ftp://files.test/a.zip")
     page.get_by_role("button", name="Fetch").click()
@@ -160,7 +161,10 @@ def test_remote_text_stays_text_and_fits_a_phone_in_both_themes(page, web, home,
     assert background() == light
 
 
-def test_another_site_can_link_to_the_login_but_cannot_use_the_cookie(page, web, home, server):
+def test_another_site_can_link_to_the_login_but_cannot_use_the_cookie(
+    page, web, home, server, expected_errors
+):
+    expected_errors += ["/ui/"]
     pause = f"{web.url}/ui/queues/media/pause"
     html = f"<a href='{web.login_url}'>in</a><form method=post action='{pause}'><button>go</button>"
     same_host = server.add("/other", html, "text/html")
@@ -177,7 +181,8 @@ def test_another_site_can_link_to_the_login_but_cannot_use_the_cookie(page, web,
     assert not any(queue.paused for queue in home.client().status().queues)
 
 
-def test_the_page_catches_up_after_the_server_restarts(page, web, home, server):
+def test_the_page_catches_up_after_the_server_restarts(page, web, home, server, expected_errors):
+    expected_errors += ["net::ERR_"]
     page.goto(web.login_url)
     expect(page.locator("#connection")).to_have_text("Live")
     web.close()

@@ -99,6 +99,34 @@ def test_a_shared_link_fills_the_box_and_waits_for_a_tap(site, page, home, serve
     assert [job.url for job in home.client().jobs()] == [link]
 
 
+def test_a_long_link_outlasts_the_login_exactly_as_it_is(site, page, home, server):
+    link = server.url("/a.bin?") + "k=a/b&" * 495 + "end=(yes)!."
+    page.goto(f"{site}/add?{urlencode({'url': link})}")
+    page.get_by_label("Token").press_sequentially(f"{TOKEN}\n")
+    expect(page.locator("#hint")).to_have_text("1 file")
+    button(page, "Fetch").click()
+    expect(box(page)).to_have_value("")
+    assert [job.url for job in home.client().jobs()] == [link]
+
+
+def test_fetch_works_before_the_scripts_have_loaded_but_only_from_the_page(page, web, home, server):
+    page.route("**/*.js", lambda route: route.fulfill(body="", content_type="text/javascript"))
+    page.goto(web.login_url)
+    box(page).fill("no link")
+    button(page, "Fetch").click()
+    expect(page.locator("#hint")).to_have_text("Paste at least one link")
+    paste(page, server.url("/a.bin"))
+    expect(card(page, "a.bin")).to_be_visible()
+    web.page.post("/", data={"text": server.url("/forged.bin")})
+    assert [job.name for job in home.client().jobs()] == ["a.bin"]
+
+
+def test_a_files_link_leads_to_the_login_page(page, web, home, server):
+    job = home.work(web.submit("downloads", server.add("/a.bin", "a"))[0]["id"])
+    page.goto(f"{web.url}/ui/jobs/{job.id}/files/a.bin")
+    expect(page.get_by_label("Token")).to_be_visible()
+
+
 def test_logging_out_closes_the_other_tabs_too(page, web):
     other = page.context.new_page()
     open_page(page, web.login_url)

@@ -126,7 +126,7 @@ def test_links_in_chat_are_added_with_options_and_steered(page, web, home, serve
     page.get_by_label(f"Lane for {page_link}").select_option("files")
     expect(page.locator("#hint")).to_have_text("3 files")
     button(page, "Options").click()
-    page.get_by_label("Folder").fill("inbox")
+    page.get_by_label("Folder", exact=True).fill("inbox")
     page.get_by_label("Headers").fill("X-Key: 1")
     page.get_by_label("Priority").select_option("Low")
     expect_fit_for_a_phone(page)
@@ -144,6 +144,7 @@ def test_links_in_chat_are_added_with_options_and_steered(page, web, home, serve
     page.keyboard.press("Enter")
     expect(card(page, "a.bin").locator(".pill")).to_have_text("Waiting")
 
+    page.get_by_text("Queues and settings").click()
     page.locator("#limit").press_sequentially("2M\n")
     expect(page.locator(".limit")).to_contain_text("2.0 MiB/s")
     button(page, "Lift").click()
@@ -175,7 +176,10 @@ def test_focus_never_lands_on_another_button_by_itself(page, web, home, server):
     assert "CANCELLED" not in home.events(extraction["id"])
 
 
-def test_searching_and_paging_disturb_neither_typing_nor_a_video(page, web, home, server):
+def test_searching_and_paging_disturb_neither_typing_nor_a_video(
+    page, web, home, server, expected_errors
+):
+    expected_errors += ["/ui/paste/preview"]
     jobs = web.submit("downloads", *(server.url(f"/n{n}.bin") for n in range(25)))
     home.client().cancel([job["id"] for job in jobs])
     home.work(web.submit("media", server.add("/clip.mp4", sample_video(), "video/mp4"))[0]["id"])
@@ -201,7 +205,10 @@ def test_searching_and_paging_disturb_neither_typing_nor_a_video(page, web, home
     expect(box(page)).to_have_value("half a thou")
 
 
-def test_warnings_show_a_fic_expands_and_an_offline_card_has_no_speed(page, web, home, server):
+def test_warnings_show_a_fic_expands_and_an_offline_card_has_no_speed(
+    page, web, home, server, expected_errors
+):
+    expected_errors.append("ERR_INTERNET_DISCONNECTED")
     [(path, (content_type, work))] = fic.demo_pages().items()
     server.add(path, work.replace(b"The line parts", b"Long ago. " * 80 + b"At last"), content_type)
     job = home.work(web.submit("fics", fic.DEMO_LINK)[0]["id"])
@@ -259,7 +266,7 @@ def test_a_feed_is_followed_checked_and_unfollowed_by_keyboard(page, home, serve
     expect(follow.locator(".failure")).to_have_count(0)
     expect(button(follow, "Check now")).to_be_focused()
 
-    keys.press("Tab")
+    tab_to(page, button(follow, "Unfollow"))
     keys.press("Enter")
     button(page.get_by_role("dialog"), "Unfollow").press("Enter")
     expect(page.locator("#empty")).to_contain_text("Nothing is followed")

@@ -35,18 +35,19 @@ async function act(control, values) {
   control.ariaBusy = "true";
   const { get, post, says } = control.dataset;
   try {
-    const query = new URLSearchParams(values).toString();
+    const query = get && new URLSearchParams(values).toString();
     const response = await (post ? ask(post, values) : ask(query ? `${get}?${query}` : get));
     const type = response.headers.get("Content-Type") ?? "";
     if (type.startsWith("text/html")) return show(await response.text());
     control.reset?.();
     if ("closes" in control.dataset) dialog.close();
-    const message = says ?? (type.includes("json") && (await response.json()).message);
+    const hasBody = type.includes("json") && response.status !== 204;
+    const message = says ?? (hasBody && (await response.json()).message);
     if (message) toast(message);
   } catch (error) {
     // The dialog covers the toast.
     if (dialog.open) dialog.querySelector(".complaint").textContent = error.message;
-    else toast(error.message);
+    else toast(error.message, "error");
   } finally {
     control.ariaBusy = null;
     busy.delete(control);
@@ -66,6 +67,12 @@ document.addEventListener("submit", (event) => {
   if (!form.matches("[data-post], [data-get]")) return;
   event.preventDefault();
   act(form, { ...JSON.parse(form.dataset.body ?? "{}"), ...valuesOf(form.elements) });
+});
+
+document.addEventListener("change", async ({ target }) => {
+  if (!target.matches("input[type=file][data-post]") || !target.files.length) return;
+  await act(target, target.files[0]);
+  target.value = "";
 });
 
 // The button that opened the dialog gets the focus back by itself, unless it has gone meanwhile.

@@ -32,7 +32,7 @@ $("logout").addEventListener("click", async () => {
     tabs.postMessage("logged out");
     location.reload();
   } catch (error) {
-    toast(error.message);
+    toast(error.message, "error");
   }
 });
 
@@ -43,6 +43,11 @@ $("bookmarklet").addEventListener("click", (event) => {
   toast("Drag it to the bookmarks bar.");
 });
 $("rpc-address").textContent = `${home}jsonrpc`;
+
+// On a narrow screen the side panel stands above the cards, so it starts closed.
+const narrow = matchMedia("(max-width: 900px)");
+narrow.onchange = () => ($("side").open = !narrow.matches);
+narrow.onchange();
 
 setInterval(() => document.hidden || showTimes(), 1000);
 showTimes();

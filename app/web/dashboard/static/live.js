@@ -72,7 +72,7 @@ export function go(address) {
 function find() {
   const url = new URL(location);
   const isRefining = url.searchParams.has("q");
-  ["q", "page", "until"].forEach((name) => url.searchParams.delete(name));
+  ["q", "page", "until", "before"].forEach((name) => url.searchParams.delete(name));
   if (search.value.trim()) url.searchParams.set("q", search.value.trim());
   history[isRefining ? "replaceState" : "pushState"](null, "", url);
   showAddress();

@@ -8,7 +8,7 @@ const form = $("paste");
 const box = form.elements.text;
 const options = $("options").elements;
 
-let lanes = {}; // Chosen for single links, by their place in the preview.
+let lanes = {}; // Chosen for single links, by their text in the preview.
 let previews = 0;
 let timer;
 
@@ -43,7 +43,10 @@ function countOptions() {
 
 // Passwords, headers and cookies are for these links only. The rest stays for the next ones.
 function clear() {
-  for (const field of [box, ...options]) if (!("lasting" in field.dataset)) field.value = "";
+  for (const field of [box, ...options].filter((field) => !("lasting" in field.dataset))) {
+    if (field.type === "checkbox") field.checked = false;
+    else field.value = "";
+  }
   form.elements.lane.value = "auto";
   lanes = {};
   $("preview").replaceChildren();
@@ -52,7 +55,8 @@ function clear() {
 
 form.addEventListener("input", ({ target }) => {
   if ($("options").contains(target)) return countOptions();
-  lanes = target.dataset.place ? { ...lanes, [target.dataset.place]: target.value } : {};
+  if (target.dataset.link) lanes[target.dataset.link] = target.value;
+  else if (target !== box) lanes = {};
   clearTimeout(timer);
   timer = setTimeout(preview, 150);
 });
@@ -98,4 +102,4 @@ document.addEventListener("click", ({ target }) => {
   preview();
 });
 
-preview();
+if (!$("hint").textContent) preview();

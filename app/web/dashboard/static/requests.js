@@ -4,7 +4,8 @@ export const $ = (id) => document.getElementById(id);
 
 export async function ask(path, body) {
   const headers = { "X-Tugline-Page": "1" };
-  const options = body ? { method: "POST", headers, body: JSON.stringify(body) } : {};
+  const sent = body instanceof Blob ? body : JSON.stringify(body);
+  const options = body ? { method: "POST", headers, body: sent } : {};
   const response = await fetch(path, options).catch(() => {
     throw new Error("Tugline does not answer.");
   });
@@ -23,6 +24,7 @@ export function isChanged(field) {
 export function valuesOf(fields) {
   const value = (field) => {
     if (field.type === "checkbox") return field.checked;
+    if ("lines" in field.dataset) return field.value.split("\n").filter((line) => line.trim());
     return "number" in field.dataset ? Number(field.value) : field.value;
   };
   const given = [...fields].filter((field) => field.name && isChanged(field));
@@ -31,7 +33,8 @@ export function valuesOf(fields) {
 
 let toastTimer;
 
-export function toast(text) {
+export function toast(text, tone = "") {
+  $("toast").className = tone;
   $("toast").textContent = text;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => ($("toast").textContent = ""), 6000);
