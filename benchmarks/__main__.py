@@ -11,6 +11,7 @@ from benchmarks import (
     dashboard,
     engine,
     fics,
+    folders,
     follows,
     lists,
     media,
@@ -25,6 +26,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     function.__name__.replace("_", "-"): function
     for function in (
         *(lists.https_list, lists.nginx_list, lists.one_file),
+        *(folders.folder, folders.folder_growth),
         *(lists.long_list, lists.long_release),
         *(releases.assets, releases.big_file, releases.small_files, releases.memory),
         *(media.hls, media.dash, playlist.playlist, media.browser, fics.parse, recs.rec_search),

@@ -19,7 +19,7 @@ http {
     uwsgi_temp_path .; scgi_temp_path .;
     default_type application/octet-stream;
     ssl_certificate both.pem; ssl_certificate_key both.pem;
-    server { listen 127.0.0.1:%d ssl; root "%s"; }
+    server { listen 127.0.0.1:%d ssl; root "%s"; autoindex on; }
 }
 """
 

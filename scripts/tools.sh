@@ -23,8 +23,9 @@ from_system() {
         apt-get update -qq || return 1
         apt_updated=1
     fi
+    local package=${1/libarchive/libarchive-tools}
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        "${1/libarchive/libarchive-tools}" >/dev/null
+        "${package/apache2/apache2-bin}" >/dev/null
 }
 
 # from_conda PREFIX PACKAGE
