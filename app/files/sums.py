@@ -48,7 +48,7 @@ def read_sums(
     if order.trusted and (path := local_path(source)):
         path = Path(source) if source == "-" else path
         return parse_sums(read_text(path, "list of checksums"), source), source
-    url, credentials = parse_http_url(source)
+    url, credentials = parse_http_url(source, ftp=order.trusted)
     # The command's headers are for the files' servers, and the list may be on another.
     servers = {origin(file.url): file.url for file in files if not file.path}
     own = servers.get(origin(url)) or next(iter(servers.values()), url)

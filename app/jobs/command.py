@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any
 
 from sqlalchemy import select, update
@@ -26,6 +27,7 @@ from app.jobs.running.context import JobContext
 from app.jobs.transitions import Progress
 from app.jobs.views.documents import JobView
 from app.jobs.views.queries import children_of, read_jobs
+from app.results import record
 
 EXEC = "exec"
 
@@ -123,12 +125,18 @@ def _saved(context: JobContext, session: Session) -> tuple[dict[str, None], bool
         is_complete &= len(jobs) == len(job_ids)
         for job in jobs:
             if job.result.get("changed", True) or not context.secrets["only_changes"]:
-                kind = kind_of(context.store, job.kind)
-                # An archive's part reports nothing, and a release only its folder.
-                if reported := kind.report(JobView.of(job, None, [], [])).paths:
-                    files = filter(os.path.isfile, kind.files(session, job))
-                    paths |= dict.fromkeys(list(files) or (reported if job.release_id else ()))
+                paths |= dict.fromkeys(filter(os.path.isfile, _files(context, session, job)))
     return paths, is_complete
+
+
+def _files(context: JobContext, session: Session, job: Job) -> Sequence[str]:
+    """An archive's part reports no path. A release's files belong to its record, not its jobs."""
+    kind = kind_of(context.store, job.kind)
+    reported = kind.report(JobView.of(job, None, [], [])).paths
+    if reported and job.release_id and os.path.isdir(reported[0]):
+        below = record.rows_below(session.connection(), Path(reported[0]))
+        return [file.path for file in below if file.is_current]
+    return reported and kind.files(session, job)
 
 
 def _has_live_job(session: Session, job_ids: Sequence[str]) -> bool:

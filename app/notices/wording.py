@@ -68,7 +68,8 @@ def _of_check(session: Session, check: Job) -> Notice | None:
         return Notice(_line(f"Could not check {name}"), _body(lines), "failure")
     done, failed = results = _results(session, check.trace_id, only_changes=True)
     news = check.result.get("news", [])
-    if not (news or done or (failed and check.result.get("new"))):
+    is_first_try = check.result.get("new") or follow.type == "folder"
+    if not (news or done or (failed and is_first_try)):
         return None  # A repeated failure was already announced.
     counts = [f"{len(done)} new"] * bool(done) + [f"{len(failed)} failed"] * bool(failed)
     lines = [*_few(news, "more"), *results.lines]

@@ -1,6 +1,7 @@
 """`--exec`."""
 
 import io
+import json
 import zipfile
 
 import pytest
@@ -36,6 +37,18 @@ def test_a_detached_and_repeated_submission_runs_it_once_in_the_service(home, se
     server.release()
     home.wait_until(command, "COMPLETED")
     assert told(home) == ["COMPLETED", "a.bin"]
+
+
+def test_a_release_gives_its_files_when_installed_and_when_updated(home, server):
+    for version in ("1", "2"):
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            archive.writestr(f"{version}.txt", "x")
+        urls = {"a": f"/{version}.zip", "b": "/b.bin"}
+        assets = [{"id": k, "urls": [server.add(v, packed.getvalue())]} for k, v in urls.items()]
+        (home.cwd / "m.json").write_text(json.dumps({"releaseId": "r", "assets": assets}))
+        assert home.run("release", "m.json", "-o", home.out, "--exec", RECORD).returncode == 0
+        assert told(home) == ["COMPLETED", f"r/a/{version}.txt", "r/b/b.bin"]
+        (home.cwd / "log").unlink()
 
 
 def test_its_failure_is_reported_and_the_files_stay(home, server):

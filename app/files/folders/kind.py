@@ -12,10 +12,12 @@ from app.core.file_names import unquoted
 from app.core.patterns import Patterns
 from app.core.units import format_size
 from app.files.models import Options
+from app.follows import records
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Child, Job, Status
 from app.jobs.transitions import Progress
 from app.jobs.views.documents import JobView
+from app.jobs.views.queries import read_jobs
 from app.results import record
 from app.results.models import SavedSource
 
@@ -69,6 +71,14 @@ class FolderKind(Kind):
         sizes = format_size(downloads.bytes_done) + (f" of {format_size(total)}" if total else "")
         note = f"{downloads.finished:,} of {downloads.queued:,} files, {sizes}"
         return Progress(min(int(100 * share), 99), downloads.bytes_done, total, note)
+
+    def on_finished(self, session: Session, job: Job) -> None:
+        """A follow shows its copy's failure, though the check that queued the copy completed."""
+        if job.status is Status.FAILED and job.parent_id:
+            for check in read_jobs(session, [job.parent_id]):
+                if follow := records.lock(session, records.checked_by(check) or ""):
+                    follow.failures += 1
+                    follow.error_code, follow.error_message = job.error_code, job.error_message
 
     def files(self, session: Session, job: Job) -> list[str]:
         patterns = Patterns(**job.result["patterns"])

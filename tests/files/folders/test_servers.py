@@ -7,6 +7,7 @@ import shutil
 import time
 from datetime import timedelta
 
+import httpx
 import pytest
 
 from app.jobs.awaiting import Waker
@@ -208,3 +209,27 @@ def test_a_follow_runs_its_command_only_for_what_a_check_saved(any_home, nginx):
     assert tree(home.out) == {"a/1.txt": b"new"}
     told = log.read_text().replace(f"{home.out}/", "").split()
     assert told == ["2.txt", "a/1.txt", "end", "a/1.txt", "end"]
+
+
+def test_a_follow_shows_that_its_folder_cannot_be_listed(home, nginx, settle):
+    client = home.client()
+    client.follow(f"{nginx.url}/missing/", home.out, recursive=True)
+    client.check()
+    settle()
+    assert client.follows()[0].last_error.code == "NOT_FOUND"
+
+
+def test_the_api_copies_a_folder_but_runs_no_command(home, nginx):
+    nginx.put({"set/a/b.csv": b"b", "set/c.txt": b"c"})
+    home.env["TUGLINE_ALLOWED_NETWORKS"] = "127.0.0.1/32"
+    service = home.up()
+    login = {"Authorization": f"Bearer {home.settings().token()}"}
+    body = {"urls": [f"{nginx.url}/set/"], "recursive": True, "include": ["*.CSV"], "delete": True}
+    with httpx.Client(base_url=service.url, headers=login, trust_env=False) as api:
+        assert api.post("/api/downloads", json=body | {"exec": "true"}).status_code == 422
+        follow = {"url": body["urls"][0], "recursive": True, "exec": "true"}
+        assert api.post("/api/follows", json=follow).status_code == 422
+        [job] = api.post("/api/downloads", json=body).json()["jobs"]
+        home.wait_until(job["id"], "COMPLETED")
+        assert api.get("/").status_code == 200
+    assert tree(home.out) == {"a/b.csv": b"b"}
