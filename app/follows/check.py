@@ -52,7 +52,8 @@ class Check:
     @contextmanager
     def http(self, url: str | None = None) -> Iterator[Http]:
         """For the follow's own address, or for a `url` that its document has named."""
-        settings, logins = self.context.settings, JobLogins(self.context.db)
+        settings = self.context.settings
+        logins = JobLogins(self.context.db, self.context.job.queued_at)
         access = self.access.for_links_in(self.follow.url) if url else self.access
         rule = rule_for(self.trusted, settings, access)
         if self.follow.folder:  # One that saves nothing may be a Discord member's.

@@ -6,12 +6,12 @@ whole reading every week catches what a wrong inference has missed.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from urllib.parse import urlsplit
 
 from app.core.errors import JobError, PermanentError
@@ -37,7 +37,7 @@ _HEAD = 10  # So many entries show in which direction a listing runs.
 _WHOLE_EVERY_S = 7 * 86_400
 _ACCOUNT = re.compile(r"/(@[^/]+|(c|channels?|users?|profiles?)/[^/]+|videos|uploads)(/|$)")
 _COLLECTION = re.compile(r"list|album|series|/sets/|showcase|collection|season", re.IGNORECASE)
-_NEWEST_FIRST, _ANY_ORDER = "newest first", "any"
+_NEWEST_FIRST, _OLDEST_FIRST, _ANY_ORDER = "newest first", "oldest first", "any"
 
 
 def recognise(sample: Sample) -> Match:
@@ -56,36 +56,12 @@ def read(check: Check) -> Findings:
     title = reading.read(follow.url)
     for url in follow.state.get("nested", []):
         reading.read_nested(url)
-    state: dict[str, object] = {"orders": reading.orders, "newest_first": reading.directions}
+    state: dict[str, object] = {"orders": reading.orders}
     if reading.is_cut:
         state["whole"] = (0, None)
     elif not reading.has_stopped:
         state["whole"] = (now, limit)
     return Findings(reading.items, state, title)
-
-
-@dataclass
-class _Section:
-    """What has been read of a playlist, or of one of a channel's tabs."""
-
-    number: int
-    known: list[bool] = field(default_factory=list)
-    dates: list[str] = field(default_factory=list)
-
-    @property
-    def has_reached_the_known(self) -> bool:
-        return self.known[-_KNOWN_IN_A_ROW:] == [True] * _KNOWN_IN_A_ROW
-
-    @property
-    def grew_at_its_end(self) -> bool:
-        return any(self.known) and not self.known[-1]
-
-    def seems_newest_first(self, url: str) -> bool:
-        """By its dates, else by where it grew, else by its address."""
-        dates = self.dates[-_KNOWN_IN_A_ROW:]
-        if len(set(dates)) > 1:
-            return dates == sorted(dates, reverse=True)
-        return not all(self.known) or _is_account(url)
 
 
 def _is_account(url: str) -> bool:
@@ -105,7 +81,6 @@ class _Reading:
 
     def __post_init__(self) -> None:
         self.orders: dict[str, str] = dict(self.check.follow.state.get("orders", {}))
-        self.directions: dict[str, bool] = dict(self.check.follow.state.get("newest_first", {}))
         self._is_numbered = "episode" in self.check.options.get("name", "")
         self._owed = set(self.check.seen.owed)
         self._rows = by_name(self.check.seen.rows)
@@ -145,7 +120,7 @@ class _Reading:
 
     def _note_cut(self, error: JobError) -> None:
         if self.check.is_first and self.check.follow.from_now:
-            raise error  # The unread rest would later pass for new.
+            raise error  # Later checks would take the unread rest for new.
         self.is_cut = True
         self.check.context.warn("LISTING_CUT", f"Not all of the playlist could be read. {error}")
 
@@ -154,62 +129,68 @@ class _Reading:
         entries = (e for e in islice(listing.entries, MOST_ENTRIES) if identity(e.url) != own)
         head: list[PlaylistEntry] = []
         read: list[PlaylistEntry] = []
-        is_newest_first = True
+        by_dates = None
         try:
             head.extend(islice(entries, _HEAD))
-            is_newest_first = self._is_newest_first(url, head)
-            self._read_on(url, listing, chain(head, entries), read, is_newest_first)
+            is_settled = self.orders.get(url) in (_NEWEST_FIRST, _OLDEST_FIRST)
+            if by_dates := None if is_settled else self._order_by_dates(head):
+                self.orders.setdefault(url, by_dates)
+            may_cut = self._is_newest_first(url, by_dates)
+            may_cut &= not (self._is_numbered and self.check.is_first)
+            for entry in self._needed(url, listing, chain(head, entries)):
+                read.append(entry)
+                self.check.context.note(f"Listing: {len(self.items) + len(read)} videos so far")
+                if may_cut and len(read) >= self.limit and not self._owed:
+                    break
         finally:  # What came before a broken page is kept.
-            self._add_items(listing, read or head, is_newest_first)
+            self._add_items(listing, read or head, self._is_newest_first(url, by_dates))
 
-    def _read_on(
-        self,
-        url: str,
-        listing: Listing,
-        entries: Iterable[PlaylistEntry],
-        read: list[PlaylistEntry],
-        is_newest_first: bool,
-    ) -> None:
-        section = _Section(0)
-        for entry in entries:
-            self.check.context.note(f"Listing: {len(self.items) + len(read)} videos so far")
-            if entry.section != section.number:
-                self._learn(url, section)
-                section = _Section(entry.section)
-            read.append(entry)
-            row = self._row_of(entry)
-            self._owed.discard(row.key if row else "")
-            section.known.append(self._is_known(entry))
-            section.dates += [entry.date] if entry.date else []
-            if self._owed:
-                continue
-            counts_all = self._is_numbered and self.check.is_first
-            if is_newest_first and len(read) >= self.limit and not counts_all:
-                break
-            # Leaving applies to the last entry that was loaded, so the head must be used up.
-            if self.may_stop and section.has_reached_the_known and len(read) >= _HEAD:
-                if url not in self.orders and section.seems_newest_first(url):
-                    self.orders[url] = _NEWEST_FIRST
-                if self.orders.get(url) == _NEWEST_FIRST:
-                    self.has_stopped = True
-                    listing.leave_section()
-        self._learn(url, section)
+    def _needed(
+        self, url: str, listing: Listing, entries: Iterable[PlaylistEntry]
+    ) -> Iterator[PlaylistEntry]:
+        """Each section, such as a channel's tab, as far as it may have something new."""
+        for _, section in groupby(enumerate(entries, 1), lambda pair: pair[1].section):
+            known: list[bool] = []
+            for place, entry in section:
+                row = self._row_of(entry)
+                self._owed.discard(row.key if row else "")
+                known.append(row is not None)
+                yield entry
+                has_caught_up = known[-_KNOWN_IN_A_ROW:] == [True] * _KNOWN_IN_A_ROW
+                # Leaving applies to the last entry that was loaded, so the head must be used up.
+                if self.may_stop and has_caught_up and not self._owed and place >= _HEAD:
+                    if not all(known) or _is_account(url):
+                        self.orders.setdefault(url, _NEWEST_FIRST)
+                    if self.orders.get(url) == _NEWEST_FIRST:
+                        self.has_stopped = True
+                        listing.leave_section()
+            if not self.is_caught_up or place > self.limit:
+                continue  # An unknown entry may then be an old one.
+            grew_at_its_end = any(known) and not known[-1]
+            if grew_at_its_end and self.orders.get(url) != _OLDEST_FIRST:
+                self.orders[url] = _ANY_ORDER
+            elif known[-1] and not known[0]:
+                self.orders.setdefault(url, _NEWEST_FIRST)
 
-    def _learn(self, url: str, section: _Section) -> None:
-        if self.is_caught_up and section.grew_at_its_end:
-            self.orders[url] = _ANY_ORDER
+    def _is_newest_first(self, url: str, by_dates: str | None) -> bool:
+        """By its dates, else by where it has grown, else by its address."""
+        if order := by_dates or self.orders.get(url):
+            return order == _NEWEST_FIRST
+        return _is_account(url) or self.limit < MOST_ENTRIES
 
-    def _is_newest_first(self, url: str, head: list[PlaylistEntry]) -> bool:
-        """By its dates, else by where it grew, else by its address."""
+    def _order_by_dates(self, head: list[PlaylistEntry]) -> str | None:
         out = [entry for entry in head if entry.is_out and entry.section == head[0].section]
-        if url not in self.directions and len(out) > 1:
-            # The first few may be pinned.
-            upper, lower = self._date_of(out[len(out) // 3]), self._date_of(out[-1])
-            if upper and lower and upper != lower:
-                self.directions[url] = upper > lower
-            elif self.is_caught_up and self._is_known(out[0]) != self._is_known(out[-1]):
-                self.directions[url] = self._is_known(out[-1])
-        return self.directions.get(url, _is_account(url) or self.limit < MOST_ENTRIES)
+        unpinned = out[len(out) // 3 :]
+        if len(unpinned) < 2:
+            return None
+        first, *middle, last = unpinned
+        found = self._date_of(first), *(entry.date for entry in middle), self._date_of(last)
+        dates = list(filter(None, found))
+        if len(set(dates)) < 2:
+            return None
+        if dates == sorted(dates):
+            return _OLDEST_FIRST
+        return _NEWEST_FIRST if dates == sorted(dates, reverse=True) else None
 
     def _date_of(self, entry: PlaylistEntry) -> str | None:
         """If the listing gives none and an option depends on the order, ask the video's page."""
@@ -226,13 +207,10 @@ class _Reading:
     def _row_of(self, entry: PlaylistEntry) -> SeenItem | None:
         return find_named(self._rows, *_names(entry))
 
-    def _is_known(self, entry: PlaylistEntry) -> bool:
-        return self._row_of(entry) is not None
-
     def _add_items(
         self, listing: Listing, entries: list[PlaylistEntry], is_newest_first: bool
     ) -> None:
-        known = [place for place, entry in enumerate(entries, 1) if self._is_known(entry)]
+        known = [place for place, entry in enumerate(entries, 1) if self._row_of(entry)]
         # Earlier checks may have stopped short, at a broken page or at their limit.
         reached = known[-1] if known and is_newest_first and not self.is_caught_up else self.limit
         for place, entry in enumerate(entries, 1):

@@ -1,6 +1,7 @@
 """A video's formats and their ranking, whether yt-dlp, a page or a playlist gave them. No I/O."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,8 @@ from app.media.streams.languages import same_language
 F = TypeVar("F", bound="Format")
 
 _BEST_TRIED_FIRST = 3
+_AUDIO_CODEC = re.compile(r"mp4a|[ae]c-[34]|opus|flac|mp3|alac|vorbis|dts|mh[am]|iamf|mlpa", re.I)
+_RARE = re.compile(r"ac-4|dts|mh[am]|iamf|mlpa|dvh|dva|dav1|vv[ci]1|evc1|lvc1", re.I)
 
 
 @dataclass(frozen=True)
@@ -112,3 +115,12 @@ def is_http(url: str) -> bool:
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
+
+
+def is_audio(codec: str) -> bool:
+    return bool(_AUDIO_CODEC.match(codec))
+
+
+def is_common(codec: str) -> bool:
+    """Whether most players have it. Streams offer the others beside one that they do."""
+    return not _RARE.match(codec)

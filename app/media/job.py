@@ -164,7 +164,9 @@ class _PostJob:
         return replace(quoted, id=post.id, url=post.url) if quoted else post
 
     def _tags(self, video: Video) -> Tags:
-        post, item = self._about(video), self._listed.description
+        # A playlist's video is tagged as it would be alone, so that both give the same file.
+        post, listed = self._about(video), self._listed
+        has_show = listed.is_from_feed or self._choices.layout
         return Tags(
             naming.title_of(post, self._url),
             post.account and naming.account_of(post, self._url),
@@ -172,8 +174,8 @@ class _PostJob:
             _description(post),
             _public_url(post, self._url),
             video.chapters,
-            naming.show_of(post, self._url, self._listed) if item.key else None,
-            item.number,
+            naming.show_of(post, self._url, listed) if has_show else None,
+            listed.description.number if listed.is_from_feed else None,
         )
 
     def _stem(self, post: Post, number: str) -> Path:
@@ -182,8 +184,13 @@ class _PostJob:
 
     def _add_video(self, saving: PostSaving, video: Video, file: Assembled, source: Format) -> None:
         context, post = self._context, self._about(video)
-        siblings = [id(v) for v in self._post.videos if v.quoted_from is video.quoted_from]
+        # Only the default name files a quoted video apart from the post's own.
+        are_together = self._choices.name or self._choices.layout
+        videos = self._post.videos
+        siblings = [id(v) for v in videos if are_together or v.quoted_from is video.quoted_from]
         number = f" {siblings.index(id(video)) + 1}" if len(siblings) > 1 else ""
+        if file.path.suffix == ".m4a" and urlsplit(self._url).path.lower().endswith(".m4b"):
+            file = replace(file, path=file.path.rename(file.path.with_suffix(".m4b")))  # A book.
         subtitles = subtitles_of(context, self._finder, video, file, self._choices)
         thumbnail = partial(thumbnail_of, context, self._finder, source=source, video=file.path)
         if not self._choices.layout:

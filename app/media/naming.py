@@ -107,7 +107,10 @@ def _site_of(post: Post, url: str) -> str:
 
 def _slug(account: str) -> str:
     kept = (c if unicodedata.category(c)[0] in "LMN" or c in "._" else "-" for c in account.lower())
-    return visible_name(re.sub("-+", "-", "".join(kept)).strip("-."), "unknown", max_bytes=80)
+    slug = re.sub("-+", "-", "".join(kept)).strip("-")
+    # A folder's name cannot start or end with a dot, and TikTok's handle .owl. is not owl.
+    slug = slug.strip("-.") if " " in account else re.sub(r"^\.|\.$", "_", slug)
+    return visible_name(slug, "unknown", max_bytes=80)
 
 
 def _made_up_id(url: str) -> str:

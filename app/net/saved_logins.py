@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from types import TracebackType
 from typing import Any, Self
 from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel
-from sqlalchemy import JSON, bindparam, select, update
+from sqlalchemy import JSON, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.db import Base, Database
@@ -20,6 +21,7 @@ EXPIRED = "The saved login has expired"
 
 # Hosts whose links lead to another host's pages.
 _ALIASES = {"twitter.com": "x.com", "youtu.be": "youtube.com", "redd.it": "reddit.com"}
+_FRESH_FOR = timedelta(seconds=1)
 _HOST = re.compile(r"localhost|[\w-]{1,63}(\.[\w-]{1,63}){1,10}", re.ASCII)
 
 
@@ -41,7 +43,8 @@ class LoginView(BaseModel):
     expired_at: datetime | None
 
 
-_OF_SITES = select(Login.__table__).where(Login.site.in_(bindparam("sites", expanding=True)))
+# For each database, when its sites with a login were last read, and which they were.
+_known_sites: WeakKeyDictionary[Database, tuple[datetime, set[str]]] = WeakKeyDictionary()
 
 
 def save_login(db: Database, site: str, cookies: Iterable[Cookie]) -> LoginView:
@@ -79,8 +82,8 @@ def expiry_message(site: str) -> str:
 class JobLogins:
     """The logins that one job uses. As a context manager, it explains the site's refusal of one."""
 
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, queued_at: datetime | None = None) -> None:
+        self._db, self._queued_at = db, queued_at or db.now()
         self._used: dict[str, tuple[datetime, dict[object, Cookie]]] = {}  # As they were loaded.
 
     def added_to(self, access: Access, url: str) -> Access:
@@ -88,17 +91,26 @@ class JobLogins:
         labels = (urlsplit(url).hostname or "").split(".")
         domains = (".".join(labels[start:]) for start in range(len(labels)))
         sites = [_ALIASES.get(domain, domain) for domain in domains]
-        with self._db.engine.connect() as connection:
-            rows = connection.execute(_OF_SITES, {"sites": sites}).all()
-        if not rows:
+        if not (site := next(filter(self._saved_sites().__contains__, sites), None)):
             return access
-        login, given = max(rows, key=lambda row: len(row.site)), access.all_cookies()
+        with self._db.read() as session:
+            if (login := session.get(Login, site)) is None:
+                return access
+        given = access.all_cookies()
         has_header = any(name.lower() == "cookie" for name in access.headers_for(url))
         if has_header or any(cookie.belongs_to(login.site) for cookie in given):
             return access
         cookies = [Cookie.model_construct(**cookie) for cookie in login.cookies]
         self._used[login.site] = login.saved_at, {_slot(cookie): cookie for cookie in cookies}
         return access.with_cookies([*given, *cookies])
+
+    def _saved_sites(self) -> set[str]:
+        """The jobs of a long list share one query. A login from before a job is always seen."""
+        now, known = self._db.now(), _known_sites.get(self._db)
+        if known is None or not max(self._queued_at, now - _FRESH_FOR) < known[0] <= now:
+            with self._db.engine.connect() as connection:
+                known = _known_sites[self._db] = now, set(connection.scalars(select(Login.site)))
+        return known[1]
 
     def keep(self, jar: list[Cookie]) -> None:
         """Store only what the site changed, so as not to undo what another job has renewed."""

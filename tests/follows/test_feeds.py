@@ -8,6 +8,7 @@ import av
 import pytest
 
 from app.core import feed_limits
+from app.follows.identity import stored
 from app.media.mp4.sample import sample_video
 from tests.follows.following import (
     audio_of,
@@ -132,6 +133,34 @@ def test_an_episode_is_named_and_tagged_and_keeps_its_audio_and_cover(home, podc
 
     assert packets(str(path)) == packets(io.BytesIO(original))
     assert len(server.hits("/9bf31c7f")) == 1
+
+
+@pytest.mark.parametrize("suffix", ["m4b", "m4a", "flac"])
+def test_other_containers_keep_their_suffix_and_cover(home, podcast, server, suffix):
+    cover = "-f lavfi -i color=s=32x32:d=0.04 -map 0:a -map 1 -c:v mjpeg"
+    name = f"a.{suffix}"
+    original = made(f"-i base.mp4 {cover} -disposition:v attached_pic {name}")[name]
+    home.client().follow(
+        podcast.serves(rss(entry("a", server.add(f"/{name}", original)))), home.out
+    )
+    check(home)
+    with av.open(str(home.out / "Tides" / name)) as media:
+        assert (media.metadata["album"], len(media.streams.video)) == ("Tides", 1)
+
+
+def test_a_feed_from_an_earlier_release_fetches_nothing_again(home, podcast):
+    home.client().follow(podcast.days(2, 1), home.out)
+    check(home)
+    for name in "12":  # Its rows have no marks, date or number, and are keyed by the GUID.
+        columns = "key = :key, marks = NULL, number = NULL, published = NULL"
+        home.sql(
+            f"UPDATE follow_items SET {columns} WHERE title = :name", key=stored(name), name=name
+        )
+    podcast.days(3, 2, 1)
+    home.client().follow(podcast.url, home.out, keep_last=2, name="{episode}")
+    check(home)
+    assert heard_in(home.out) == {"03.mp3": "3", "Tides/2024-01-02 2.mp3": "2"}
+    assert podcast.fetches(*"123") == [1, 1, 1]
 
 
 def test_a_name_applies_in_any_lane(home, podcast, server):

@@ -61,7 +61,7 @@ class Finder:
         self._session: BrowserSession | None = None
         self._failure: JobError | None = None  # An extractor's.
         self._ask_again: Callable[[], Found] | None = None
-        self._logins = JobLogins(context.db)
+        self._logins = JobLogins(context.db, context.job.queued_at)
         self.access = self._logins.added_to(Access.from_secrets(context.secrets, url), url)
         self._rule = rule_for(context.job.trusted, context.settings, self.access)
         self.is_direct, self.is_enclosure = False, listed.is_enclosure

@@ -35,8 +35,7 @@ _FITS_MP4 = {
 }
 # The format and suffix for audio alone. Matroska holds any other codec.
 _AUDIO_FILES = {
-    **dict.fromkeys(("aac", "alac"), ("ipod", ".m4a")),
-    **dict.fromkeys(("ac3", "eac3"), ("mp4", ".m4a")),
+    **dict.fromkeys(("aac", "alac", "ac3", "eac3"), ("mp4", ".m4a")),
     **dict.fromkeys(("pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_f32le"), ("wav", ".wav")),
     "mp2": ("mp2", ".mp2"),
     "mp3": ("mp3", ".mp3"),
@@ -44,7 +43,7 @@ _AUDIO_FILES = {
     "vorbis": ("ogg", ".ogg"),
     "flac": ("flac", ".flac"),
 }
-_HOLDS_A_COVER = ("mp3", "ipod", "mp4", "flac")
+_HOLDS_A_COVER = ("mp3", "mp4", "flac")
 _OF_THE_CONTAINER = ("major_brand", "minor_version", "compatible_brands", "encoder", "duration")
 
 
@@ -147,7 +146,8 @@ def _file_for(video: Any, audio: Any, target: Path, encoded: set[str]) -> tuple[
 @contextmanager
 def _open_output(path: Path, form: str) -> Iterator[Any]:
     # Without "unofficial", Dolby Vision and 360° video lose the boxes that mark them.
-    output = av.open(str(path), "w", format=form, container_options={"strict": "unofficial"})
+    options = {"strict": "unofficial"} | ({"brand": "M4A "} if path.suffix == ".m4a" else {})
+    output = av.open(str(path), "w", format=form, container_options=options)
     try:
         yield output
     except BaseException:

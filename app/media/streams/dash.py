@@ -8,9 +8,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from app.media.errors import BrokenMedia, Reason, Unavailable
-from app.media.formats import quality
+from app.media.formats import is_audio, is_common, quality
 from app.media.streams import fragments
-from app.media.streams.codecs import is_audio, is_common
 from app.media.streams.languages import same_language
 from app.media.streams.tracks import Segment, Track, Version, ensure_countable
 

@@ -10,8 +10,7 @@ import m3u8
 
 from app.media.choices import Choices
 from app.media.errors import BrokenMedia
-from app.media.formats import Format, ranked
-from app.media.streams.codecs import is_audio, is_common
+from app.media.formats import Format, is_audio, is_common, ranked
 from app.media.streams.languages import same_language
 from app.media.streams.tracks import Key, Resource, Segment, Span, Track, ensure_countable
 

@@ -317,10 +317,10 @@ def test_the_whole_video_takes_the_place_of_its_preview(no_chromium, tube, save)
 
 
 def test_two_accounts_never_share_a_folder(no_chromium, tube, save):
-    accounts = ["owl", ".owl.", "Owl", "night owl", "night-owl", ".owl."]
+    accounts = [".owl.", "owl", "Owl", "night owl", "night-owl", ".owl."]
     jobs = [save(tube.video(f"v{n}", uploader_id=name)) for n, name in enumerate(accounts)]
     folders = [Path(job.output).parent.name for job in jobs]
-    assert folders == ["owl", "owl (2)", "owl", "night-owl", "night-owl (2)", "owl (2)"]
+    assert folders == ["_owl_", "owl", "owl", "night-owl", "night-owl (2)", "_owl_"]
 
 
 def test_a_carousels_photos_are_saved_at_their_largest(no_chromium, tube, server, save):

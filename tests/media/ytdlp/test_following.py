@@ -242,3 +242,21 @@ def test_the_tv_layout_is_what_jellyfin_reads_and_retention_takes_all_of_an_epis
         "episode": "31402",
     }
     assert (show.tag, show.findtext("title"), show.findtext("plot")) == ("tvshow", "Shed", "Wood")
+
+
+def test_with_no_dates_at_all_the_end_that_grows_is_the_newest(tube, home):
+    def lists(names):
+        return tube.playlist("list", [tube.link(name) for name in names if tube.video(name)])
+
+    home.client().follow(lists("a"), home.out, keep_last=1, name="{episode} {id}")
+    check(home)
+    lists("cba")
+    check(home)
+    assert videos_in(home) == ["03 c"]
+
+
+def test_a_follow_with_other_options_finds_a_video_that_was_saved_alone(tube, home, save):
+    alone = save(tube.video("a", upload_date="20260301"))
+    home.client().follow(tube.playlist("list", [tube.link("a")]), home.out, strict=True)
+    [job] = home.client().children(check(home))
+    assert (job.error, job.output) == (None, alone.output)

@@ -1,3 +1,4 @@
+from app.media.mp4.sample import sample_video
 from app.web.dashboard.board import CARDS_PER_SECTION
 from tests.support.samples import tree
 from tests.support.server import Server
@@ -89,3 +90,11 @@ def test_a_login_is_saved_listed_and_dropped_and_never_shown(web):
     assert saved.json() == listed.json() == dropped.json()
     assert (saved.json()["logins"][0]["site"], "s3cret" in saved.text) == ("127.0.0.1", False)
     assert error_of(web.api.delete("/api/logins/127.0.0.1"))[0] == 404
+
+
+def test_the_pages_show_a_job_that_a_filter_left_out(web, home, server):
+    url = server.add("/a.mp4", sample_video(0.2), "video/mp4")
+    [job] = web.api.post("/api/media", json={"urls": [url], "min_duration": "1m"}).json()["jobs"]
+    drain(home)
+    assert web.api.get(f"/api/jobs/{job['id']}/files").json() == {"files": []}
+    assert texts(look(web)) == [job["name"]]

@@ -166,6 +166,8 @@ def test_what_yt_dlp_leaves_out_of_a_post_is_taken_from_its_responses(
     ]
     assert [seen.target for seen in server.hits("/p.jpg")] == ["/p.jpg?name=orig"]
     assert len(server.hits("/api")) == 1
+    named = save(server.url("/night_owl/status/7"), name="{id}")
+    assert len(set(named.result["files"])) == 3 * has_videos + 1
 
 
 def test_in_the_browser_a_quoted_video_is_filed_under_its_own_author(site, server, save, home):
