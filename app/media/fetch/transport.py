@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from typing import Protocol
+from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from app.core.urls import origin
-from app.net.http.client import Response
+from app.media.formats import Format
+from app.net.http.access import Access, referer_for
+from app.net.http.address import AddressRule
+from app.net.http.client import Http, Response
 
 
 class Transport(Protocol):
@@ -15,6 +18,7 @@ class Transport(Protocol):
     ) -> AbstractContextManager[Response]: ...
 
 
+_FOR_EVERY_HOST = ("accept-language", "origin", "user-agent")
 _REFUSALS = (400, 401, 403, 404)
 
 
@@ -69,3 +73,28 @@ def _with_query(url: str, query: str) -> str:
     names = {field.partition("=")[0] for field in own.split("&")}
     added = [field for field in query.split("&") if field.partition("=")[0] not in names]
     return f"{address}?{'&'.join(filter(None, [own, *added]))}" if added else url
+
+
+class PlayerHttp(Http):
+    """A plain client that asks for a format as its page's player did."""
+
+    def __init__(
+        self, source: Format, access: Access, rule: AddressRule | None, timeout_s: float, **how: Any
+    ) -> None:
+        super().__init__(access, rule, timeout_s, **how)
+        self._source = source
+        self._chosen_by_user = {name.lower() for name in access.headers} & {
+            *_FOR_EVERY_HOST,
+            "referer",
+        }
+
+    def open(  # type: ignore[override]
+        self, url: str, headers: Mapping[str, str] | None = None, **how: Any
+    ) -> AbstractContextManager[Response]:
+        source = self._source
+        sent = {k: v for k, v in source.headers.items() if k.lower() in _FOR_EVERY_HOST}
+        sent |= source.headers_for(url)
+        if source.referer:
+            sent["Referer"] = referer_for(source.referer, url)
+        tokens = {k: v for k, v in sent.items() if k.lower() not in self._chosen_by_user}
+        return super().open(url, {**tokens, **(headers or {})}, **how)

@@ -70,10 +70,6 @@ class Versions:
         best = playlist.ranked(self.choices)[0]
         return best.height, best.has_audio
 
-    def track(self, url: str, master: hls.Master | None = None) -> Track:
-        track = self._playlist(url, master)[0]
-        return self._ended(url, track, master)
-
     def _hls(self, master: hls.Master, variant: hls.Variant, *, is_lesser: bool) -> Version:
         urls = [variant.url, variant.audio.url if variant.audio else None]
         if variant.audio and (self.choices.audio_only or variant.has_video is False):

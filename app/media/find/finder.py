@@ -11,9 +11,9 @@ from app.core.errors import JobError, PermanentError
 from app.jobs.running.context import JobContext
 from app.media.choices import Choices
 from app.media.errors import NothingShown
+from app.media.fetch.transport import PlayerHttp
 from app.media.find.candidates import Post, Video, has_video_suffix
 from app.media.find.entries import Listed, Listing, PlaylistEntry, split_entry_url
-from app.media.find.player_http import PlayerHttp
 from app.media.find.probe import Probe, probe_url
 from app.media.find.sites import post_at
 from app.media.formats import Format
