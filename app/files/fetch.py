@@ -71,7 +71,7 @@ def client_for(context: JobContext, url: str, access: Access) -> Iterator[Http]:
     rule = rule_for(context.job.trusted, settings, access)
     limits = settings.http_timeout_s, settings.host_connections
     with (
-        JobLogins(context.db) as logins,
+        JobLogins(context.db, context.job.queued_at) as logins,
         Http(logins.added_to(access, url), rule, *limits, keep_cookies=logins.keep) as http,
     ):
         yield http

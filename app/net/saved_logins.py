@@ -82,8 +82,8 @@ def expiry_message(site: str) -> str:
 class JobLogins:
     """The logins that one job uses. As a context manager, it explains the site's refusal of one."""
 
-    def __init__(self, db: Database, queued_at: datetime | None = None) -> None:
-        self._db, self._queued_at = db, queued_at or db.now()
+    def __init__(self, db: Database, queued_at: datetime) -> None:
+        self._db, self._queued_at = db, queued_at
         self._used: dict[str, tuple[datetime, dict[object, Cookie]]] = {}  # As they were loaded.
 
     def added_to(self, access: Access, url: str) -> Access:
