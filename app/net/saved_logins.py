@@ -76,7 +76,7 @@ def drop_login(db: Database, site: str) -> LoginView:
 
 
 def expiry_message(site: str) -> str:
-    return f"{EXPIRED}: sign in to {site} again, and run `tugline login {site} --cookies FILE`"
+    return f"{EXPIRED}: sign in to {site} again, and save the new cookies with `tugline login`"
 
 
 class JobLogins:

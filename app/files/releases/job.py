@@ -74,10 +74,7 @@ def run(context: JobContext) -> Outcome:
     if stale or changes.lacking:
         return fetch_again(context, release, wanted, {*stale, *changes.lacking})
 
-    # Only a change of version is worth a way back.
-    is_upgrade = release.installed_at is not None and not (wanted.is_repair or wanted.is_rollback)
-    is_upgrade &= any(layer.held_in for layer in kept) or before.keys() != after.keys()
-    if is_upgrade:
+    if is_upgrade := _is_another_version(release, wanted, before, after):
         outgoing = (*changes.delete, *changes.put)
         is_a_file = (p for p in outgoing if p in before and survey.stamps.get(p, FOLDER) != FOLDER)
         previous.keep_files(context, release, is_a_file)
@@ -103,12 +100,22 @@ def run(context: JobContext) -> Outcome:
         locked = records.lock_unchanged(session, release)
         if is_upgrade:
             previous.remember_installed(session, context.settings, locked)
-        elif wanted.is_rollback and wanted.recipe.mark() != Recipe(**locked.recipe).mark():
+        elif wanted.is_rollback and previous.is_made_of(locked, {layer.id for layer in kept}):
             locked.previous = locked.previous_size = None
         _record(context, locked, wanted, pieces, dropped, session)
         recorded.replace(session, kept, tops, changes.put, changes.found, context.db.now())
 
     return Outcome(release.root, _summary(changes, survey.stamps), publish=publish)
+
+
+def _is_another_version(
+    release: Release, wanted: Update, before: Mapping[str, Top], after: Mapping[str, Top]
+) -> bool:
+    """Fetching a missing file again must not cost the way back to the previous version."""
+    if release.installed_at is None or wanted.is_repair or wanted.is_rollback:
+        return False
+    old, new = ({path: top.entry.digest for path, top in tops.items()} for tops in (before, after))
+    return old != new or wanted.recipe.mark() != Recipe(**release.recipe).mark()
 
 
 def _stand(seen: Release, session: Session) -> None:

@@ -52,6 +52,11 @@ def remember_installed(session: Session, settings: Settings, release: Release) -
     release.previous_size = sum(FileState(stamp).size for stamp in stamps_below(folder).values())
 
 
+def is_made_of(release: Release, piece_ids: set[str]) -> bool:
+    """Whether these are the previous version's pieces."""
+    return piece_ids == {piece["id"] for piece in (release.previous or {}).get("pieces", ())}
+
+
 def bring_back_pieces(session: Session, release: Release, previous: dict[str, Any]) -> None:
     """Those that the update dropped wait in the kept folder, as an update's own pieces would."""
     known = set(session.scalars(select(Piece.id).filter_by(release_seq=release.seq)))

@@ -12,7 +12,7 @@ from tests.files.releases.test_crashes import is_killed, rescue
 from tests.files.releases.test_links import link
 from tests.files.releases.test_update import NEW, OLD, under_a
 from tests.follows.following import check
-from tests.support.samples import tree
+from tests.support.samples import tree, zipped
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
@@ -49,11 +49,20 @@ def test_only_the_last_version_is_kept_and_a_repair_is_no_version(mod):
         mod.install(mod.asset("a", {"v": text}))
     (mod.root / "a/v").unlink()
     mod.repair()
+    (mod.root / "a/v").unlink()
+    mod.install(mod.asset("a", {"v": "3"}))
     assert list(tree(mod.home.path / "parts").values()) == [b"2"]
     assert (errors(roll_back(mod)), mod.files()) == ([], {"a/v": "2"})
     mod.install(mod.asset("a", {"v": "4"}))
     mod.client.remove("mod")
     assert tree(mod.home.path / "parts") == {}
+
+
+def test_a_refreshed_url_is_rolled_back_once(mod, server):
+    for files in (OLD, NEW):
+        mod.install({"id": "a", "urls": [server.add("/latest.zip", zipped(files))]}, refresh=True)
+    assert (errors(roll_back(mod)), mod.files(), server.requests) == ([], under_a(OLD), [])
+    assert mod.record().previous_size is None
 
 
 def test_a_file_that_a_patch_hid_comes_back(mod):
