@@ -1,5 +1,6 @@
 """Single files from a real FTP server."""
 
+import hashlib
 import random
 
 import pytest
@@ -40,6 +41,25 @@ def test_ftps_checks_the_certificate(home, tmp_path, monkeypatch):
         copied = home.run("get", "-r", f"{server.url}/set/", "-o", home.out)
         assert copied.returncode == 0, copied
         assert tree(home.out) == tree(server.root / "set")
+
+
+def test_ftps_on_its_own_port_starts_with_tls(home, tmp_path, monkeypatch):
+    certificate("ftp", *LOOPBACK)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ftp.pem"))
+    with file_server("ftp", "implicit tls") as server:
+        monkeypatch.setattr("app.net.ftp._IMPLICIT_TLS_PORT", int(server.url.rpartition(":")[2]))
+        server.put({"a.bin": DATA})
+        assert saved(get(home, f"{server.url}/a.bin")) == DATA
+
+
+def test_a_refresh_and_a_list_of_checksums_work_over_ftp(home):
+    with file_server("ftp") as server:
+        for body, age_s in ((b"one", 600), (b"one", 600), (b"two", 60)):
+            if tree(server.root).get("a.bin") != body:
+                sums = f"{hashlib.md5(body).hexdigest()}  a.bin".encode()
+                server.put({"a.bin": body, "SUMS": sums}, age_s)
+            job = get(home, f"{server.url}/a.bin", refresh=True, checksums=f"{server.url}/SUMS")
+            assert saved(job) == body
 
 
 @pytest.mark.parametrize("changes", [False, True])

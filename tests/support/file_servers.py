@@ -50,7 +50,7 @@ http://127.0.0.1:{port} {{
 }}
 """
 _FTP = """
-import logging, sys, types
+import logging, sys
 from pyftpdlib import authorizers, handlers, servers
 port, root, run, more = sys.argv[1:]
 handler = handlers.TLS_FTPHandler if "tls" in more else handlers.FTPHandler
@@ -63,6 +63,12 @@ else:
 if "tls" in more:
     handler.certfile, handler.keyfile = "ftp.pem", "ftp.key"
     handler.tls_control_required = handler.tls_data_required = True
+if "implicit" in more:
+    class handler(handler):
+        def handle(self):
+            self.secure_connection(self.ssl_context)
+        def handle_ssl_established(self):
+            handlers.FTPHandler.handle(self)
 if "list" in more:
     handler.proto_cmds = {k: v for k, v in handler.proto_cmds.items() if k != "MLSD"}
 logging.basicConfig(filename=f"{run}/requests.log", level=logging.DEBUG)

@@ -19,7 +19,7 @@ _REST_OF_ROW = re.compile(rb"(?i)</a>(.*?)(?:\n|<br|</tr|</li|$)")
 _MARKUP = re.compile(rb"<[^<>]*>|&nbsp;")
 _DATE_AND_SIZE = re.compile(r"\d:\d\d(?: (\d{1,18})$)?")
 _PLAIN_LINK = re.compile(r"[\w%-][\w%.~+-]*/?", re.ASCII)
-_INDEX_TITLE = re.compile(rb"(?i)index of|directory listing|parent directory")
+_SIGN_OF_AN_INDEX = re.compile(rb'(?i)index of|directory listing|parent directory|href="\.\./?"')
 _HTML_TAG = re.compile(rb"(?i)<(/?)html")
 _PAGE_NUMBER = re.compile(r"(?i)(^|[&;])(p|page|offset|start|marker|cursor)=")
 
@@ -28,7 +28,7 @@ def read(response: Response, http: Http) -> Iterator[Entry | Doubt]:
     """A block at a time, since one page may list 100,000 files."""
     is_index = is_open = False
     for piece in _pieces(response):
-        is_index = is_index or bool(_INDEX_TITLE.search(piece))
+        is_index = is_index or bool(_SIGN_OF_AN_INDEX.search(piece))
         for closing_slash in _HTML_TAG.findall(piece):
             is_open = not closing_slash
         if not (found := _HREF.match(piece)):
