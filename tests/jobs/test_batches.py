@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 
 from app.core.errors import HostBusy, PermanentError
+from app.files.releases.folder_lock import lock_folder
 from app.jobs import transitions
 from app.jobs.outcome import Outcome
 from app.jobs.running import runner
@@ -97,6 +98,19 @@ def test_a_job_that_turns_out_slow_holds_up_no_other(client, run):
     first, *_ = client.submit_downloads(urls("a", 5))
     split = [("COMPLETED", 1)] * 2 + [("IN_PROGRESS", 1)] + [("PENDING", 0)] * 2
     run(first, at_2=lambda _: wait_for(lambda: states(client) == split) and None)
+    assert states(client) == [("COMPLETED", 1)] * 5
+
+
+def test_a_job_that_locks_a_folder_leaves_its_batch_at_once(any_home, client, run):
+    first, *_ = client.submit_downloads(urls("a", 5))
+
+    def lock(context):
+        lock_folder(context, any_home.out)
+        assert (
+            states(client) == [("COMPLETED", 1)] * 2 + [("IN_PROGRESS", 1)] + [("PENDING", 0)] * 2
+        )
+
+    run(first, at_2=lock)
     assert states(client) == [("COMPLETED", 1)] * 5
 
 

@@ -14,6 +14,7 @@ _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.005, 0.25
 
 
 def lock_folder(context: JobContext, folder: Path) -> None:
+    context.leave_batch()  # The lock is held until the commit, which a batch would delay.
     wait_s = _FIRST_WAIT_S
     while not _try_lock(context, folder):
         context.sleep(wait_s)

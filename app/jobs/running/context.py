@@ -35,6 +35,8 @@ class JobContext:
     secrets: dict[str, Any]
     # False while the lease may have run out unrenewed, such as just after a freeze.
     lease_is_fresh: Callable[[], bool] = lambda: True
+    # Settles the rest of the job's batch, so that the job's own commit waits for no other job.
+    leave_batch: Callable[[], object] = lambda: None
 
     def __post_init__(self) -> None:
         self.db = self.store.db

@@ -57,7 +57,7 @@ class Lease:
         on_tick: Callable[[], object],
     ) -> None:
         """`on_tick` is called from the lease's thread, which a quick job never starts."""
-        self._on_tick = on_tick
+        self._on_tick = context.leave_batch = on_tick
         self._context = context
         self._shutdown = shutdown
         self._lease_s = context.settings.lease_s
