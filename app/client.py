@@ -21,7 +21,7 @@ from app.jobs.batch import Batch, Terms, commit
 from app.jobs.command import add_command, parse_command
 from app.jobs.kind import Report, kind_of
 from app.jobs.lane import load
-from app.jobs.limits import holds, hosts
+from app.jobs.limits import folders, holds, hosts
 from app.jobs.models import Job, Status
 from app.jobs.sending.admission import Admission
 from app.jobs.sending.deliveries import BrokerUnavailable, Message
@@ -30,7 +30,7 @@ from app.jobs.store import JobStore
 from app.jobs.submission import Submission
 from app.jobs.upkeep.prune import Pruned, prune
 from app.jobs.views import queries
-from app.jobs.views.documents import EventView, JobView, StatusView
+from app.jobs.views.documents import DriveView, EventView, JobView, NoticeUrlView, StatusView
 from app.jobs.views.status import read_status, why_unwritable
 from app.lanes import REGISTRY, request_model
 from app.net.http.cookies import parse_cookies, read_cookies
@@ -86,6 +86,8 @@ class Client:
     def enqueue(self, request: "Request", *, paused: bool = False) -> list[JobRef]:
         """As `submit`, but most jobs of a long list are returned as ids, which saves memory."""
         terms = Terms(priority=request.priority, paused=paused)
+        if folder := request.output_folder():
+            folders.register(self.store, folder)
         submission = Submission(self.store, terms)
         command = None if request.exec is None else parse_command(request.exec)
         steps = request.steps(self.settings)
@@ -473,7 +475,26 @@ class Client:
                 broker = "down"
         with self.store.db.read() as session:
             status = read_status(session, REGISTRY.queues, self.store.db.now(), broker)
+        status.failing_notices.extend(url for url in self.notices() if url.error)
+        status.warnings.extend(
+            f"URL {url.number} of TUGLINE_NOTIFY_URLS is failing: {url.error}."
+            for url in status.failing_notices
+        )
         return status.model_copy(update={"unwritable": why_unwritable(self.store)} if probe else {})
+
+    def notices(self, *, test: bool = False) -> list[NoticeUrlView]:
+        """Each notice URL, with its error if it is failing. `test` sends each a notice now."""
+        if not (self.settings.notify_urls or test):
+            return []
+        return list(load("app.notices.sending:report")(self.store, test=test))
+
+    def drives(self) -> list[DriveView]:
+        """The mount points that this machine has saved below."""
+        return folders.list_drives(self.store)
+
+    def forget_drive(self, folder: PathLike) -> Path:
+        """Say that a folder is no longer on its missing drive. Returns the drive's mount point."""
+        return folders.forget_drive(self.store, folder)
 
     def prune(self, older_than: timedelta) -> Pruned:
         return prune(self.store, older_than)

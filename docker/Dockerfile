@@ -11,7 +11,7 @@ COPY . /src
 RUN pip install --no-cache-dir -c /src/constraints.txt /src && rm -rf /src
 
 RUN useradd --create-home --uid 1000 tugline \
-    && install -d -o tugline -g tugline /data/home /data/parts /data/output
+    && install -d -o tugline -g tugline /data/home /data/home/locks /data/parts /data/output
 USER tugline
 WORKDIR /home/tugline
 

@@ -1,3 +1,4 @@
+# Needs Docker Compose 2.24 or newer.
 # Put POSTGRES_PASSWORD, REDIS_PASSWORD and TUGLINE_API_TOKEN (letters and digits) in docker/.env.
 # Any other setting in that file reaches every part.
 name: tugline
@@ -23,6 +24,7 @@ x-part: &part
   volumes:
     - parts:/data/parts
     - output:/data/output
+    - locks:/data/home/locks # The speed limit and the host limits are kept here.
   depends_on:
     postgres:
       condition: service_healthy
@@ -139,3 +141,4 @@ volumes:
   postgres:
   parts:
   output:
+  locks:

@@ -54,8 +54,10 @@ COMMANDS = {
     "reconcile": Entry("serve:reconcile", "Run the reconciler, which retries and rescues jobs."),
     "web": Entry("serve:web", "Run the HTTP API and the dashboard."),
     "bot": Entry("serve:bot", "Run the Discord bot."),
-    "backup": Entry("backups:backup", "Copy the database, also while the service runs."),
-    "restore": Entry("backups:restore", "Put a backup in the database's place."),
+    "backup": Entry("upkeep:backup", "Copy the database, also while the service runs."),
+    "restore": Entry("upkeep:restore", "Restore a backup, or move it into an empty PostgreSQL."),
+    "drives": Entry("upkeep:drives", "List the drives that results are on, or forget one."),
+    "notices": Entry("upkeep:notices", "Show whether notices are delivered, or send a test."),
     "demo": Entry(
         "demo:demo", "Fetch an archive, a video and a fic from loopback. Needs no internet."
     ),

@@ -1,7 +1,9 @@
 """Connections, transactions, the clock and the schema's version, on SQLite or PostgreSQL."""
 
 import json
+import logging
 import os
+import shlex
 import sqlite3
 import time
 import weakref
@@ -21,24 +23,31 @@ from sqlalchemy import (
     MetaData,
     Text,
     TypeDecorator,
+    column,
     create_engine,
     event,
     inspect,
-    make_url,
+    select,
+    table,
     text,
 )
-from sqlalchemy.exc import ArgumentError, DBAPIError
-from sqlalchemy.orm import DeclarativeBase, Session
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-from app.core import relocation, sqlite_files
+from app.core import postgresql, relocation, sqlite_files
+from app.core.drives import Drives
 from app.core.errors import InputError, TuglineError
+from app.core.machine import GONE_AFTER, is_known_dead
 from app.core.settings import Settings
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 _BEFORE_COMMIT = "before_commit"
 _CLOCK_REFRESH_S = 30
 _MIGRATION_LOCK = 0x7467_6C6E
+_CONTENT = "SELECT 1 FROM jobs UNION ALL SELECT 1 FROM follows UNION ALL SELECT 1 FROM fic_recs"
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -83,14 +92,30 @@ class Base(DeclarativeBase):
     }
 
 
+class HomeFolder(Base):
+    """Where a SQLite database's home folder was when it was last opened."""
+
+    __tablename__ = "home_folder"
+
+    path: Mapped[str] = mapped_column(primary_key=True)
+
+
 class Database:
     def __init__(self, settings: Settings) -> None:
         settings.ensure_home()
         self._settings = settings
+        self.drives = Drives(settings.home)
         self.is_sqlite = settings.sqlite_file is not None
+        options = {"hide_parameters": True, "json_serializer": _to_json}
         self.engine = (
-            _sqlite(settings.sqlite_file) if settings.sqlite_file else _postgresql(settings)
+            _sqlite(settings.sqlite_file, **options)
+            if settings.sqlite_file
+            else postgresql.create(settings.database_url, **options)
         )
+        # A frozen worker must not keep its row locked past its lease. This is set for each
+        # transaction, since PgBouncer may run each on a different connection.
+        timeout_ms = int(max(settings.lease_s, 5) * 1000)
+        self._limit_idling = f"SET LOCAL idle_in_transaction_session_timeout = {timeout_ms}"
         self._clock: tuple[datetime, float] | None = None
         _open_engines.add(self.engine)
 
@@ -108,6 +133,8 @@ class Database:
                 _begin_immediate(connection, durable)
             with Session(connection, expire_on_commit=False) as session:
                 connection.begin()
+                if not self.is_sqlite:
+                    connection.exec_driver_sql(self._limit_idling)
                 yield session
                 session.flush()
                 for action in session.info.get(_BEFORE_COMMIT, {}).values():
@@ -127,14 +154,14 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
-    def migrate(self) -> None:
-        """Bring the schema up to date. Alembic is slow to import, so only when there is work."""
+    def migrate(self) -> bool:
+        """Bring the schema up to date, and say if it was not. Alembic is slow to import."""
         known = known_revisions()
         try:
             with self.engine.connect() as connection:
                 current = _revision(connection)
             if current == known[-1]:
-                return
+                return False
             if current is not None and current not in known:
                 raise TuglineError(
                     "DATABASE_TOO_NEW",
@@ -142,6 +169,7 @@ class Database:
                     "Upgrade Tugline; the database was not changed.",
                 )
             self._upgrade()
+            return True
         except DBAPIError as error:
             raise unavailable(error) from error
 
@@ -152,26 +180,49 @@ class Database:
         config = configuration.Config()
         config.set_main_option("script_location", str(migrations_dir()).replace("%", "%%"))
         with self.engine.connect() as connection:
-            # Alembic reads the version under this lock, so a second migrator finds nothing to do.
+            # The version is read again under this lock, so a second migrator finds nothing to do.
             if self.is_sqlite:
                 # A batch migration drops the old table, which would cascade to its children.
                 _driver(connection).execute("PRAGMA foreign_keys = OFF")
                 _begin_immediate(connection, durable=True)
                 connection.begin()
-                self._back_up(_revision(connection))
             else:
                 connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
                 connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
             config.attributes["connection"] = connection
             try:
+                if (revision := _revision(connection)) == known_revisions()[-1]:
+                    return
+                if revision is not None:
+                    self._refuse_live_parts(connection)
+                    self._back_up(revision)
                 command.upgrade(config, "head")
                 connection.commit()
+                if self.is_sqlite:
+                    sqlite_files.allow_shrinking(_driver(connection))
             finally:
                 connection.invalidate()
 
-    def _back_up(self, revision: str | None) -> None:
+    def _refuse_live_parts(self, connection: Connection) -> None:
+        """They run an older Tugline, whose statements would not fit the new schema."""
+        beats, now = table("heartbeats", column("process"), column("role")), self.now()
+        seen_at = column("seen_at", UtcDateTime)
+        recent = select(beats).where(seen_at.between(now - GONE_AFTER, now + GONE_AFTER))
+        parts = [
+            f"a {role} on {process.partition('/')[0]} (pid {process.rpartition('/')[2]})"
+            for process, role in connection.execute(recent)
+            if not is_known_dead(process)
+        ]
+        if parts:
+            raise TuglineError(
+                "OLDER_PARTS_RUNNING",
+                f"An older Tugline is still running: {', '.join(parts)}. "
+                "Stop it, so that the database can be upgraded. The database was not changed.",
+            )
+
+    def _back_up(self, revision: str) -> None:
         """Under the migration's lock, so that nothing is written between the two."""
-        if self._settings.sqlite_file and revision not in (None, known_revisions()[-1]):
+        if self._settings.sqlite_file:
             try:
                 kept = sqlite_files.kept_copy(self._settings.home, f"revision-{revision}")
                 sqlite_files.copy_whole(self._settings.sqlite_file, kept)
@@ -180,17 +231,28 @@ class Database:
                 raise TuglineError("BACKUP_FAILED", message) from None
 
     def follow_moved_home(self) -> None:
-        if not relocation.is_in_place(self._settings.home):
-            with self.write(durable=True) as session:
-                relocation.follow_move(session.connection(), self._settings)
-            relocation.record_place(self._settings.home)
+        with self.write(durable=True) as session:
+            relocation.follow_move(session.connection(), self._settings)
+        relocation.record_place(self._settings.home)
+
+    def point_out_unused_file(self) -> None:
+        """After a switch to PostgreSQL, everything would otherwise seem to be gone."""
+        if not self.is_sqlite and (unused := self._settings.home / "tugline.db").exists():
+            with self.engine.connect() as connection:
+                if not connection.scalar(text(f"SELECT EXISTS ({_CONTENT})")):
+                    log.warning(
+                        "The PostgreSQL database is empty, and the SQLite database is not in use. "
+                        "To move its content over, run: tugline restore %s",
+                        shlex.quote(str(unused)),
+                    )
 
 
 def open_database(settings: Settings) -> Database:
     database = Database(settings)
     try:
-        database.migrate()
-        database.follow_moved_home()
+        if database.migrate() or not relocation.is_in_place(settings.home):
+            database.follow_moved_home()
+        database.point_out_unused_file()
     except BaseException:
         database.close()
         raise
@@ -254,7 +316,7 @@ def _begin_immediate(connection: Connection, durable: bool) -> None:
         raise DBAPIError.instance("BEGIN", None, error, sqlite3.Error) from error
 
 
-def _sqlite(path: Path) -> Engine:
+def _sqlite(path: Path, **options: Any) -> Engine:
     sqlite_files.check_library()
     try:
         # Created only if absent: closing any descriptor of the file drops this process's locks.
@@ -266,9 +328,8 @@ def _sqlite(path: Path) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": sqlite_files.BUSY_TIMEOUT_S, "isolation_level": None},
-        hide_parameters=True,
-        json_serializer=_to_json,
         max_overflow=-1,
+        **options,
     )
 
     @event.listens_for(engine, "connect")
@@ -291,31 +352,6 @@ def _enter_wal_mode(connection: sqlite3.Connection) -> None:
             if "locked" not in str(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
-
-
-def _postgresql(settings: Settings) -> Engine:
-    try:
-        url = make_url(settings.database_url)
-    except (ArgumentError, ValueError):
-        raise InputError("The setting TUGLINE_DATABASE_URL is not a valid URL") from None
-    engine = create_engine(
-        url,
-        connect_args={"connect_timeout": 5},
-        hide_parameters=True,
-        json_serializer=_to_json,
-        pool_pre_ping=True,
-        pool_size=2,
-        max_overflow=40,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _record: object) -> None:
-        # A frozen worker must not keep its row locked past its lease.
-        timeout_ms = int(max(settings.lease_s, 5) * 1000)
-        connection.execute(f"SET idle_in_transaction_session_timeout = {timeout_ms}")
-        connection.commit()
-
-    return engine
 
 
 _open_engines: weakref.WeakSet[Engine] = weakref.WeakSet()

@@ -78,6 +78,10 @@ class HostBusy(Snooze):
     """
 
 
+class FolderUnavailable(Snooze):
+    """The job's folder is out of this worker's reach. Such snoozes are never counted."""
+
+
 class Interrupted(BaseException):
     """The worker no longer holds the job. Not an `Exception`, so no fallback swallows it."""
 

@@ -4,9 +4,13 @@ import functools
 import os
 import socket
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 import psutil
+
+BEAT_EVERY_S = 10
+GONE_AFTER = timedelta(seconds=3.5 * BEAT_EVERY_S)  # With no heartbeat, a process counts as dead.
 
 
 @functools.cache
@@ -16,6 +20,12 @@ def machine_id() -> str:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text()[:8]
         return f"{socket.gethostname()}/{boot}.{os.stat('/proc/self/ns/pid').st_ino}"
     return f"{socket.gethostname()}/{psutil.boot_time():.0f}"
+
+
+def host_and_boot(machine: str | None = None) -> tuple[str, str]:
+    """Of a `machine_id`, by default ours. The containers on one kernel have the same boot."""
+    host, _, rest = (machine or machine_id()).partition("/")
+    return host, rest.partition(".")[0]
 
 
 def process_id(pid: int | None = None) -> str:

@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from app.core.settings import Settings
 
-_NEWEST_WORK_FOLDER = text("SELECT work_directory FROM jobs ORDER BY seq DESC LIMIT 1")
+_HOME = table("home_folder", column("path"))
 
 
 def is_in_place(home: Path) -> bool:
@@ -43,12 +43,16 @@ def follow_move(connection: Connection, settings: Settings) -> None:
     """Safe to repeat, so a crash before `record_place` does no harm."""
     home, old = settings.home, _recorded(settings.home)
     has_its_files = old is not None or any((home / name).is_dir() for name in ("parts", "output"))
-    old = old or _inferred(connection, settings)
+    if settings.sqlite_file and settings.parts_dir == home / "parts":
+        # The database knows its home too, for when it comes alone, as a backup does.
+        stored = connection.scalar(_HOME.delete().returning(_HOME.c.path))
+        old = old or (Path(stored) if stored else None)
+        connection.execute(_HOME.insert(), {"path": str(home)})
     if old is None or (old.exists() and old.samefile(home)):
         return
     if has_its_files:
         schema = inspect(connection)
-        for name in schema.get_table_names():
+        for name in set(schema.get_table_names()) - {_HOME.name}:
             for found in schema.get_columns(name):
                 if isinstance(found["type"], String | JSON):
                     _rewrite(connection, name, found["name"], found["type"], old, home)
@@ -62,15 +66,6 @@ def _recorded(home: Path) -> Path | None:
     with suppress(OSError):
         return Path(os.fsdecode(found)) if (found := (home / "place").read_bytes()) else None
     return None
-
-
-def _inferred(connection: Connection, settings: Settings) -> Path | None:
-    """For a home that has no record: a job's work folder was `HOME/parts/ID`."""
-    if settings.sqlite_file is None or settings.parts_dir != settings.home / "parts":
-        return None
-    parts = Path(connection.scalar(_NEWEST_WORK_FOLDER) or "").parent
-    was_a_home = not parts.exists() or (parts.parent / settings.sqlite_file.name).exists()
-    return parts.parent if parts.name == "parts" and was_a_home else None
 
 
 def _rewrite(

@@ -4,6 +4,7 @@ import base64
 import io
 import logging
 import os
+import re
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +13,7 @@ from functools import cache
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import platformdirs
 from dotenv import dotenv_values
@@ -31,6 +33,14 @@ from app.core.units import parse_size
 from app.core.urls import parse_http_url
 
 log = logging.getLogger(__name__)
+
+_TLS_OPTIONS = (
+    "ssl_cert_reqs",
+    "ssl_ca_certs",
+    "ssl_certfile",
+    "ssl_keyfile",
+    "ssl_check_hostname",
+)
 
 
 def absolute(path: Path | str) -> Path:
@@ -155,14 +165,27 @@ class Settings(BaseModel):
     @field_validator("broker_url")
     @classmethod
     def _broker(cls, url: str | None) -> str | None:
-        if url is not None:
-            if not url.startswith(("redis://", "rediss://")):
-                raise ValueError("must start with redis:// or rediss://")
-            _http_url(url.replace("redis", "http", 1))
-            if url.startswith("rediss://") and "ssl_cert_reqs=" not in url:
-                # Kombu would not verify the certificate, and Celery refuses to guess.
-                url += f"{'&' if '?' in url else '?'}ssl_cert_reqs=required"
-        return url
+        """In the one spelling that Celery, Kombu and redis-py all accept."""
+        if url is None:
+            return None
+        if not url.startswith(("redis://", "rediss://")):
+            raise ValueError("must start with redis:// or rediss://")
+        _http_url(url.replace("redis", "http", 1))
+        parts = urlsplit(url)
+        options = dict(parse_qsl(parts.query))
+        number = options.pop("db", parts.path.strip("/") or "0")
+        if not re.fullmatch("[0-9]+", number):
+            raise ValueError("must end with the number of a database, such as /0")
+        allowed = _TLS_OPTIONS if parts.scheme == "rediss" else ()
+        if unknown := options.keys() - allowed:
+            raise ValueError(f"a {parts.scheme}:// address cannot have the option {min(unknown)}")
+        if allowed:
+            # By default Kombu would not verify the certificate, and Celery refuses to guess.
+            check = options.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
+            if check not in ("required", "optional", "none"):
+                raise ValueError("ssl_cert_reqs must be required, optional or none")
+            options["ssl_cert_reqs"] = check
+        return parts._replace(path=f"/{number}", query=urlencode(options, safe="/")).geturl()
 
     @property
     def sqlite_file(self) -> Path | None:

@@ -3,14 +3,20 @@
 import os
 import sqlite3
 import tempfile
+import time
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from app.core.errors import TuglineError
+from app.core.machine import is_known_dead, process_id
 
 OLDEST_VERSION = (3, 35)  # RETURNING
 BUSY_TIMEOUT_S = 30
+
+_DRAFT = ".tugline-backup+"
+_DRAFT_IS_STALE_S = 86400
+_PAGES_AT_ONCE = 2000
 
 
 def check_library() -> None:
@@ -24,18 +30,43 @@ def check_library() -> None:
 
 def copy_whole(source: Path, target: Path) -> None:
     """One moment's state, though others are writing, as one file that only its owner can read."""
-    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".tugline-")
+    _remove_abandoned_drafts(target.parent)
+    prefix = f"{_DRAFT}{process_id().replace('/', '+')}+"
+    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=prefix)
     os.close(descriptor)
     try:
-        with closing(_open(source)) as original, closing(sqlite3.connect(draft)) as copy:
-            original.backup(copy)
-            copy.execute("PRAGMA journal_mode = DELETE")
+        with closing(_open(source)) as original:
+            original.execute("VACUUM INTO ?", [draft])  # This leaves out the unused pages.
         with open(draft, "rb") as written:
             os.fsync(written.fileno())
         os.replace(draft, target)
     finally:
         for suffix in ("", "-wal", "-shm", "-journal"):
             Path(draft + suffix).unlink(missing_ok=True)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A backup that was killed leaves its draft, which is named after its process."""
+    for draft in folder.glob(f"{_DRAFT}*+*+*+*"):
+        with suppress(OSError, ValueError):
+            is_old = time.time() - draft.stat().st_mtime > _DRAFT_IS_STALE_S
+            if is_old or is_known_dead("/".join(draft.name.split("+")[1:-1])):
+                draft.unlink()
+
+
+def allow_shrinking(connection: sqlite3.Connection) -> None:
+    """The switch rewrites the file once, so it follows a migration, when nothing else runs."""
+    with suppress(sqlite3.OperationalError):  # With no room for that, the file only stays large.
+        if not connection.execute("PRAGMA auto_vacuum").fetchone()[0]:
+            connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+
+
+def shrink(path: Path) -> bool:
+    """Give some unused pages back to the disk. False when there are no more to give."""
+    with closing(_open(path)) as connection:
+        before = connection.execute("PRAGMA freelist_count").fetchone()
+        connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")
+        return bool(connection.execute("PRAGMA freelist_count").fetchone() < before)
 
 
 def checked_revision(path: Path) -> str:
@@ -49,9 +80,9 @@ def checked_revision(path: Path) -> str:
         return str(revision)
 
 
-def fold_log(path: Path) -> None:
+def fold_log(path: Path, timeout_s: float = 2) -> None:
     """Move the write-ahead log into the file. Processes that were killed have not."""
-    with suppress(sqlite3.Error), closing(_open(path, timeout_s=2)) as connection:
+    with suppress(sqlite3.Error), closing(_open(path, timeout_s)) as connection:
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 

@@ -24,6 +24,7 @@ from app.jobs import transitions
 from app.jobs.batch import Batch, Terms, commit
 from app.jobs.command import add_command
 from app.jobs.lane import FollowEntry, load
+from app.jobs.limits import folders
 from app.jobs.models import Job
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
@@ -39,6 +40,8 @@ _TITLE_LENGTH = 200
 def run(context: JobContext) -> Outcome:
     with context.db.read() as session:
         follow = _present(session.get(Follow, records.checked_by(context.job) or ""))
+    if follow.folder:
+        folders.require_drives(context.store, context.job, follow.folder)
     check = Check(context, follow, seen.Seen(context.db, follow))
     context.secrets = {"access": check.access.stored()}  # Where lanes look for a login.
     if follow.type is None or (follow.is_guess and context.job.kind == CHECK):

@@ -1,8 +1,9 @@
 """What the client does with follows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import select
@@ -15,6 +16,7 @@ from app.follows.models import Follow
 from app.follows.views import FollowRef, FollowView, describe
 from app.jobs.batch import Batch, commit
 from app.jobs.lane import load
+from app.jobs.limits import folders
 from app.jobs.models import Job
 from app.jobs.store import JobStore, sharing_the_lock
 
@@ -26,7 +28,7 @@ _SLICE = 50
 def follow(store: JobStore, fields: Mapping[str, Any]) -> FollowView:
     request = load("app.follows.request:FollowRequest").of(**fields)
     plan = request.plan(store.registry, store.settings)
-    return commit(store, lambda batch: describe(batch.session, [records.add(batch, plan)])[0])
+    return _add(store, [plan])[0]
 
 
 def import_opml(store: JobStore, text: str, fields: Mapping[str, Any]) -> list[FollowView]:
@@ -40,6 +42,12 @@ def import_opml(store: JobStore, text: str, fields: Mapping[str, Any]) -> list[F
             raise InputError(
                 f"The feed {title or without_query(url)[:200]!r} cannot be followed. {error}"
             ) from None
+    return _add(store, plans)
+
+
+def _add(store: JobStore, plans: Sequence[records.Plan]) -> list[FollowView]:
+    for folder in {plan.folder for plan in plans if plan.folder}:
+        folders.register(store, Path(folder))
     return commit(
         store,
         lambda batch: describe(
@@ -87,6 +95,7 @@ def check(
     store: JobStore, transact: Transact, reference: FollowRef | None, only_due: bool
 ) -> list[Job]:
     wanted = select(Follow.id).order_by(Follow.created_at)
+    schedule.notice_clock_change(store)
     if only_due:
         wanted = wanted.where(Follow.next_check_at <= store.db.now())
     with store.db.read() as session:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
-from sqlalchemy import ColumnElement, bindparam, delete, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, exists, func, select, update
 
 from app.core.db import UtcDateTime
 from app.follows import records
@@ -15,6 +15,7 @@ from app.follows.source import source_of
 from app.jobs.batch import Batch, NewJob, commit, new_id
 from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
+from app.jobs.upkeep.clock import TOLERANCE
 
 # After an outage everything is due, and this many a pass is what spreads it out again.
 _MOST_IN_A_PASS = 25
@@ -22,6 +23,15 @@ _LONGEST_BACKOFF_S = 7 * 86_400
 _MOST_DOUBLINGS = 12
 _QUIET_CHECKS_STAY = timedelta(hours=1)
 
+# A follow that was last checked in the future was checked before the clock was put back.
+_IS_FROM_THE_FUTURE = Follow.next_check_at.is_not(None) & (
+    func.coalesce(Follow.checked_at, Follow.created_at) > bindparam("soon", type_=UtcDateTime)
+)
+_REWIND = (
+    update(Follow)
+    .where(_IS_FROM_THE_FUTURE)
+    .values(checked_at=bindparam("now"), next_check_at=bindparam("now"))
+)
 _DUE = (
     select(Follow.id)
     .where(Follow.next_check_at <= bindparam("now", type_=UtcDateTime), ~Follow.paused)
@@ -37,8 +47,19 @@ def next_time(now: datetime, every_s: float, failures: int = 0) -> datetime:
     return now + timedelta(seconds=wait_s * random.uniform(1, 1.1))
 
 
+def notice_clock_change(store: JobStore) -> None:
+    now = store.db.now()
+    times = {"now": now, "soon": now + TOLERANCE}
+    with store.db.engine.connect() as connection:
+        is_any = connection.scalar(select(exists().where(_IS_FROM_THE_FUTURE)), times)
+    if is_any:
+        with store.db.write() as session:
+            session.connection().execute(_REWIND, times)
+
+
 def queue_due(store: JobStore) -> None:
-    """The reconciler's chore. With nothing due, it is one look into an index."""
+    """The reconciler's chore."""
+    notice_clock_change(store)
     with store.db.engine.connect() as connection:
         due = connection.scalars(_DUE, {"now": store.db.now()}).all()
     if due:

@@ -120,6 +120,8 @@ class Job(Base):
     attempt: Mapped[int] = mapped_column(default=0)
     max_attempts: Mapped[int]
     snoozes: Mapped[int] = mapped_column(server_default="0")  # In a row, with no progress.
+    # The most that it had done when it was rescued.
+    furthest_bytes: Mapped[int] = mapped_column(BigInteger, server_default="0")
     next_attempt_after: Mapped[datetime | None]
     fence: Mapped[int] = mapped_column(default=0)
     lease_expires_at: Mapped[datetime | None]
@@ -236,6 +238,20 @@ class DiskClaim(Base):
     size: Mapped[int] = mapped_column(BigInteger)
     bytes_done: Mapped[int] = mapped_column(BigInteger)  # The job's progress when it asked.
     granted: Mapped[bool]
+
+
+class SharedFolder(Base):
+    """An output folder as its submitter saw it, for workers to compare with what they see."""
+
+    __tablename__ = "shared_folders"
+
+    path: Mapped[str] = mapped_column(primary_key=True)
+    machine: Mapped[str]
+    anchor: Mapped[str]  # The folder that the next three describe: `path`, or one above it.
+    device: Mapped[str]
+    inode: Mapped[str]
+    marker: Mapped[str | None]  # The content of its marker file.
+    verdicts: Mapped[dict[str, Any]]  # By machine, whether it sees the folder.
 
 
 class Hold(Base):

@@ -88,6 +88,10 @@ class Request(BaseModel):
     def steps(self, settings: Settings) -> Iterable[Step]:
         """Bad input ends here, before any step runs."""
 
+    def output_folder(self) -> Path | None:
+        """The folder that the submitter has chosen, which the workers must see too."""
+        return None
+
 
 class LinksRequest(Request):
     most_urls: ClassVar[int] = 2000
@@ -134,6 +138,9 @@ class SavingRequest(Request):
         folder = storable(Path(self.output_dir or ".", *_folder_names(self.folder or "")))
         check_writable(folder)
         return folder
+
+    def output_folder(self) -> Path | None:
+        return self.target()
 
     def with_access(self, access: Access) -> Self:
         """On behalf of a submitter whose login and proxies were gathered earlier."""

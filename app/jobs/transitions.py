@@ -40,7 +40,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 
-from app.core.errors import HostBusy, JobError, PermanentError, Snooze
+from app.core.errors import FolderUnavailable, HostBusy, JobError, PermanentError, Snooze
 from app.core.urls import redact
 from app.jobs.faults import contained
 from app.jobs.limits import holds, hosts
@@ -229,6 +229,8 @@ def settle_error(
     if isinstance(error, Snooze) and error.delay_s is not None:
         delay = error.delay_s
     line = {"turn": stamp_at(now + timedelta(seconds=delay))} if error.to_back else {}
+    if isinstance(error, FolderUnavailable):  # It waits for as long as that takes.
+        return _wait(store, session, where, EventType.SNOOZED, error.message, delay)
     if isinstance(error, Snooze):
         line["snoozes"] = count = _snoozes(session, held, bytes_done, now)
         if count > _PROMPT_SNOOZES:
@@ -275,12 +277,17 @@ def rescue(store: JobStore, session: Session, seen: Job, is_batched: bool = Fals
     """Take a job from a worker that died or froze. A renewal since it was `seen` prevents it.
 
     Nobody knows which job of a batch was running, so none loses an attempt. Each runs alone next.
+    Nor does a job that got further than ever before, as between two sleeps of a laptop.
     """
     unrenewed = _Where(_SAME_LEASE, _held(seen).parameters | {"seen_lease": seen.lease_expires_at})
     event = EventType.RECOVERED_FROM_RESTART
     if is_batched:
         reason = "The worker of its batch died or froze"
         return _wait(store, session, unrenewed, event, reason, 0, attempts=-1)
+    if seen.bytes_done > seen.furthest_bytes:
+        reason = "Its worker died or froze after making progress"
+        columns: dict[str, Any] = {"attempts": -1, "furthest_bytes": seen.bytes_done}
+        return _wait(store, session, unrenewed, event, reason, 0, **columns)
     reason = f"Its worker died or froze in attempt {seen.attempt} of {seen.max_attempts}"
     if seen.attempt >= seen.max_attempts:
         return _fail(store, session, unrenewed, PermanentError(event, reason))
@@ -330,6 +337,7 @@ def _requeue(
         note=None,
         progress_percent=0,
         bytes_done=0,
+        furthest_bytes=0,
         output=None,
         result={},
         error_code=None,

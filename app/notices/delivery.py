@@ -31,13 +31,17 @@ def deliver(db: Database, target: str | None, name: str, send: Callable[[Message
             send(message)
         except NotAccepted as failure:
             _postpone(db, message, name, failure)
-            return
-        _forget(db, message)
+            if not message.delivered:  # Otherwise the service works, and only a recipient is bad.
+                return
+        else:
+            _forget(db, message)
 
 
 def _claim(db: Database, target: str | None) -> Message | None:
     now = db.now()
-    due = select(Message).where(Message.next_attempt_at <= now, Message.target == target)
+    clock_went_back = Message.next_attempt_at > now + timedelta(seconds=2 * MAX_DELAY_S)
+    is_due = (Message.next_attempt_at <= now) | clock_went_back
+    due = select(Message).where(is_due, Message.target == target)
     due = due.order_by(Message.next_attempt_at).limit(1)
     with db.read() as session:
         if session.scalar(due) is None:
@@ -57,7 +61,11 @@ def _postpone(db: Database, message: Message, name: str, failure: NotAccepted) -
         return
     delay_s = min(max(2 ** min(message.attempts - 1, 20), failure.wait_s), MAX_DELAY_S)
     log.warning("Could not tell %s of %s; next try in %d s: %s", name, message.id, delay_s, failure)
-    later = update(Message).values(next_attempt_at=now + timedelta(seconds=delay_s))
+    later = update(Message).values(
+        next_attempt_at=now + timedelta(seconds=delay_s),
+        error=str(failure),
+        delivered=message.delivered,
+    )
     with db.write() as session:
         session.execute(later.filter_by(id=message.id, attempts=message.attempts))
 

@@ -16,6 +16,8 @@ class Message(Base):
     target: Mapped[str | None]  # Stands for an Apprise URL. None is the webhook.
     body: Mapped[str]
     attempts: Mapped[int] = mapped_column(default=0)
+    error: Mapped[str | None]  # Why the last attempt failed.
+    delivered: Mapped[list[str]] = mapped_column(server_default="[]")  # Recipients that have it.
     next_attempt_at: Mapped[datetime] = mapped_column(index=True)
     created_at: Mapped[datetime]
 

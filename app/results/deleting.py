@@ -59,6 +59,8 @@ def unlink_all(paths: Sequence[str]) -> None:
 
 def delete_sources(db: Database, sources: Sequence[Source]) -> list[Saved]:
     """Return what was deleted. The rows go last, so after a crash the same call finishes."""
+    for folder in {source.folder for source in sources}:
+        db.drives.require(folder)
     ids = {source.id for source in sources}
     with db.engine.connect() as connection:
         doomed = deletable_of(connection, sources, thorough=True)
@@ -70,6 +72,7 @@ def delete_sources(db: Database, sources: Sequence[Source]) -> list[Saved]:
 
 def delete_file(db: Database, path: str) -> bool:
     """One file that the user has pointed at. False if it is not ours to delete."""
+    db.drives.require(path)
     with db.engine.connect() as connection:
         rows = record.rows_at(connection, [path])[path]
         ids = {row.source_id for row in rows}

@@ -23,6 +23,7 @@ _FLUSHED_ONE_BY_ONE = 50  # Beyond this, flushing the whole file system at once 
 _SUFFIX = re.compile(r"(?<=.)((\.tar)?\.[A-Za-z0-9]{1,8})?$")
 
 Check = Callable[[], None]
+_MEANS_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP)
 
 
 def numbered_names(name: str) -> Iterator[str]:
@@ -70,8 +71,10 @@ def fingerprint(path: Path | str) -> str:
     """Changes when a file is edited, replaced or removed. A folder only has to be there."""
     try:
         found = os.lstat(path)
-    except OSError:
-        return ABSENT
+    except OSError as error:
+        if error.errno in _MEANS_ABSENT:
+            return ABSENT
+        raise  # A failing drive or a closed folder says nothing of what is there.
     if stat.S_ISDIR(found.st_mode):
         return FOLDER
     return f"{found.st_size}-{found.st_mtime_ns:x}-{found.st_ino:x}"

@@ -1,24 +1,30 @@
-"""Backs the SQLite database up, and puts a backup in its place."""
+"""Backs the SQLite database up, and restores a backup into SQLite or PostgreSQL."""
 
 import os
 import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
-from app.core import relocation, sqlite_files
+from app.core import postgresql, relocation, sqlite_files
 from app.core.db import Database, known_revisions, open_database
 from app.core.errors import InputError, TuglineError
 from app.core.settings import Settings, absolute
+from app.jobs.lane import load
+from app.jobs.store import JobStore
+from app.lanes import REGISTRY
 from app.results.merging import merge_record
 from app.runtime.discovery import sole_service
 
 
 def back_up(settings: Settings, file: str | os.PathLike[str], overwrite: bool = False) -> Path:
-    database, target = _database(settings, "pg_dump"), absolute(Path(file))
+    database, target = settings.sqlite_file, absolute(Path(file))
+    if database is None:
+        raise InputError("The database is PostgreSQL: use pg_dump, as the manual's Backups shows")
     if not database.exists():
         raise InputError(f"There is no database at {database} yet")
     if target.is_dir() or not target.parent.is_dir():
@@ -36,10 +42,13 @@ def back_up(settings: Settings, file: str | os.PathLike[str], overwrite: bool = 
 
 def restore(settings: Settings, file: str | os.PathLike[str]) -> Path | None:
     """Return where the database that was replaced is kept, if there was one."""
-    database, backup = _database(settings, "pg_restore"), absolute(Path(file))
+    database, backup = settings.sqlite_file, absolute(Path(file))
     if not backup.is_file():
         raise InputError(f"There is no file {backup}")
     with sole_service(settings):
+        if database is None:
+            _restore_into_postgresql(settings, backup)
+            return None
         if sqlite_files.is_in_use(database):
             message = f"Another process is using {database}. Stop every part of Tugline first."
             raise TuglineError("ALREADY_RUNNING", message)
@@ -80,16 +89,31 @@ def _keep_saved_files(settings: Settings, replaced: Path) -> None:
         merge_record(connection, session.connection())
 
 
-def _database(settings: Settings, tool: str) -> Path:
-    if settings.sqlite_file is None:
-        raise InputError(f"The database is PostgreSQL: use {tool}, as the manual's Backups shows")
-    return settings.sqlite_file
+def _restore_into_postgresql(settings: Settings, backup: Path) -> None:
+    with (
+        closing(Database(settings)) as target,
+        tempfile.TemporaryDirectory(dir=settings.home, prefix="restoring-") as folder,
+    ):
+        draft = Path(folder, "tugline.db")
+        _copy_checked(backup, draft)
+        as_sqlite = settings.model_copy(update={"database_url": f"sqlite:///{draft}"})
+        # With this home, the copy that a migration keeps is thrown away with the draft.
+        with closing(Database(as_sqlite.model_copy(update={"home": draft.parent}))) as source:
+            source.migrate()
+        relocation.forget_place(settings.home)  # The backup may come from another folder.
+        open_database(as_sqlite).close()
+        target.migrate()
+        with target.engine.begin() as connection:
+            postgresql.copy_from_sqlite(draft, connection)
+        load("app.fics.recs.library:index_missing")(JobStore(target, settings, REGISTRY))
 
 
 def _copy_checked(backup: Path, draft: Path) -> None:
     try:
         sqlite_files.copy_whole(backup, draft)
         revision = sqlite_files.checked_revision(draft)
+        with closing(sqlite3.connect(draft)) as copy, copy:
+            copy.execute("DELETE FROM heartbeats")  # Those processes do not use this copy.
     except sqlite3.Error as error:
         reason = "it is not Tugline's" if "no such" in str(error) else error
         raise InputError(f"Cannot restore {backup}: {reason}. Nothing was changed.") from None

@@ -10,7 +10,7 @@ from app.files.releases.views import InstalledView
 from app.follows.views import FollowView
 from app.jobs.models import MOST_PRIORITY
 from app.jobs.request import Whole
-from app.jobs.views.documents import ErrorView, EventView, JobView
+from app.jobs.views.documents import ErrorView, EventView, JobView, NoticeUrlView
 
 MAX_URLS = 1000
 MAX_PAGE = 1000
@@ -96,6 +96,10 @@ class ResultFile(BaseModel):
 
 class FilesDocument(BaseModel):
     files: list[ResultFile]
+
+
+class NoticesDocument(BaseModel):
+    urls: list[NoticeUrlView]
 
 
 class HealthDocument(BaseModel):

@@ -1,9 +1,12 @@
 import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qs
 
 import pytest
+import urllib3
 from apprise.plugins.discord import NotifyDiscord
+from apprise.plugins.pushover import NotifyPushover
 
 from app.notices.sending import send_due
 from app.notices.webhook import deliver_due
@@ -130,3 +133,56 @@ def test_the_service_sends_them(home, server):
     home.client().submit_downloads(server.add("/a.bin", "a"), home.out)
     [seen] = wait_for(lambda: server.hits("/s3cret"))
     assert json.loads(seen.body)["title"] == "Finished: a.bin"
+
+
+def test_a_bad_recipient_does_not_repeat_a_notice_to_the_others(home, server):
+    refused = {"bad"}
+
+    def topics():
+        return [json.loads(seen.body)["topic"] for seen in server.hits("/")]
+
+    server.route("/", lambda request: request.reply(403 if topics()[-1] in refused else 200))
+    home.env["TUGLINE_NOTIFY_URLS"] = f"ntfy://{server.host}:{server.port}/good/bad?mode=private"
+    client = home.client()
+    get(home, server.add("/a.bin", "a"))
+    for _ in range(2):
+        send_due(client.store)
+        home.sql("UPDATE webhook_messages SET next_attempt_at = created_at")
+    assert sorted(topics()) == ["bad", "bad", "good"]
+    [failing] = client.status().failing_notices
+    assert (failing.number, failing.waiting, "1 of 2 recipients" in failing.error) == (1, 1, True)
+    assert "URL 1 of TUGLINE_NOTIFY_URLS" in home.run("status").stdout
+    refused.clear()
+    send_due(client.store)
+    assert (topics()[3:], client.status().failing_notices) == (["bad"], [])
+
+
+def test_a_long_notice_is_cut_to_the_services_limit(home, server, monkeypatch):
+    monkeypatch.setattr(NotifyPushover, "notify_url", server.route("/po", lambda r: r.reply()))
+    home.env["TUGLINE_NOTIFY_URLS"] = f"pover://{'u' * 30}@{'t' * 30}"
+    get(home, *(server.url(f"/{n}{'x' * 90}") for n in range(10)))
+    send_due(home.client().store)
+    [seen] = server.hits("/po")
+    assert 900 < len(parse_qs(seen.body.decode())["message"][0]) <= 1024
+
+
+def test_a_test_notice_says_which_urls_failed_and_health_shows_them(home, server):
+    down = server.route("/s3cret2", lambda request: request.reply(500)).replace("http:", "json:")
+    home.env["TUGLINE_NOTIFY_URLS"] += f" {down}"
+    done = home.run("notices", "--test")
+    assert [line.split()[2] for line in done.stdout.splitlines()[1:]] == ["ok", "failed:"]
+    assert (done.returncode, "s3cret" in done.stdout + done.stderr) == (1, False)
+    assert json.loads(server.hits("/s3cret")[0].body)["title"] == "Test from Tugline"
+    assert home.run("notices", "--test", env={"TUGLINE_NOTIFY_URLS": ""}).returncode == 2
+
+    url, token = home.up().url, {"Authorization": f"Bearer {home.settings().token()}"}
+    tested = urllib3.request("POST", f"{url}/api/notices/test", headers=token).json()
+    assert [bool(each["error"]) for each in tested["urls"]] == [False, True]
+    home.client().submit_downloads(server.add("/a.bin", "a"), home.out)
+    wait_for(lambda: home.client().status().failing_notices)
+    health = urllib3.request("GET", f"{url}/healthz")
+    assert (health.status, b"URL 2 of" in health.data, b"s3cret" in health.data) == (
+        200,
+        True,
+        False,
+    )

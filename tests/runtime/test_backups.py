@@ -7,12 +7,14 @@ import sqlite3
 import subprocess
 import threading
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 import tugline
 from app.core.errors import InputError, TuglineError
+from app.core.machine import process_id
 from app.runtime.backups import back_up, restore
 from tests.core.test_migrations import SAVED
 from tests.core.test_migrations import restore as put_saved_database
@@ -140,3 +142,66 @@ def test_the_manuals_unit_passes_systemds_check(tmp_path):
     path.write_text(re.sub(r"ExecStart=\S+", f"ExecStart={shutil.which('env')}", unit))
     checked = subprocess.run(["systemd-analyze", "verify", path], capture_output=True, text=True)
     assert (checked.returncode, "tugline" in checked.stdout + checked.stderr) == (0, False)
+
+
+def test_a_backup_removes_the_draft_of_one_that_was_killed(home):
+    home.client()
+    ended = subprocess.Popen(["true"])
+    ended.wait()
+    dead, live = (
+        home.cwd / f".tugline-backup+{process_id(pid).replace('/', '+')}+x"
+        for pid in (ended.pid, os.getpid())
+    )
+    dead.touch()
+    live.touch()
+    back_up(home.settings(), home.cwd / "b.db")
+    assert sorted(os.listdir(home.cwd)) == [live.name, "b.db"]
+
+
+def test_pruning_gives_the_room_back(home):
+    client, database = home.client(), home.settings().sqlite_file
+    client.cancel(client.submit_downloads([f"http://h.test/{n}" for n in range(3000)], home.out))
+    client.close()
+    before = database.stat().st_size
+    client.prune(timedelta(0))
+    assert sum(file.stat().st_size for file in home.path.glob("tugline.db*")) < before / 3
+
+
+def test_a_sqlite_home_moves_to_postgresql_and_finishes_there(home, server, postgres):
+    client = home.client()
+    assets = [{"id": "a", "urls": [server.add("/a.zip", zipped({"é": b"x"}))]}]
+    home.finish(client.submit_release({"releaseId": "mod", "assets": assets}, home.out))
+    home.finish(client.submit_downloads(server.add("/harbour.bin", "h"), home.out))
+    waiting = client.submit_downloads(server.add("/waiting.bin", "w"), home.out)
+    client.follow(server.url("/feed.xml"), home.out)
+    client.config("limit_rate", "5M")
+
+    def everything(client):
+        return client.jobs(), client.files(), client.releases(), client.follows()
+
+    before = everything(client)
+    client.close()
+    home.env["TUGLINE_DATABASE_URL"] = postgres.new_database()
+    home.env["PGTZ"] = "Asia/Tokyo"
+    assert f"tugline restore {home.path}/tugline.db" in home.run("status").stderr
+    assert home.run("restore", home.path / "tugline.db").returncode == 0
+    moved = home.client()
+    assert (everything(moved), moved.config("limit_rate")) == (before, client.config("limit_rate"))
+    assert [Path(file.path).name for file in moved.files(search="harb")] == ["harbour.bin"]
+    new = moved.submit_downloads(server.add("/new.bin", "n"), home.out)
+    assert [job.status for job in moved.wait([*waiting, *new])] == ["COMPLETED"] * 2
+    assert moved.verify("mod").ok
+    again = home.run("restore", home.path / "tugline.db")
+    assert (again.returncode, "must be empty" in again.stderr) == (2, True)
+    assert "tugline restore" not in home.run("status").stderr
+
+
+@pytest.mark.parametrize("saved", SAVED, ids=lambda saved: saved.stem)
+def test_an_earlier_releases_backup_restores_into_postgresql(home, postgres, saved):
+    counts = put_saved_database(saved, home)
+    backup = home.settings().sqlite_file.rename(home.cwd / "old.db")
+    home.env["TUGLINE_DATABASE_URL"] = postgres.new_database()
+    restore(home.settings(), backup)
+    for table, rows in (("jobs", "jobs"), ("fic_recs", "fic_recs"), ("fic_words", "fic_recs")):
+        assert home.sql(f"SELECT count(*) FROM {table}") == [(counts[rows],)]
+    assert counts["fic_recs"]

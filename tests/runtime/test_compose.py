@@ -68,3 +68,11 @@ def test_its_commands_and_health_checks_work_together(home, postgres, server):
     for command in started.values():
         command.wait()
     assert home.client().status().workers == []
+
+
+def test_the_containers_share_the_folder_that_holds_the_limits():
+    parts = yaml.safe_load(COMPOSE.read_text())["services"]
+    image = COMPOSE.with_name("Dockerfile").read_text()
+    locks = re.search(r"TUGLINE_HOME=(\S+)", image)[1] + "/locks"
+    assert all(f"locks:{locks}" in parts[name]["volumes"] for name in ("downloads", "media"))
+    assert locks in re.search(r"install -d -o tugline.*", image)[0].split()

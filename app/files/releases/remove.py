@@ -34,6 +34,7 @@ def remove(
         release = records.lock_named(session, release_id, output_dir, trusted)
         if release.is_enabled and not trusted:
             raise ConflictError(f"The operator has enabled {release_id!r}, and must disable it")
+        store.db.drives.require(release.root)
         records.refuse_busy(session, release)
         release.revision, release.is_removing = release.revision + 1, True
         unfollowed = _unfollow(session, release)
@@ -84,6 +85,7 @@ def _still_removing(store: JobStore, seen: Release) -> Iterator[Session]:
             raise ConflictError(
                 f"{seen.release_id!r} was asked for again while it was being removed"
             )
+        store.db.drives.require(release.root)
         try:
             yield session
         except OSError as error:

@@ -33,6 +33,9 @@ class RepairRequest(SavingRequest):
         None, description="Passwords to try in turn.", max_length=MAX_PASSWORDS, repr=False
     )
 
+    def output_folder(self) -> None:
+        """It was chosen when the release was installed."""
+
     def steps(self, settings: Settings) -> Iterable[Step]:
         return [partial(self._queue, self.access())]
 

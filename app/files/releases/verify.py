@@ -23,6 +23,7 @@ def verify(store: JobStore, release_id: str, output_dir: records.Folder = None) 
         awaited = select(Wanted.asset_id).filter_by(release_seq=release.seq, piece_id=None)
         never_came = set() if release.installed_at else set(session.scalars(awaited))
 
+    store.db.drives.require(release.root, to_write=False)
     survey = Survey(release.root)
     parents = {os.path.dirname(path) for path in tops}
     found: list[tuple[str, bool, str | None]] = [

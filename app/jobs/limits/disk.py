@@ -14,6 +14,7 @@ from pathlib import Path
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from app.core.drives import mount_of
 from app.core.errors import DISK_FULL_DELAY_S, PermanentError, Snooze
 from app.core.settings import Settings
 from app.core.units import format_size
@@ -53,11 +54,6 @@ class Disk:
         return f"{self.device}/{self.total}"
 
     @property
-    def mount(self) -> Path:
-        folder = self.folder.resolve()
-        return next(filter(os.path.ismount, (folder, *folder.parents)))
-
-    @property
     def room(self) -> int:
         return self.free - self.reserve
 
@@ -90,7 +86,9 @@ class Reservations:
         staged = _size_on(disk, self._staging)
         written = staged + _size_on(disk, [self._job.work_directory])
         capacity = max(disk.total - disk.reserve, 0)
-        holds = f"the disk at {disk.mount} holds {format_size(capacity)} above its reserve"
+        holds = (
+            f"the disk at {mount_of(disk.folder)} holds {format_size(capacity)} above its reserve"
+        )
         if written + size > capacity:
             needed = format_size(written + size)
             return PermanentError(TOO_SMALL, f"It needs at least {needed}, and {holds}")
@@ -103,7 +101,7 @@ class Reservations:
             wanted = size + staged + (written if is_growing and size > disk.room else 0)
             self._record(session, disk, wanted, 0, granted=False)
         spare = format_size(max(disk.room - promised, 0))
-        needs = f"it needs {format_size(size)}, and {disk.mount} has {spare} to spare"
+        needs = f"it needs {format_size(size)}, and {mount_of(disk.folder)} has {spare} to spare"
         why = "The disk is full" if size > disk.room else "Other jobs have the disk's room for now"
         return Snooze("DISK_FULL", f"{why}: {needs}", DISK_FULL_DELAY_S)
 

@@ -19,6 +19,7 @@ from sqlalchemy.orm import Session
 
 from app.core.db import unavailable
 from app.core.errors import (
+    FolderUnavailable,
     Interrupted,
     JobError,
     PermanentError,
@@ -34,6 +35,7 @@ from app.jobs import transitions
 from app.jobs.batch import Batch, Terms
 from app.jobs.config import get_config
 from app.jobs.lane import LIMIT_RATE, load
+from app.jobs.limits import folders
 from app.jobs.limits.readiness import IS_UNBLOCKED
 from app.jobs.models import WITH_ITS_PARTS, Job, JobSecret, Status
 from app.jobs.outcome import Outcome
@@ -125,6 +127,7 @@ class _BatchRun:
         self._statuses = statuses
         self._size = len(claimed)
         self._ran = 0
+        self._folder_is_good_until: dict[str, float] = {}
         self._started = time.monotonic()
         # If a job turns out to be slow, its lease's thread settles the others.
         self._lock = threading.Lock()
@@ -161,8 +164,7 @@ class _BatchRun:
 
     def _attempt(self, context: JobContext) -> Outcome | JobError | None:
         try:
-            outcome: Outcome = load(self._store.registry.kinds[context.job.kind].body)(context)
-            return outcome
+            return self._run_body(context)
         except (Exception, Interrupted) as error:
             return _classified(error)
         except BaseException:
@@ -170,6 +172,27 @@ class _BatchRun:
                 transitions.hand_back(self._store, session, context.job)
             self._settle()
             raise
+
+    def _run_body(self, context: JobContext) -> Outcome:
+        job = context.job
+        self._require_folder(job)
+        try:
+            outcome: Outcome = load(self._store.registry.kinds[job.kind].body)(context)
+        except FolderUnavailable:
+            raise
+        except Exception:
+            # If the drive has gone, that is the cause, whatever the body made of it.
+            folders.require(self._store, job, job.target_directory)
+            raise
+        self._require_folder(job)
+        return outcome
+
+    def _require_folder(self, job: Job) -> None:
+        """Quick jobs for one folder share a look at it."""
+        folder, now = job.target_directory, time.monotonic()
+        if folder and now > self._folder_is_good_until.get(folder, 0):
+            folders.require(self._store, job, folder)
+            self._folder_is_good_until[folder] = now + BATCH_S
 
     def _next_size(self, elapsed_s: float) -> int:
         return min(int(BATCH_S * self._ran / elapsed_s), 4 * self._ran, MOST_IN_A_BATCH)

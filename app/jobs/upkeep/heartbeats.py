@@ -4,23 +4,20 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from app.core.db import Database, unavailable
-from app.core.machine import is_known_dead
+from app.core.machine import BEAT_EVERY_S, GONE_AFTER, is_known_dead
 from app.jobs.models import Heartbeat
 
 log = logging.getLogger(__name__)
 
 WORKER = "worker"
 RECONCILER = "reconciler"
-
-BEAT_EVERY_S = 10
-GONE_AFTER = timedelta(seconds=3.5 * BEAT_EVERY_S)
 
 _BEATS = Heartbeat.metadata.tables[Heartbeat.__tablename__]
 _RENEW = update(_BEATS).where(_BEATS.c.process == bindparam("who"))
@@ -43,7 +40,7 @@ class HeartbeatThread:
         self._db = db
         self._process = process
         self._failing_chores = failing_chores
-        self._facts = {
+        self._facts: dict[str, object] = {
             "role": role,
             "queues": list(queues),
             "concurrency": concurrency,
@@ -70,11 +67,12 @@ class HeartbeatThread:
 
     def beat(self, connection: Connection) -> None:
         now = self._db.now()
-        news = {"seen_at": now, "troubles": self._failing_chores()}
-        is_known = connection.execute(_RENEW, {"who": self._process, **news}).rowcount
+        # All of it each time, since the row may be that of a dead process with the same pid.
+        self._facts.setdefault("started_at", now)
+        row = self._facts | {"seen_at": now, "troubles": self._failing_chores()}
+        is_known = connection.execute(_RENEW, {"who": self._process, **row}).rowcount
         if not (is_known or self._stopped.is_set()):
-            first = {"process": self._process, "started_at": now}
-            connection.execute(insert(_BEATS), self._facts | first | news)
+            connection.execute(insert(_BEATS), {"process": self._process, **row})
 
 
 def sign_off(db: Database, process: str) -> None:
@@ -83,6 +81,6 @@ def sign_off(db: Database, process: str) -> None:
 
 
 def alive(session: Session, now: datetime) -> list[Heartbeat]:
-    recent = select(Heartbeat).where(Heartbeat.seen_at > now - GONE_AFTER)
+    recent = select(Heartbeat).where(Heartbeat.seen_at.between(now - GONE_AFTER, now + GONE_AFTER))
     rows = session.scalars(recent.order_by(Heartbeat.started_at))
     return [row for row in rows if not is_known_dead(row.process)]

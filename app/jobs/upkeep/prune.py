@@ -11,6 +11,7 @@ from pathlib import Path
 from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import aliased
 
+from app.core import sqlite_files
 from app.jobs.limits.pacing import Gate
 from app.jobs.models import LIVE, BusyHost, Child, Dependency, Heartbeat, Hold, Job
 from app.jobs.running import workspace
@@ -62,6 +63,11 @@ def prune(store: JobStore, older_than: timedelta) -> Pruned:
         count += len(gone)
         folders += sum(_remove(Path(folder)) for folder in gone)
     _forget_unused_rows(store, cutoff)
+    if database := store.settings.sqlite_file:
+        for _ in sharing_the_lock(store, itertools.count()):
+            if not sqlite_files.shrink(database):
+                break
+        sqlite_files.fold_log(database, timeout_s=0)
     _remove_old_locks(store.settings.home / "locks")
     return Pruned(count, folders + _remove_orphans(store))
 

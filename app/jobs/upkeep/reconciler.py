@@ -18,6 +18,7 @@ from app.jobs.awaiting import Waker
 from app.jobs.faults import contained
 from app.jobs.limits import hosts
 from app.jobs.limits.disk import wake_those_that_fit
+from app.jobs.limits.folders import wake_for_returned_drives
 from app.jobs.models import LIVE, Job, OpenSubmission, Status
 from app.jobs.sending.admission import Admission
 from app.jobs.sending.deliveries import Dispatcher
@@ -25,6 +26,7 @@ from app.jobs.sending.lost import LostMessages
 from app.jobs.store import JobStore
 from app.jobs.submission import discard_abandoned
 from app.jobs.upkeep.chore_errors import ChoreErrors
+from app.jobs.upkeep.clock import end_waits_from_the_future
 from app.jobs.upkeep.tidy import tidy_finished
 
 log = logging.getLogger(__name__)
@@ -113,6 +115,8 @@ class Reconciler:
             chores["end delays"] = self._end_delays
             chores["wake waiting jobs"] = self._wake
             chores["find room"] = partial(wake_those_that_fit, store, self._admission.runtime)
+            chores["find drives"] = partial(wake_for_returned_drives, store)
+            chores["follow the clock"] = partial(end_waits_from_the_future, store.db)
             chores |= self._sending(queues)
         if _UNTIDY in work:
             chores["tidy up"] = partial(tidy_finished, store)

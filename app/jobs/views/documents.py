@@ -113,12 +113,26 @@ class HostView(View):
     gap_s: float  # Between two starts.
 
 
+class DriveView(View):
+    mount: str
+    problem: str | None  # Set while it is missing or read-only.
+
+
+class NoticeUrlView(View):
+    """One of TUGLINE_NOTIFY_URLS. The URL is a secret, so it is named by its place in the list."""
+
+    number: int
+    waiting: int  # Notices that it has yet to accept.
+    error: str | None
+
+
 class StatusView(View):
     broker: Literal["up", "down", "none"]
     queues: list[QueueView]
     workers: list[WorkerView]
     reconcilers: int
     hosts: list[HostView] = Field(default_factory=list)
+    failing_notices: list[NoticeUrlView] = Field(default_factory=list)
     speed_limit: int | None = None  # Bytes a second, for each machine's transfers.
     unwritable: str | None = None  # Why nothing can be written, if that is so.
     warnings: list[str]

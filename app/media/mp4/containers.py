@@ -13,6 +13,7 @@ from av.stream import Disposition
 from app.media.errors import BrokenMedia, Reason, Unavailable
 from app.media.mp4.parts import FetchedPart, Joined
 from app.media.streams.languages import same_language
+from app.results.policy import state_of
 
 # Playlist-like formats (hls, concat, dash) would open other files and URLs.
 _FORMATS = (
@@ -36,7 +37,8 @@ _STILL = Disposition.attached_pic | Disposition.timed_thumbnails
 _ASIDE = Disposition.comment | Disposition.visual_impaired | Disposition.descriptions
 _SIDE_DATA = ("timed_id3", "scte_35", "klv", "epg")
 _FRAMES_TO_TRY = 50
-_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
+_DISK_ERRORS: tuple[int, ...] = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
+_DISK_ERRORS += (errno.ESTALE, errno.ENOTCONN, errno.ENODEV, errno.EMFILE)
 
 
 class NoDecoder(Unavailable):
@@ -60,6 +62,9 @@ def open_media(source: Path | Joined) -> Iterator[InputContainer]:
     except av.FFmpegError as error:
         if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
             raise
+        if error.errno == errno.EIO and isinstance(source, Path):
+            # FFmpeg also says this of a file that is cut short. A failing disk fails us too.
+            state_of(source, lambda: None)
         raise BrokenMedia(f"it cannot be read as a video ({error.strerror})") from error
 
 

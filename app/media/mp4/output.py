@@ -1,5 +1,6 @@
 """A stream of the output file, and how packets are copied into it."""
 
+import errno
 import struct
 from typing import Any
 
@@ -44,6 +45,8 @@ class Writer:
         try:
             self._mux(packet)
         except av.FFmpegError as error:
+            if error.errno == errno.EIO:  # A plain `OSError` is never blamed on the video.
+                raise OSError(error.errno, error.strerror, error.filename) from error
             if isinstance(error, OSError):
                 raise
             raise Unfit(self.stream.type) from error

@@ -24,6 +24,7 @@ from app.web.schemas import (
     HistoryDocument,
     JobsDocument,
     JobsPage,
+    NoticesDocument,
     ReleaseDocument,
     SpeedLimit,
     one_of,
@@ -141,6 +142,18 @@ def resume_host(client: TheClient, name: str) -> StatusView:
         raise NotFoundError(f"The host {name[:100]!r} is not held")
     client.resume(name)
     return client.status()
+
+
+@router.get("/notices")
+def get_notices(client: TheClient) -> NoticesDocument:
+    """Each of TUGLINE_NOTIFY_URLS, with the error that holds its notices up."""
+    return NoticesDocument(urls=client.notices())
+
+
+@router.post("/notices/test")
+def test_notices(client: TheClient) -> NoticesDocument:
+    """Send a test notice to each URL. Those that did not accept it have an `error`."""
+    return NoticesDocument(urls=client.notices(test=True))
 
 
 @router.get("/limit_rate")

@@ -15,7 +15,7 @@ MIB = 1024**2
 @pytest.fixture
 def usage(monkeypatch):
     """A disk of 100 MiB, whose reserve is therefore 5."""
-    told = SimpleNamespace(f_frsize=MIB, f_blocks=100, f_bavail=25)
+    told = SimpleNamespace(f_frsize=MIB, f_blocks=100, f_flag=0, f_bavail=25)
     monkeypatch.setattr(os, "statvfs", lambda _: told)
     return told
 
