@@ -47,6 +47,7 @@ T = TypeVar("T")
 _BEFORE_COMMIT = "before_commit"
 _CLOCK_REFRESH_S = 30
 _MIGRATION_LOCK = 0x7467_6C6E
+_OUTPUT_FOLDERS = "SELECT folder FROM saved_sources UNION SELECT folder FROM follows"
 _CONTENT = "SELECT 1 FROM jobs UNION ALL SELECT 1 FROM follows UNION ALL SELECT 1 FROM fic_recs"
 
 
@@ -235,6 +236,13 @@ class Database:
             relocation.follow_move(session.connection(), self._settings)
         relocation.record_place(self._settings.home)
 
+    def remember_drives(self) -> None:
+        """For a database that is new to this home folder, as after an upgrade or a restore."""
+        with self.engine.connect() as connection:
+            folders = connection.scalars(text(_OUTPUT_FOLDERS)).all()
+        for folder in filter(os.path.isdir, folders):
+            self.drives.remember(folder)
+
     def point_out_unused_file(self) -> None:
         """After a switch to PostgreSQL, everything would otherwise seem to be gone."""
         if not self.is_sqlite and (unused := self._settings.home / "tugline.db").exists():
@@ -252,6 +260,7 @@ def open_database(settings: Settings) -> Database:
     try:
         if database.migrate() or not relocation.is_in_place(settings.home):
             database.follow_moved_home()
+            database.remember_drives()
         database.point_out_unused_file()
     except BaseException:
         database.close()

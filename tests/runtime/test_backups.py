@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import sqlite3
 import subprocess
 import threading
@@ -184,7 +185,8 @@ def test_a_sqlite_home_moves_to_postgresql_and_finishes_there(home, server, post
     home.env["TUGLINE_DATABASE_URL"] = postgres.new_database()
     home.env["PGTZ"] = "Asia/Tokyo"
     assert f"tugline restore {home.path}/tugline.db" in home.run("status").stderr
-    assert home.run("restore", home.path / "tugline.db").returncode == 0
+    home.up().signal(signal.SIGTERM).wait()  # A service that has done nothing leaves it empty.
+    assert (restored := home.run("restore", home.path / "tugline.db")).returncode == 0, restored
     moved = home.client()
     assert (everything(moved), moved.config("limit_rate")) == (before, client.config("limit_rate"))
     assert [Path(file.path).name for file in moved.files(search="harb")] == ["harbour.bin"]

@@ -110,6 +110,16 @@ def test_nothing_is_deleted_or_forgotten_while_its_drive_is_away(home, drive, se
     assert tree(drive.point) == {}
 
 
+def test_a_new_home_learns_the_drives_of_saved_files(any_home, client, drive, server):
+    [job] = any_home.finish(client.submit_downloads(server.add("/a.bin", "a"), drive.point))
+    any_home.env["TUGLINE_DATABASE_URL"] = client.settings.database_url
+    any_home.env["TUGLINE_HOME"] = str(any_home.folder / "new")
+    moved = any_home.client()
+    drive.unmount()
+    with pytest.raises(DriveUnavailable):
+        moved.forget(job, delete_files=True)
+
+
 def test_the_operator_can_say_that_a_folder_is_no_longer_on_a_drive(home, drive, server):
     client = home.client()
     [job] = client.submit_downloads(server.add("/a.bin", "a"), drive.point / "new")
