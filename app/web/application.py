@@ -13,8 +13,7 @@ from app.web.api import files, follows, logins, releases, steering, submitting
 from app.web.api import routes as api
 from app.web.aria2 import protocol as aria2
 from app.web.credentials import Credentials
-from app.web.dashboard import dialogs, entry, following, installed, library, live, paste
-from app.web.dashboard import logins as saved_logins
+from app.web.dashboard import dialogs, entry, following, installed, library, live, paste, settings
 from app.web.dashboard import steering as cards
 from app.web.feed import Feed
 from app.web.guard import MAX_BODY_BYTES, Guard
@@ -66,7 +65,7 @@ def create_app(client: Client) -> FastAPI:
         following,
         installed,
         library,
-        saved_logins,
+        settings,
         aria2,
     ):
         app.include_router(module.router, include_in_schema=False)

@@ -28,7 +28,7 @@ def create_router() -> APIRouter:
         route(_submitter(name))
     router.post("/releases", status_code=202)(_release_submitter())
     purpose = request_model("release_url").__doc__
-    route = router.post("/releases/url", name="submit_url", description=purpose, status_code=202)
+    route = router.post("/release_url", name="submit_url", description=purpose, status_code=202)
     route(_submitter("release_url"))
     return router
 

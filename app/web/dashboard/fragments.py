@@ -53,6 +53,7 @@ def draw(client: Client, wanted: Filter, status: StatusView) -> Fragments:
     panels = {
         "warnings": render("warnings.html", warnings=status.warnings, is_stale=False),
         "queues": render("queues.html", status=status),
+        "notices": render("notices.html", urls=client.notices()),
         "logins": render("logins.html", logins=client.logins()),
         "views": render("views.html", wanted=wanted),
         "filters": render("filters.html", wanted=wanted),

@@ -1,3 +1,4 @@
+import json
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -67,3 +68,15 @@ def test_a_release_that_lacks_an_asset_is_not_done_once_its_failure_is_forgotten
     assert texts(look(web, "/?show=completed")) == []
     assert "never arrived" in texts(look(web), "article[data-status=FAILED] .failure")[0]
     assert texts(look(web, "/?view=installed"), ".pill") == ["Incomplete"]
+
+
+def test_a_release_is_installed_from_a_url_listed_with_its_files_and_rolled_back(web, home, server):
+    for version in "12":
+        document = manifest("mod", a=[server.add(f"/{version}/a.txt", version)])
+        url = server.add("/mod.json", json.dumps(document))
+        web.api.post("/api/release_url", json={"url": url}).raise_for_status()
+        drain(home)
+    web.api.post("/api/releases/mod/rollback").raise_for_status()
+    drain(home)
+    [file] = web.api.get("/api/files", params={"folder": "mod", "search": "txt"}).json()["files"]
+    assert (file["url"], tree(home.out)) == (server.url("/1/a.txt"), {"mod/a/a.txt": b"1"})

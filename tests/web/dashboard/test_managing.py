@@ -287,6 +287,21 @@ def test_a_first_visit_is_told_where_files_go_and_a_phone_has_the_settings_on_to
     assert page.locator("#side").bounding_box()["y"] < page.locator("#board").bounding_box()["y"]
 
 
+def test_the_side_panel_says_whether_notices_are_on_and_sends_a_test(page, home, server):
+    page.get_by_text("Notices are off").click()
+    expect(page.locator("#notices")).to_contain_text("set TUGLINE_NOTIFY_URLS")
+    server.route("/told", lambda request: request.reply(200))
+    urls = (server.url(path).replace("http:", "json:") for path in ("/told", "/absent"))
+    home.env["TUGLINE_NOTIFY_URLS"] = " ".join(urls)
+    with Web(home.client()) as other:
+        open_page(page, other.login_url)
+        page.get_by_text("Notices are on").click()
+        button(page, "Send a test").click()
+        expect(page.locator("#toast")).to_contain_text("URL 2:")
+        page.goto("about:blank")
+    assert len(server.hits("/told")) == 1
+
+
 def test_flower_is_linked_only_for_a_page_that_can_reach_it(home):
     home.env["TUGLINE_FLOWER_URL"] = "http://127.0.0.1:5555"
     with Web(home.client()) as web:
