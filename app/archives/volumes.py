@@ -17,6 +17,7 @@ from app.core.errors import PermanentError
 
 _WIDEST_GAP = 8  # Further from the other pieces, t.tar.gz.sh is no piece after .aa and .ab.
 _MOST_LISTED = 8
+_NAMES_A_CUT_VOLUME = re.compile(r"\.(rar|zip|exe|sfx|[r-z]\d\d).", re.IGNORECASE)
 _NUMBER_BEFORE_SUFFIX = re.compile(r"(.*?)(\d{1,5})((?:\.tar)?\.\w+)", re.DOTALL | re.ASCII)
 
 
@@ -70,6 +71,8 @@ def set_name(names: Sequence[str]) -> str:
 
 def group_volumes(names: Sequence[str]) -> list[list[int]]:
     """Indexes into `names`, one list per set, in volume order. Other names stand alone."""
+    if not any(map(_NAMES_A_CUT_VOLUME.search, names)):  # Long lists are grouped only once.
+        return _group(names)
     files = join_cut_volumes(names)
     groups = _group([name for name, _ in files])
     return [[index for file in group for index in files[file][1]] for group in groups]
