@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from app.cli.flags import AsJson, waiting, with_flags
+from app.cli.flags import AsJson, Fields, waiting, with_flags
 from app.cli.group import open_client, submit_and_wait
 from app.cli.output import print_jobs_json, print_table
 from app.cli.summary import print_jobs
@@ -47,20 +47,15 @@ def cancel(
         print_jobs(client, client.job_ids(release_id=release) if release else job_ids, as_json)
 
 
-@with_flags(waiting)
+@with_flags(Fields("app.jobs.request:Changes", "--password TEXT --overwrite --priority N"), waiting)
 def retry(
     context: Context,
     job_id: AnyJob = None,
     group: Group = None,
     release: Release = None,
-    password: Annotated[str | None, Option(metavar="TEXT", help="Try this password.")] = None,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace existing files that differ.")
-    ] = False,
+    **changes: Any,
 ) -> None:
-    which, priority = _which(job_id, group, release), context.params["priority"]
-    given = {"password": password, "overwrite": overwrite}
-    changes = {name: value for name, value in given.items() if value}
+    which, priority = _which(job_id, group, release), changes.pop("priority", None)
     submit_and_wait(context, lambda c: c.steering(job_id, **which).retry(changes, priority, True))
 
 

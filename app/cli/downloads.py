@@ -1,4 +1,4 @@
-"""`tugline get` and `tugline release`."""
+"""`tugline get`, `release`, `media` and `fic`."""
 
 import os
 import re
@@ -19,87 +19,47 @@ _BEGINS_WITH_A_URL = re.compile(
     rb"[\xef\xbb\xbf\xff\xfe]*(?>\s*#[^\r\n]*)*[\s\"'<]*https?://", re.I
 )
 
+GET = "app.files.folders.request:GetRequest"
+ARCHIVES = (
+    "--password TEXT --encoding NAME --keep --nested --strip-components N --keep-links "
+    "--limit-rate RATE"
+)
+_ONE_FILE = (
+    "--sha256 HEX... --checksum ALGO:HEX... --checksums FILE_OR_URL --name NAME --mirror URL..."
+)
+_FOLDERS = "-r/--recursive --delete --include GLOB... --exclude GLOB..."
 
-def archives(
-    password: Annotated[str | None, Option(metavar="TEXT", help="The archive's password.")] = None,
-    password_file: Annotated[
-        Path | None, Option(metavar="FILE", help="Passwords to try, one a line.")
-    ] = None,
-    encoding: Annotated[
-        str | None,
-        Option(metavar="NAME", help="Encoding of names in old archives, such as cp932."),
-    ] = None,
+VIDEOS = flags.Fields(
+    "app.media.choices:Choices",
+    "--max-height PIXELS --audio-only --audio-language LANG --subtitles LANGS... --name TEMPLATE "
+    "--layout tv --include GLOB... --exclude GLOB... --since DATE --min-duration TIME "
+    "--max-duration TIME --limit N --strict",
+)
+
+
+def unpacking(
+    password_file: flags.PasswordFile = None,
     no_extract: Annotated[bool, Option("--no-extract", help="Save archives as they are.")] = False,
-    keep: Annotated[
-        bool, Option("--keep", help="Keep an archive's parts after extracting it.")
-    ] = False,
-    nested: Annotated[
-        bool, Option("--nested", help="Also extract the archives inside an archive.")
-    ] = False,
-    strip_components: Annotated[
-        int, Option(min=0, metavar="N", help="Drop this many leading folders of an archive.")
-    ] = 0,
-    keep_links: Annotated[
-        bool, Option("--keep-links", help="Keep an archive's links that lead outside it.")
-    ] = False,
-    refresh: Annotated[
-        bool, Option("--refresh", help="Fetch again what has changed on the server.")
-    ] = False,
-    keep_both: Annotated[
-        bool, Option("--keep-both", help="Save beside an existing file that differs.")
-    ] = False,
-    limit_rate: Annotated[
-        str | None, Option(metavar="RATE", help="Bytes a second for all the files, such as 2M.")
-    ] = None,
 ) -> None:
-    """The flags of both commands."""
+    """The flags that `flags.request_fields` reads."""
 
 
-def folders(
-    recursive: Annotated[
-        bool, Option("-r", "--recursive", help="Copy the folder at the URL, with its paths.")
-    ] = False,
-    delete: Annotated[
-        bool, Option("--delete", help="Delete a folder's files that the server has withdrawn.")
-    ] = False,
-    include: flags.Include = None,
-    exclude: flags.Exclude = None,
-) -> None:
-    """The flags that copy a folder."""
-
-
-@flags.with_flags(flags.saving, folders, archives, flags.waiting)
+@flags.with_flags(
+    flags.Fields(GET, f"{_ONE_FILE} {flags.SAVING} --refresh {_FOLDERS} {ARCHIVES}"),
+    unpacking,
+    flags.waiting,
+)
 def get(
-    context: Context,
-    urls: flags.Urls = None,
-    input_file: flags.InputFile = None,
-    sha256: Annotated[
-        list[str] | None, Option(metavar="HEX", help="The checksum; once for each URL, in order.")
-    ] = None,
-    checksum: Annotated[
-        list[str] | None,
-        Option(metavar="ALGO:HEX", help="md5, sha1, sha256 or sha512; once for each URL."),
-    ] = None,
-    checksums: Annotated[
-        str | None, Option(metavar="FILE_OR_URL", help="A list of sums, such as SHA256SUMS.")
-    ] = None,
-    name: Annotated[
-        str | None, Option("--name", metavar="NAME", help="Save a single URL under this name.")
-    ] = None,
-    mirrors: Annotated[
-        list[str] | None,
-        Option("--mirror", metavar="URL", help="Another URL of the same file; may be repeated."),
-    ] = None,
-    **options: Any,
+    context: Context, urls: flags.Urls = None, input_file: flags.InputFile = None, **options: Any
 ) -> None:
-    options |= {"sha256": sha256, "checksum": checksum, "checksums": checksums}
-    options |= {"name": name, "mirrors": mirrors}
-    if urls or input_file or "://" not in (checksums or ""):
+    if urls or input_file or "://" not in options.get("checksums", ""):
         options |= _urls(urls or [], input_file)
-    submit_request(context, "downloads", **request_fields(**options))
+    submit_request(context, "downloads", **flags.request_fields(**options))
 
 
-@flags.with_flags(flags.saving, archives, flags.waiting)
+@flags.with_flags(
+    flags.Fields(GET, f"{flags.SAVING} --refresh {ARCHIVES}"), unpacking, flags.waiting
+)
 def release(
     context: Context,
     manifest: Annotated[
@@ -107,9 +67,29 @@ def release(
     ],
     **options: Any,
 ) -> None:
+    options = flags.request_fields(**options)
     if manifest.lower().startswith(("http://", "https://")):
-        submit_request(context, "release_url", url=manifest, **request_fields(**options))
-    submit_request(context, "releases", manifest=manifest, **request_fields(**options))
+        submit_request(context, "release_url", url=manifest, **options)
+    submit_request(context, "releases", manifest=manifest, **options)
+
+
+@flags.with_flags(
+    VIDEOS, flags.Fields("app.media.request:MediaRequest", flags.SAVING), flags.waiting
+)
+def media(
+    context: Context, urls: flags.Urls = None, input_file: flags.InputFile = None, **options: Any
+) -> None:
+    submit_request(context, "media", urls=flags.given_urls(urls, input_file), **options)
+
+
+@flags.with_flags(
+    flags.Fields("app.fics.request:FicRequest", "--refresh --exec COMMAND --priority N"),
+    flags.waiting,
+)
+def fic(
+    context: Context, urls: flags.Urls = None, input_file: flags.InputFile = None, **options: Any
+) -> None:
+    submit_request(context, "fics", urls=flags.given_urls(urls, input_file), **options)
 
 
 def _urls(arguments: list[str], input_file: Path | None) -> dict[str, Any]:
@@ -141,18 +121,3 @@ def _refuse_a_list(argument: str) -> None:
             uri = Path(argument).absolute().as_uri()
             hint = f"to fetch them, run `tugline get --input-file {shlex.quote(argument)}`"
             raise InputError(f"{argument} is a list of URLs: {hint}. To copy it, name it as {uri}")
-
-
-def request_fields(password_file: Path | None, no_extract: bool, **options: Any) -> dict[str, Any]:
-    return with_passwords(password_file, **options, extract=not no_extract)
-
-
-def with_passwords(password_file: Path | None, **options: Any) -> dict[str, Any]:
-    if password_file is None:
-        return options
-    if options["password"] is not None:
-        raise InputError("Give --password or --password-file, not both")
-    lines = [line for line in read_text(password_file, "password file").split("\n") if line.strip()]
-    if not lines:
-        raise InputError(f"The password file {password_file} is empty")
-    return options | {"passwords": lines}

@@ -1,17 +1,20 @@
-"""The flags that several commands share. A flag has the name of its request model's field."""
+"""The commands' flags. One that sets a request's field takes its help and its rules from it."""
 
 import inspect
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
 from app.core.errors import InputError
 from app.core.links import links_in_argument
-from app.core.textfiles import read_list
+from app.core.textfiles import read_list, read_text
+from app.jobs.lane import load
 
 Command = Callable[..., None]
 
@@ -22,40 +25,43 @@ InputFile = Annotated[
     Path | None,
     Option("-i", "--input-file", metavar="FILE", help="URLs, one a line; - is standard input."),
 ]
-Include = Annotated[
-    list[str] | None, Option(metavar="GLOB", help="Take only what matches; may be repeated.")
-]
-Exclude = Annotated[
-    list[str] | None, Option(metavar="GLOB", help="Leave out what matches; may be repeated.")
-]
-Exec = Annotated[
-    str | None,
-    Option(metavar="COMMAND", help="Run this at the end, with the saved paths on its input."),
-]
+PasswordFile = Annotated[Path | None, Option(metavar="FILE", help="Passwords to try, one a line.")]
+
+ACCESS = "-H/--header 'NAME: VALUE'... --cookies FILE"
+SAVING = f"-o/--output DIR --overwrite --keep-both {ACCESS} --exec COMMAND --priority N"
+
+_FLAG = re.compile(r"(-[\w/-]+)(?: ('.*?'|\w[\w:]*))?(\.\.\.)?")
+_FIELDS = {"output": "output_dir", "header": "headers", "mirror": "mirrors"}
+_TYPES: dict[str, Any] = {"N": int, "PIXELS": int, "FILE": Path, "DIR": Path}
 
 
-def saving(
-    output_dir: Annotated[
-        Path | None,
-        Option("-o", "--output", metavar="DIR", help="Where results go.  [default: this folder]"),
-    ] = None,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace existing files that differ.")
-    ] = False,
-    headers: Annotated[
-        list[str] | None,
-        Option("-H", "--header", metavar="'NAME: VALUE'", help="An extra header; may be repeated."),
-    ] = None,
-    cookies: Annotated[Path | None, Option(metavar="FILE", help="A Netscape cookies file.")] = None,
-    exec: Exec = None,
-) -> None:
-    """The flags of every command that leaves files."""
+class Fields(NamedTuple):
+    """Flags for some of a request model's fields, written as in a usage line.
+
+    `-r/--recursive` is a switch, `--limit N` takes a value, and `--include GLOB...` repeats.
+    """
+
+    model: str  # As `module:class`. It is loaded only when the command is run.
+    usage: str
+
+    def parameters(self) -> Iterator[inspect.Parameter]:
+        for spellings, metavar, repeats in _FLAG.findall(self.usage):
+            name = spellings.rpartition("--")[2].replace("-", "_")
+            name = _FIELDS.get(name, name)
+            meaning = load(self.model).model_fields[name].description
+            value = _TYPES.get(metavar, str) if metavar else bool
+            if repeats:
+                value, meaning = list[str], f"{meaning} May be repeated."
+            option = Option(*spellings.split("/"), metavar=metavar or None, help=meaning)
+            yield inspect.Parameter(
+                name,
+                inspect.Parameter.POSITIONAL_OR_KEYWORD,
+                default=None,
+                annotation=Annotated[value | None, option],
+            )
 
 
 def waiting(
-    priority: Annotated[
-        int | None, Option(metavar="N", help="Higher goes first.  [default: 0]")
-    ] = None,
     detach: Annotated[bool, Option("--detach", help="Only queue the jobs.")] = False,
     timeout: Annotated[
         float | None, Option(min=0, metavar="SECONDS", help="Stop waiting after this long.")
@@ -68,35 +74,50 @@ def waiting(
 WAITING = tuple(inspect.signature(waiting).parameters)
 
 
-def with_flags(*groups: Command) -> Callable[[Command], Command]:
-    """Give a command the parameters of each group too. They arrive in its `**options`."""
+class WithFlags(NamedTuple):
+    """A command with more flags than its parameters. Those that are typed arrive in `**options`."""
 
-    def extend(command: Command) -> Command:
-        parameters = [
-            parameter
-            for function in (command, *groups)
-            for parameter in inspect.signature(function).parameters.values()
-            if parameter.kind is not parameter.VAR_KEYWORD
-        ]
+    command: Command
+    groups: tuple[Fields | Command, ...]
+
+    def build(self) -> Command:
+        parameters: list[inspect.Parameter] = []
+        for group in (self.command, *self.groups):
+            if isinstance(group, Fields):
+                parameters += group.parameters()
+            else:
+                own = inspect.signature(group).parameters.values()
+                parameters += [each for each in own if each.kind is not each.VAR_KEYWORD]
+
+        read_later = set(WAITING) if waiting in self.groups else set()
 
         def run(**given: Any) -> None:
-            is_for_the_request = given.keys() - WAITING
-            command(**{name: given[name] for name in is_for_the_request})
+            typed = {name for name, value in given.items() if not (value is None or value is False)}
+            self.command(**{name: given[name] for name in typed - read_later})
 
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
 
-    return extend
+
+def with_flags(*groups: Fields | Command) -> Callable[[Command], WithFlags]:
+    return partial(WithFlags, groups=groups)
 
 
-def without(group: Command, *names: str) -> Command:
-    def rest() -> None:
-        """The group's other flags."""
-
-    kept = [each for each in inspect.signature(group).parameters.values() if each.name not in names]
-    rest.__signature__ = inspect.Signature(kept)  # type: ignore[attr-defined]
-    return rest
+def request_fields(
+    password_file: Path | None = None, no_extract: bool = False, **options: Any
+) -> dict[str, Any]:
+    """Turn the two flags that no request has into the fields that they stand for."""
+    if no_extract:
+        options["extract"] = False
+    if password_file is None:
+        return options
+    if "password" in options:
+        raise InputError("Give --password or --password-file, not both")
+    lines = [line for line in read_text(password_file, "password file").split("\n") if line.strip()]
+    if not lines:
+        raise InputError(f"The password file {password_file} is empty")
+    return options | {"passwords": lines}
 
 
 def given_urls(urls: list[str] | None, input_file: Path | None) -> list[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
-from app.cli import downloads, flags, videos
+from app.cli import downloads, flags
 from app.cli.group import open_client, submit_and_wait
 from app.cli.output import local_time, print_json, print_table, say
 from app.core.errors import InputError
@@ -23,10 +23,13 @@ _HELP = "A follow's id, the start of it, or its URL."
 
 
 @flags.with_flags(
-    flags.saving,
-    videos.choosing,
-    flags.without(downloads.folders, "include", "exclude"),
-    flags.without(downloads.archives, "refresh", "keep_both"),
+    flags.Fields(
+        "app.follows.request:FollowRequest",
+        "--every TIME --from-now --type TYPE --release R --keep-last N --keep-days N --reset",
+    ),
+    flags.Fields(downloads.GET, f"{flags.SAVING} -r/--recursive --delete {downloads.ARCHIVES}"),
+    downloads.unpacking,
+    downloads.VIDEOS,
 )
 def follow(
     context: Context,
@@ -34,50 +37,17 @@ def follow(
     opml: Annotated[
         Path | None, Option(metavar="FILE", help="Follow every feed in an OPML file.")
     ] = None,
-    every: Annotated[
-        str | None, Option(metavar="TIME", help="Time between checks, such as 30m.  [default: 6h]")
-    ] = None,
-    from_now: Annotated[bool, Option("--from-now", help="Skip what is already there.")] = False,
-    type_: Annotated[
-        str | None,
-        Option(
-            "--type", metavar="TYPE", help="playlist, feed, file or manifest.  [default: detected]"
-        ),
-    ] = None,
-    release: Annotated[
-        str | None, Option(metavar="R", help="The release that a manifest may update.")
-    ] = None,
-    priority: Annotated[
-        int | None, Option(metavar="N", help="Priority of the downloads that this follow queues.")
-    ] = None,
-    keep_last: Annotated[
-        int | None,
-        Option(min=1, metavar="N", help="Keep the newest N items, and delete older ones."),
-    ] = None,
-    keep_days: Annotated[
-        int | None, Option(min=1, metavar="N", help="Keep N days of items, and delete older ones.")
-    ] = None,
-    reset: Annotated[
-        bool, Option("--reset", help="When following again, drop the options that are not given.")
-    ] = False,
     as_json: flags.AsJson = False,
     **options: Any,
 ) -> None:
     links = links_in_argument(url) if url else []
     if len(links) + bool(opml) != 1:
         raise InputError("Follow one URL at a time, or give --opml")
-    options = downloads.request_fields(**options)
-    extract = options.pop("extract")
-    options |= {"every": every, "from_now": from_now, "type": type_, "release": release}
-    options |= {"keep_last": keep_last, "keep_days": keep_days, "reset": reset}
-    # A repeat keeps the options that it leaves out, so pass on only those that were typed.
-    given = {name: value for name, value in options.items() if value}
-    given |= {} if extract else {"extract": False}
-    given |= {} if context.params["priority"] is None else {"priority": context.params["priority"]}
+    given = flags.request_fields(**options)
     with open_client(context.obj) as client:
         added = client.import_opml(opml, **given) if opml else [client.follow(links[0], **given)]
         is_served = client.is_served(client.store.registry.queues)
-    _print(added, context.params["as_json"])
+    _print(added, as_json)
     if not (is_served or added[0].ended):
         say("No service is running. `tugline check` checks it now, and `tugline up` on time.")
 
@@ -116,14 +86,13 @@ def unfollow(
         say(f"It stays for {removed.followers} Discord member(s). Unfollow it again to remove it.")
 
 
-@flags.with_flags(flags.without(flags.waiting, "priority"))
+@flags.with_flags(flags.waiting)
 def check(
     context: Context,
     follow_id: Annotated[
         str | None, Argument(metavar="ID", help=f"{_HELP}  [default: all]")
     ] = None,
     due: Annotated[bool, Option("--due", help="Check only the follows that are due.")] = False,
-    **options: Any,
 ) -> None:
     def queue(client: "Client") -> "list[JobView]":
         checks = client.check(follow_id, due=due)

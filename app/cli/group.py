@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, cast
 import typer
 from typer.core import TyperGroup
 
-from app.cli.flags import WAITING
+from app.cli.flags import WAITING, WithFlags
 from app.lanes import request_model
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ class Entry(NamedTuple):
 @cache
 def built(name: str, entry: Entry) -> Any:
     found, holder = resolve_name(f"app.cli.{entry.path}"), typer.Typer(**PLAIN)
+    if isinstance(found, WithFlags):
+        found = found.build()
     if isinstance(found, typer.Typer):
         holder.add_typer(found, name=name, help=entry.summary)
     else:
@@ -89,8 +91,6 @@ def open_client(
 
 
 def submit_request(context: typer.Context, model: str, /, **fields: Any) -> NoReturn:
-    if context.params["priority"] is not None:
-        fields["priority"] = context.params["priority"]
     submit_and_wait(context, lambda client: client.enqueue(request_model(model).of(**fields)))
 
 
@@ -100,7 +100,7 @@ def submit_and_wait(
     from app.core.settings import load_settings
 
     run = resolve_name("app.cli.waiting:run_to_the_end")  # It calls back into this module.
-    how = {name: context.params[name] for name in WAITING if name != "priority"}
+    how = {name: context.params[name] for name in WAITING}
     raise typer.Exit(run(context.obj, load_settings(), submit, **how))
 
 

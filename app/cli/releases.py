@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from typer import Argument, Context, Exit, Option
 
 from app.cli import flags
-from app.cli.downloads import with_passwords
 from app.cli.flags import AsJson
 from app.cli.group import open_client, submit_request
 from app.cli.output import local_time, print_json, print_table, say
@@ -25,6 +24,8 @@ Holder = Annotated[
     Option("-o", "--output", metavar="DIR", help="Its folder, if it is installed in several."),
 ]
 
+_REPAIR = "app.files.releases.restoring:RepairRequest"
+_ROLLBACK = "app.files.releases.restoring:RollbackRequest"
 _HINTS = {"AMBIGUOUS_RELEASE": "with -o DIR", "MISSING_ROOT": "with --root NAME=DIR"}
 
 
@@ -53,6 +54,7 @@ def releases(
         say("No releases.")
 
 
+@flags.with_flags(flags.Fields(_REPAIR, f"--password TEXT {flags.ACCESS}"))
 def verify(
     context: Context,
     release: ReleaseId,
@@ -60,26 +62,15 @@ def verify(
     repair: Annotated[
         bool, Option("--repair", help="Fetch the assets concerned, and replace what differs.")
     ] = False,
-    password: Annotated[
-        str | None, Option(metavar="TEXT", help="For a repair: the archives' password.")
-    ] = None,
-    password_file: Annotated[
-        Path | None, Option(metavar="FILE", help="For a repair: passwords to try, one a line.")
-    ] = None,
-    headers: Annotated[
-        list[str] | None,
-        Option("-H", "--header", metavar="'NAME: VALUE'", help="For a repair: an extra header."),
-    ] = None,
-    cookies: Annotated[
-        Path | None, Option(metavar="FILE", help="For a repair: a Netscape cookies file.")
-    ] = None,
+    password_file: flags.PasswordFile = None,
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
     with _client(context) as client:
         report = client.verify(release, output_dir)
     status = 0
     if repair and not (report.ok and report.is_settled):
-        access = with_passwords(password_file, password=password, headers=headers, cookies=cookies)
+        access = flags.request_fields(password_file, **options)
         with redirect_stdout(sys.stderr):
             status = run_to_the_end(
                 context.obj, client.settings, lambda c: c.repair(release, output_dir, **access)
@@ -137,19 +128,14 @@ def disable(
         say(f"{disabled.id} is disabled. Its files stay in {disabled.folder}")
 
 
-@flags.with_flags(flags.without(flags.saving, "output_dir", "headers", "cookies"), flags.waiting)
+@flags.with_flags(
+    flags.Fields(_ROLLBACK, "--overwrite --keep-both --exec COMMAND --priority N"), flags.waiting
+)
 def rollback(
-    context: Context,
-    release: ReleaseId,
-    output_dir: Holder = None,
-    keep_both: Annotated[
-        bool, Option("--keep-both", help="Save beside a file that you edited or added.")
-    ] = False,
-    **options: Any,
+    context: Context, release: ReleaseId, output_dir: Holder = None, **options: Any
 ) -> None:
     with _hinting():
-        fields = {"output_dir": output_dir, "keep_both": keep_both, **options}
-        submit_request(context, "rollback", release_id=release, **fields)
+        submit_request(context, "rollback", release_id=release, output_dir=output_dir, **options)
 
 
 def remove(

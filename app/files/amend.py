@@ -1,9 +1,6 @@
 """Gives a retried job what it lacked: a fresh link, a password, or leave to overwrite."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-from pydantic import Field
+from collections.abc import Sequence
 
 from app.core.errors import InputError
 from app.core.urls import origin
@@ -14,30 +11,26 @@ from app.files.sources import local_path, parse_source
 from app.jobs.batch import Batch
 from app.jobs.limits.hosts import host_of
 from app.jobs.models import Job
-from app.jobs.request import SavingRequest
+from app.jobs.request import Changes
 from app.jobs.views.queries import load_jobs
 from app.net.download.checksums import combined
 from app.net.http.access import Access
-from app.results.policy import ConflictOptions
 
-_OPTIONS = {"overwrite", "keep_both", "encoding"}
-AMENDABLE = {*_OPTIONS, "url", "password", "headers", "cookies", "cookies_text"}
-
-
-class Changes(ConflictOptions, SavingRequest):
-    url: str | None = Field(None, repr=False)
-    password: str | None = Field(None, repr=False)
-    encoding: str | None = None
-
-    def steps(self, settings: object) -> list[Any]:
-        return []
+AMENDABLE = {
+    "overwrite",
+    "keep_both",
+    "encoding",
+    "url",
+    "password",
+    "headers",
+    "cookies",
+    "cookies_text",
+}
 
 
-def amend(batch: Batch, job: Job, given: Mapping[str, Any]) -> None:
+def amend(batch: Batch, job: Job, changes: Changes) -> None:
     """The change goes to an archive's parts and its extraction alike."""
-    if others := sorted(given.keys() - AMENDABLE):
-        raise InputError(f"A {job.kind} job's {', '.join(others)} cannot be changed")
-    changes, session = Changes.of(**given), batch.session
+    session = batch.session
     check_encoding(changes.encoding)
     job = session.get_one(Job, job.seq)
     extractions = [job]
@@ -47,12 +40,9 @@ def amend(batch: Batch, job: Job, given: Mapping[str, Any]) -> None:
     downloads = parts_of(session, extractions[0]) if extractions else [job]
     waiting = [part for part in downloads if part.status.is_live]
 
-    options = changes.model_dump(include=_OPTIONS & given.keys())
-    if changes.overwrite or changes.keep_both:
-        options |= {"overwrite": changes.overwrite, "keep_both": changes.keep_both}
     details: list[Download | Extract] = [session.get_one(Download, part.id) for part in downloads]
     for detail in (*details, *(session.get_one(Extract, each.id) for each in extractions)):
-        detail.options = detail.options | options
+        detail.options = detail.options | changes.options()
 
     if changes.url is not None:
         _relink(batch, [job] if job.kind == "download" else waiting, changes)

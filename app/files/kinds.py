@@ -1,8 +1,7 @@
 """What the engine knows of downloads and extractions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -15,6 +14,7 @@ from app.files.volume_sets import joined
 from app.jobs.batch import Batch
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Job, Status
+from app.jobs.request import Changes
 from app.jobs.running import workspace
 from app.jobs.saving import is_still_saved, saved_by
 from app.jobs.store import JobStore
@@ -25,7 +25,7 @@ from app.jobs.views.queries import load_jobs
 class _Amendable(Kind):
     amendable = AMENDABLE
 
-    def amend(self, batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
+    def amend(self, batch: Batch, job: Job, changes: Changes) -> None:
         amend(batch, job, changes)
 
 

@@ -11,7 +11,7 @@ from app.core.db import Base
 from app.core.errors import InputError
 from app.core.units import parse_size
 from app.jobs.models import job_reference
-from app.jobs.request import OPERATOR_ONLY, Whole
+from app.jobs.request import OPERATOR_ONLY, Encoding, Whole
 from app.results.policy import ConflictOptions
 
 _SHAPING = {"encoding", "keep_in", "keep_links", "nested", "strip_components"}
@@ -34,9 +34,11 @@ class Choices(ConflictOptions):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     limit_rate: Rate = Field(None, description="Bytes a second for all the files, such as 2M.")
-    encoding: str | None = Field(None, description="Of the names in an archive, such as cp932.")
+    encoding: Encoding = None
     refresh: bool = Field(False, description="Fetch again what has changed on the server.")
-    keep_links: Annotated[bool, OPERATOR_ONLY] = False
+    keep_links: Annotated[bool, OPERATOR_ONLY] = Field(
+        False, description="Keep an archive's links that lead outside it."
+    )
     nested: bool = Field(False, description="Also extract the archives inside an archive.")
     strip_components: Annotated[int, Field(ge=0, le=100), Whole] = Field(
         0, description="How many leading folders to drop from an archive's paths."

@@ -20,7 +20,7 @@ from app.files.sources import Source, parse_source
 from app.files.submit import in_steps, submit_extract
 from app.files.sums import read_sums, with_sums
 from app.files.url_options import UrlOptions
-from app.jobs.request import OPERATOR_ONLY, LinksRequest, SavingRequest, Step, Url
+from app.jobs.request import OPERATOR_ONLY, LinksRequest, Password, SavingRequest, Step, Url
 from app.net.download.checksums import Checksums, combined, parse_checksum
 
 MAX_DOWNLOADS = 100_000
@@ -28,7 +28,7 @@ MAX_PASSWORDS = 1000
 
 
 class FilesRequest(Choices, SavingRequest):
-    password: str | None = Field(None, description="The archives' password.", repr=False)
+    password: Password = None
     passwords: list[str] | None = Field(None, description="Passwords to try in turn.", repr=False)
     extract: bool = Field(True, description="False saves archives as they are.")
     keep: bool = Field(False, description="Keep an archive's parts after extracting it.")
@@ -54,11 +54,15 @@ class DownloadRequest(FilesRequest, LinksRequest):
 
     most_urls: ClassVar[int] = MAX_DOWNLOADS
 
-    sha256: list[str] | str | None = Field(None, description="One for each URL, in order.")
-    checksum: list[str] | str | None = Field(
-        None, description="ALGO:HEX, with md5, sha1, sha256 or sha512. One for each URL, in order."
+    sha256: list[str] | str | None = Field(
+        None, description="The checksums, one for each URL, in order."
     )
-    checksums: str | None = Field(None, description="The URL of a list of sums.", repr=False)
+    checksum: list[str] | str | None = Field(
+        None, description="ALGO:HEX, with md5, sha1, sha256 or sha512; one for each URL, in order."
+    )
+    checksums: str | None = Field(
+        None, description="A list of sums, such as SHA256SUMS.", repr=False
+    )
     name: str | None = Field(None, max_length=1000, description="What to call one URL's file.")
     mirrors: list[Url] | None = Field(None, description="Other URLs of one URL's file.", repr=False)
     # A string names the URL's line in a list, and stands for options that say only that.

@@ -36,9 +36,9 @@ Day = Annotated[str | None, BeforeValidator(_as_day)]
 
 
 class Filters(Patterns):
-    since: Day = Field(None, description="Take only what came out on or after this day.")
-    min_duration: Length = Field(None, description="Seconds, or such as 10m.")
-    max_duration: Length = Field(None, description="Seconds, or such as 2h.")
+    since: Day = Field(None, description="Take only what came out since, such as 2024-05-31.")
+    min_duration: Length = Field(None, description="Leave out what is shorter, such as 90s.")
+    max_duration: Length = Field(None, description="Leave out what is longer, such as 2h.")
 
     @model_validator(mode="after")
     def _leave_room(self) -> Self:

@@ -44,9 +44,11 @@ class FollowRequest(SavingRequest):
     """Follow a playlist, a feed, a file, a manifest or a fic. This only records it."""
 
     url: Url = Field(repr=False)
-    every: Interval = Field(None, description="Between checks: seconds, or such as 6h.")
+    every: Interval = Field(None, description="Time between checks, such as 30m; 6h by default.")
     from_now: bool = Field(False, description="Skip what is already there.")
-    type: str | None = Field(None, description="What the URL is. By default a check finds out.")
+    type: str | None = Field(
+        None, description="playlist, feed, file, folder or manifest; else detected."
+    )
     release: str | None = Field(
         None, max_length=200, description="The only release that a manifest may name."
     )

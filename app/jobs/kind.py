@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from sqlalchemy.orm import Session
 
-from app.core.errors import InputError
 from app.core.settings import Settings
 from app.jobs.batch import Batch
 from app.jobs.lane import load
@@ -15,6 +14,9 @@ from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
 from app.jobs.transitions import Progress
 from app.jobs.views.documents import JobView
+
+if TYPE_CHECKING:
+    from app.jobs.request import Changes
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,9 @@ class Kind:
         """Those for which `retry` would do no more, so that they can be retried in bulk."""
         return job_ids if type(self).retry is Kind.retry else ()
 
-    def amend(self, batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
-        """Change options or secrets of a job that was just retried. Keys are request fields."""
-        raise InputError(f"A {job.kind} job's {', '.join(changes)} cannot be changed")
+    def amend(self, batch: Batch, job: Job, changes: "Changes") -> None:
+        """Change the `amendable` options or secrets of a job that was just retried."""
+        return
 
     def tidy(self, store: JobStore, job: Job) -> None:
         """Remove the lane's own leftovers of a job that is over for good. Safe to repeat."""

@@ -30,6 +30,7 @@ from app.jobs import submission
 from app.jobs.models import MOST_PRIORITY
 from app.net.http.access import Access, build_access, parse_headers
 from app.net.http.cookies import parse_cookies
+from app.results.policy import ConflictOptions
 from app.results.publish import check_writable
 
 Step = submission.Step
@@ -52,7 +53,13 @@ def _whole(value: object) -> object:
 Whole = BeforeValidator(_whole)
 Url = Annotated[str, Field(json_schema_extra={"format": "uri"})]
 Priority = Annotated[
-    int, Field(ge=-MOST_PRIORITY, le=MOST_PRIORITY, description="Higher goes first."), Whole
+    int,
+    Field(ge=-MOST_PRIORITY, le=MOST_PRIORITY, description="Higher goes first; 0 is usual."),
+    Whole,
+]
+Password = Annotated[str | None, Field(description="The archives' password.", repr=False)]
+Encoding = Annotated[
+    str | None, Field(description="The encoding of names in old archives, such as cp932.")
 ]
 
 
@@ -62,8 +69,9 @@ class Request(BaseModel):
     # False marks URLs as untrusted: http(s) only, and public addresses only.
     trusted: Annotated[bool, OPERATOR_ONLY] = True
     priority: Priority = 0
-    # A command to run once all of the jobs have ended.
-    exec: Annotated[str | None, OPERATOR_ONLY] = Field(None, repr=False)
+    exec: Annotated[str | None, OPERATOR_ONLY] = Field(
+        None, description="Run this at the end, with the saved paths on its input.", repr=False
+    )
 
     @model_validator(mode="after")
     def _only_the_operator_runs_commands(self) -> Self:
@@ -113,10 +121,14 @@ class LinksRequest(Request):
 class SavingRequest(Request):
     """For work that fetches with the submitter's credentials and leaves files."""
 
-    output_dir: Annotated[Path | None, OPERATOR_ONLY] = None
+    output_dir: Annotated[Path | None, OPERATOR_ONLY] = Field(
+        None, description="Where results go; this folder by default."
+    )
     folder: str | None = Field(None, max_length=1000, description="Below the output folder.")
     headers: dict[str, str] | None = Field(None, description="Extra request headers.", repr=False)
-    cookies: Annotated[Path | None, OPERATOR_ONLY] = None
+    cookies: Annotated[Path | None, OPERATOR_ONLY] = Field(
+        None, description="A Netscape cookies file."
+    )
     cookies_text: Annotated[str | None, ApiName("cookies")] = Field(
         None, description="The text of a Netscape cookies file.", repr=False
     )
@@ -154,6 +166,24 @@ class SavingRequest(Request):
         access = build_access(self.headers, self.cookies)
         access.cookies += parse_cookies(self.cookies_text or "", "the cookies")
         return access
+
+
+class Changes(ConflictOptions, SavingRequest):
+    """What to change before a job runs again. Its kind refuses what it has no use for."""
+
+    url: str | None = Field(None, description="A fresh link to the same file.", repr=False)
+    password: Password = None
+    encoding: Encoding = None
+
+    def steps(self, settings: Settings) -> Iterable[Step]:
+        return []
+
+    def options(self) -> dict[str, Any]:
+        """The stored options that change. Either answer to a conflict replaces the other."""
+        given = self.model_fields_set & {"overwrite", "keep_both", "encoding"}
+        if self.overwrite or self.keep_both:
+            given |= {"overwrite", "keep_both"}
+        return self.model_dump(include=given)
 
 
 def check_url_count(count: int, most: int) -> None:

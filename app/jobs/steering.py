@@ -19,6 +19,7 @@ from app.core.errors import ConflictError, InputError
 from app.jobs import transitions
 from app.jobs.batch import Batch
 from app.jobs.kind import kind_of
+from app.jobs.lane import load
 from app.jobs.limits import hosts
 from app.jobs.models import LIVE, MOST_PRIORITY, Dependency, Job, Status
 from app.jobs.running import workspace
@@ -181,9 +182,11 @@ class Steering:
             batch.requeue(job)
         elif job.status is Status.IN_PROGRESS and changes:
             raise ConflictError(f"Job {job.id} is running: pause it first")
+        if others := sorted(changes.keys() - set(kind.amendable)):
+            raise InputError(f"The {job.kind} job's {', '.join(others)} cannot be changed")
         if changes:
             job.trusted &= trusted  # First, since the lane may pass it on to the job's parts.
-            kind.amend(batch, job, changes)
+            kind.amend(batch, job, load("app.jobs.request:Changes").of(**changes))
         if (
             self._is_strict
             and job.status is Status.PENDING

@@ -55,13 +55,17 @@ class Choices(Filters, ConflictOptions):
     audio_language: Language | None = Field(
         None, description="Language of the audio track, such as de."
     )
-    subtitles: Languages = Field([], description="Languages, such as en,de; or all.")
-    name: Template | None = Field(None, description="A template, such as {account}/{date} {title}.")
+    subtitles: Languages = Field([], description="Save subtitles too: en,de or all.")
+    name: Template | None = Field(
+        None,
+        description="The file's path, from {title}, {id}, {account}, {date}, {site}, {playlist}, "
+        "{index}, {year} and {episode}.",
+    )
     layout: Literal["tv"] | None = Field(
         None, description="Name and describe videos as Jellyfin and Kodi expect."
     )
     limit: Limit | None = Field(
-        None, description=f"Take a playlist's first so many videos; {DEFAULT_LIMIT} by default."
+        None, description=f"Take a playlist's first N ({DEFAULT_LIMIT}), or a follow's newest N."
     )
     strict: bool = Field(False, description="Fail instead of completing with a warning.")
 

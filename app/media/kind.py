@@ -1,7 +1,7 @@
 """What the engine and the follows know of media jobs."""
 
-from collections.abc import Collection, Mapping
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import ClassVar
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,16 +13,18 @@ from app.follows.source import EpisodeSource
 from app.jobs.batch import Batch
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Child, Job
+from app.jobs.request import Changes
 from app.jobs.views.documents import JobView
 from app.media.find.sites import identity
+from app.media.models import MediaDetail
 from app.media.saving import is_in_place
-from app.media.submit import AMENDABLE, amend_media
+from app.net.http.access import Access
 
 _MOST_NESTED = 100
 
 
 class MediaKind(Kind):
-    amendable: ClassVar[Collection[str]] = AMENDABLE
+    amendable = ("overwrite", "keep_both", "headers", "cookies_text")  # None is in the job's key.
     playable: ClassVar[Mapping[str, str]] = {
         ".mp4": "video/mp4",
         ".m4a": "audio/mp4",
@@ -44,8 +46,11 @@ class MediaKind(Kind):
     def results_exist(self, session: Session, job: Job) -> bool:
         return is_in_place(job.result, job.warnings or ())
 
-    def amend(self, batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
-        amend_media(batch, job, changes)
+    def amend(self, batch: Batch, job: Job, changes: Changes) -> None:
+        detail = batch.session.get_one(MediaDetail, job.id)
+        detail.options = (detail.options or {}) | changes.options()
+        access = Access.from_secrets(batch.secrets(job), job.url).amended_by(changes.access())
+        batch.set_secrets(job, {"access": access.stored()})
 
     def files(self, session: Session, job: Job) -> list[str]:
         result = job.result

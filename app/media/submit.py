@@ -1,6 +1,6 @@
 """Queues media jobs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,6 @@ from typing import Any
 from sqlalchemy import insert
 
 from app.core.db import chunks
-from app.core.errors import InputError
 from app.core.urls import without_query
 from app.jobs.batch import Batch, NewJob, dedupe_key
 from app.jobs.kind import reuse
@@ -17,11 +16,7 @@ from app.media.choices import Choices
 from app.media.find.entries import Listed
 from app.media.find.sites import identity
 from app.media.models import MediaDetail
-from app.net.http.access import Access, parse_headers
-from app.net.http.cookies import parse_cookies
-
-# What a retry can change, since it leaves the job's key as it is.
-AMENDABLE = ("overwrite", "keep_both", "headers", "cookies_text")
+from app.net.http.access import Access
 
 
 @dataclass(frozen=True)
@@ -64,21 +59,6 @@ def submit_media(batch: Batch, submission: Submission, wanted: Sequence[Wanted])
         if new := {key: distinct[key] for key in keys if key not in jobs}:
             jobs |= zip(new, _add(batch, submission, new), strict=True)
     return [jobs[key] for key in distinct]
-
-
-def amend_media(batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
-    if others := changes.keys() - set(AMENDABLE):
-        raise InputError(f"A video's {', '.join(sorted(others))} cannot be changed")
-    detail = batch.session.get_one(MediaDetail, job.id)
-    if {"overwrite", "keep_both"} & changes.keys():
-        given = {name: bool(changes.get(name)) for name in ("overwrite", "keep_both")}
-        detail.options = (detail.options or {}) | given
-    given_access = Access(
-        headers=parse_headers(changes.get("headers") or {}),
-        cookies=parse_cookies(changes.get("cookies_text") or "", "the cookies"),
-    )
-    access = Access.from_secrets(batch.secrets(job), job.url).amended_by(given_access)
-    batch.set_secrets(job, {"access": access.stored()})
 
 
 def _add(batch: Batch, submission: Submission, links: dict[str, Wanted]) -> list[Job]:

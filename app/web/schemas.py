@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.files.releases.status import ReleaseView
 from app.files.releases.views import InstalledView
 from app.follows.views import FollowView
-from app.jobs.models import MOST_PRIORITY
+from app.jobs import request
 from app.jobs.request import Whole
 from app.jobs.views.documents import ErrorView, EventView, JobView, NoticeUrlView
 
@@ -17,8 +17,6 @@ MAX_PAGE = 1000
 
 # A misspelt option that was ignored would look as if it had been obeyed.
 EXACTLY = ConfigDict(extra="forbid", strict=True)
-
-Rank = Annotated[int, Field(ge=-MOST_PRIORITY, le=MOST_PRIORITY), Whole]
 
 
 def one_of(names: Iterable[str]) -> Callable[[dict[str, Any]], None]:
@@ -29,32 +27,7 @@ def one_of(names: Iterable[str]) -> Callable[[dict[str, Any]], None]:
 class Priority(BaseModel):
     model_config = EXACTLY
 
-    priority: Rank = Field(description="Higher goes first.")
-
-
-class Mending(BaseModel):
-    """What to change before the job runs again. Its kind refuses what it has no use for."""
-
-    model_config = EXACTLY
-
-    priority: Rank | None = None
-    password: str | None = Field(None, repr=False)
-    encoding: str | None = None
-    overwrite: bool | None = None
-    keep_both: bool | None = None
-    url: str | None = Field(None, description="A fresh link to the same file.", repr=False)
-    headers: dict[str, str] | None = Field(None, repr=False)
-    cookies_text: str | None = Field(None, alias="cookies", repr=False)
-
-
-class Repair(BaseModel):
-    """A release's secrets are not kept once it is installed."""
-
-    model_config = EXACTLY
-
-    password: str | None = Field(None, repr=False)
-    headers: dict[str, str] | None = Field(None, repr=False)
-    cookies_text: str | None = Field(None, alias="cookies", repr=False)
+    priority: request.Priority
 
 
 class SpeedLimit(BaseModel):

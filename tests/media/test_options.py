@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from app.cli import flags, videos
+from app.cli import downloads, flags
 from app.core.errors import InputError
 from app.jobs.batch import dedupe_key
 from app.media.request import MediaRequest
@@ -17,7 +17,7 @@ COOKIE = "127.0.0.1\tFALSE\t/\tFALSE\t0\tpass\t1"
 
 
 def test_the_flags_cover_the_model():
-    given = set(inspect.signature(videos.media).parameters) - {"context", "input_file"}
+    given = set(inspect.signature(downloads.media.build()).parameters) - {"context", "input_file"}
     not_for_the_command = {"trusted", "folder", "cookies_text"}
     wanted = set(MediaRequest.model_fields) - not_for_the_command
     assert wanted <= given <= wanted | set(flags.WAITING)
@@ -67,6 +67,8 @@ def test_both_are_kept_on_request_even_on_a_retry(site, server, save, home):
     first = save(server.url("/main.mp4"), name="film")
     second = save(server.url("/b.mp4"), name="film")
     assert second.error.code == "FILE_EXISTS"
+    with pytest.raises(InputError, match="Choose between overwriting and keeping both"):
+        home.client().retry(second, overwrite=True, keep_both=True)
     second = home.work(home.client().retry(second, keep_both=True)[0])
     assert (saved(first), saved(second)) == (whole(), whole(OTHER, 3))
     assert second.result["thumbnail"] == str(Path(second.output).with_suffix(".jpg"))

@@ -1,18 +1,18 @@
 """What the engine knows of `install` jobs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
-from typing import Any
 
 from sqlalchemy.orm import Session
 
-from app.core.errors import InputError, NotFoundError
+from app.core.errors import NotFoundError
 from app.files.releases import records
 from app.files.releases.previous import discard_older
 from app.jobs.batch import Batch
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Job
+from app.jobs.request import Changes
 from app.jobs.store import JobStore
 from app.jobs.views.documents import JobView
 
@@ -35,14 +35,10 @@ class InstallKind(Kind):
         with suppress(NotFoundError), store.db.read() as session:
             discard_older(store.settings, records.release_of(session, job))
 
-    def amend(self, batch: Batch, job: Job, changes: Mapping[str, Any]) -> None:
-        if others := changes.keys() - self.amendable:
-            raise InputError(f"An install job's {', '.join(sorted(others))} cannot be changed")
+    def amend(self, batch: Batch, job: Job, changes: Changes) -> None:
         found = records.release_of(batch.session, job)
         release = records.lock(batch.session, found.seq)
         if release.update:
             wanted = deepcopy(release.update)
-            wanted["recipe"]["options"] |= {
-                name: bool(changes.get(name)) for name in self.amendable
-            }
+            wanted["recipe"]["options"] |= changes.options()
             release.update = wanted

@@ -19,7 +19,7 @@ from app.files.releases.recipe import Recipe, Update
 from app.files.request import MAX_PASSWORDS
 from app.jobs.batch import Batch
 from app.jobs.models import Job
-from app.jobs.request import OPERATOR_ONLY, Request, SavingRequest, Step
+from app.jobs.request import OPERATOR_ONLY, Password, Request, SavingRequest, Step
 from app.net.http.access import Access
 from app.results.policy import ConflictOptions
 
@@ -28,7 +28,7 @@ class RepairRequest(SavingRequest):
     """Fetch again the assets of a release whose files are missing or changed."""
 
     release_id: str
-    password: str | None = Field(None, description="The archives' password.", repr=False)
+    password: Password = None
     passwords: list[str] | None = Field(
         None, description="Passwords to try in turn.", max_length=MAX_PASSWORDS, repr=False
     )

@@ -1,19 +1,23 @@
 """The routes for releases on record. One that the operator installed can only be looked at."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
 
 from app.files.releases.records import find_release
+from app.files.releases.restoring import RepairRequest
 from app.files.releases.views import RemovedView, VerifyView
 from app.results.policy import ConflictOptions
-from app.web.api.submission import given
+from app.web.api.submission import given, optional_body
 from app.web.dependencies import TheClient
 from app.web.errors import documented
-from app.web.schemas import JobsDocument, ReleasesDocument, Repair
+from app.web.schemas import JobsDocument, ReleasesDocument
 
 router = APIRouter(prefix="/releases", responses=documented(401, 422, 503))
+
+# A release's secrets are not kept once it is installed.
+Repair: Any = optional_body(RepairRequest, "password", "headers", "cookies_text")
 
 _WHICH = "Only for an id that is in several folders: as listed, or below the output folder."
 

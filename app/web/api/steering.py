@@ -6,12 +6,17 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query
 
 from app.client import Client
+from app.jobs.request import Changes
+from app.web.api.submission import optional_body
 from app.web.dependencies import TheClient
 from app.web.errors import documented
-from app.web.schemas import JobsDocument, Mending, Priority
+from app.web.schemas import JobsDocument, Priority
 
 router = APIRouter(responses=documented(401, 404, 409, 422, 503))
 
+_CHANGES = ("priority", "password", "encoding", "overwrite", "keep_both")
+_UNTRUSTED_CHANGES = ("url", "headers", "cookies_text")
+RetryBody: Any = optional_body(Changes, *_CHANGES, *_UNTRUSTED_CHANGES)
 DeleteFiles = Annotated[bool, Query(description="Also delete the results from the disk.")]
 
 
@@ -29,11 +34,11 @@ def _add_routes(
         return JobsDocument(jobs=client.cancel(**select(client, id)))
 
     @router.post(f"{path}/retry", name=f"retry_{noun}")
-    def retry(client: TheClient, id: str = named, mending: Mending | None = None) -> JobsDocument:
+    def retry(client: TheClient, id: str = named, body: RetryBody | None = None) -> JobsDocument:
         """Run what failed, was cancelled or is delayed now, with any changes in the body."""
-        changes = mending.model_dump(exclude_none=True) if mending else {}
-        # Whoever submitted the job, a request that a stranger has shaped is a stranger's.
-        changes["trusted"] = changes.keys().isdisjoint({"url", "headers", "cookies_text"})
+        changes = body.model_dump(exclude_none=True) if body else {}
+        # Whoever submitted the job, a link or a login from the API makes it untrusted.
+        changes["trusted"] = changes.keys().isdisjoint(_UNTRUSTED_CHANGES)
         return JobsDocument(jobs=client.retry(**select(client, id), **changes))
 
     @router.post(f"{path}/pause", name=f"pause_{noun}")

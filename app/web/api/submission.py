@@ -1,4 +1,4 @@
-"""Turns a lane's request model into the body that a stranger may send, and back."""
+"""Turns a lane's request model into the body that the API accepts, and back."""
 
 from collections.abc import Mapping
 from copy import copy
@@ -49,6 +49,16 @@ def options_model(name: str, base: type[BaseModel] | None = None) -> type[BaseMo
     return create_model(title, __base__=base, **fields)
 
 
+def optional_body(model: type[Request], *names: str) -> Any:
+    """A body with some of a request's fields. A key that is null counts as left out."""
+    fields: dict[str, Any] = {}
+    for name in names:
+        field = copy(model.model_fields[name])
+        field.default, field.validation_alias = None, _key(name, field.metadata)
+        fields[name] = field.annotation | None, field  # type: ignore[operator]
+    return create_model(model.__name__, __config__=EXACTLY, __doc__=model.__doc__, **fields)
+
+
 def given(body: BaseModel) -> dict[str, Any]:
     return {key: getattr(body, key) for key in body.model_fields_set}
 
@@ -80,7 +90,7 @@ def strangers_request(name: str, body: Mapping[str, Any], settings: Settings) ->
 def strangers_fields(
     model: type[Request], body: Mapping[str, Any], settings: Settings
 ) -> dict[str, Any]:
-    """A request on the web's terms: a stranger's URLs, into the output folder."""
+    """A request on the web's terms: untrusted URLs, saved into the output folder."""
     fields = {
         field_name: body[key]
         for field_name, field in model.model_fields.items()
