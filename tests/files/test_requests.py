@@ -27,7 +27,7 @@ def get_list(get):
 def test_the_flags_cover_the_request_model(command, model):
     spelt_otherwise = {"no_extract": "extract", "password_file": "passwords"}
     spelt_otherwise["input_file"] = "url_options"
-    flags = inspect.signature(getattr(downloads, command)).parameters
+    flags = inspect.signature(getattr(downloads, command).build()).parameters
     not_for_the_request = {"context", "detach", "timeout", "as_json"}
     only_for_the_web = {"trusted", "folder", "cookies_text"}
     fields = {spelt_otherwise.get(name, name) for name in flags} - not_for_the_request
