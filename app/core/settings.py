@@ -76,7 +76,10 @@ Port = Annotated[int, Field(ge=0, le=65535)]
 
 
 class Settings(BaseModel):
-    """A field's variable is `TUGLINE_` and its name in capitals, unless it has an alias."""
+    """A field's variable is `TUGLINE_` and its name in capitals, unless it has an alias.
+
+    `scripts/reference.py` copies the `#:` comments into the manual.
+    """
 
     model_config = ConfigDict(
         frozen=True,
@@ -85,59 +88,105 @@ class Settings(BaseModel):
         extra="ignore",
     )
 
+    #: Holds the database, token and logs. By default, the user's data folder.
     home: AbsolutePath = Field(default_factory=_default_home)
+    #: Results of jobs from the web. By default, `output` in the home folder.
     output_dir: AbsolutePath = Field(default_factory=lambda known: known["home"] / "output")
+    #: Partial files. By default, `parts` in the home folder. On the results' file system, saving
+    #: needs no copy.
     parts_dir: AbsolutePath = Field(default_factory=lambda known: known["home"] / "parts")
+    #: `sqlite:///FILE` or `postgresql://…`. By default, `tugline.db` in the home folder.
     database_url: str = Field(
         default_factory=lambda known: f"sqlite:///{known['home'] / 'tugline.db'}", repr=False
     )
+    #: `redis://…` or `rediss://…`, with no options but `db` and Celery's `ssl_` ones. By default,
+    #: Tugline runs Redis or Valkey from PATH, or its own copy.
     broker_url: str | None = Field(None, repr=False)
 
+    #: Attempts for each job.
     max_attempts: Count = 3
+    #: Time between attempts.
     retry_delay_s: float = Field(30, ge=0, le=1e9)
+    #: How long a worker may be silent before its job is rescued.
     lease_s: float = Field(15, ge=1, le=86400)
+    #: How long a job may make no progress. An extraction gets six times this, and a video this plus
+    #: its time for finding.
     stall_limit_s: Duration = 600
+    #: Finished jobs that are older are pruned. By default, all are kept.
     retention_days: float | None = Field(None, gt=0, le=36500)
+    #: Disk room that jobs leave free. By default, 1 GiB or 5%, whichever is less.
     min_free_bytes: Annotated[int, BeforeValidator(_size), Field(ge=0)] | None = None
+    #: `text` or `json`.
     log_format: Literal["text", "json"] = "text"
+    #: `debug`, `info`, `warning` or `error`.
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    #: Downloads at once, for each worker. An idle slot takes no memory.
     downloads_concurrency: Count = 8
+    #: Extractions at once.
     extracts_concurrency: Count = 2
+    #: Videos at once. Each may hold a Chromium.
     media_concurrency: Count = 2
+    #: Fics at once.
     ao3_concurrency: Count = 1
 
+    #: Comma-separated CIDRs that untrusted URLs may reach.
     allowed_networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    #: Download connections to one host, on each machine.
     host_connections: Count = 8
+    #: Time to connect, and between bytes.
     http_timeout_s: Duration = 20
 
+    #: A program, or `none`. By default, `7zz`, `7z`, `7za` or `7zzs` from PATH.
     seven_zip: str | None = None
+    #: Largest unpacked size of one archive.
     max_extract_bytes: Size = 256 * 1024**3
+    #: Most entries in one archive.
     max_extract_entries: int = Field(1_000_000, ge=1)
 
+    #: A program. By default, the system's Chromium or Chrome, or else Playwright's.
     chromium: str | None = None
+    #: Time until an idle browser is closed.
     browser_idle_s: Duration = 300
+    #: Time to find a page's video.
     extraction_timeout_ms: int = Field(180_000, gt=0, alias="EXTRACTION_TIMEOUT_MS")
 
+    #: Every AO3 link is fetched from here.
     ao3_base_url: HttpUrl = "https://archiveofourown.org"
+    #: Time between requests to AO3.
     ao3_min_request_interval_ms: int = Field(20_000, ge=0, alias="AO3_MIN_REQUEST_INTERVAL_MS")
+    #: Minutes until a waiting fic fails, if its queue finishes no job.
     pending_stuck_min: Duration = Field(1440, alias="PARSEQUEUE_PENDING_STUCK_MIN")
+    #: Minutes until a running fic fails.
     processing_stuck_min: Duration = Field(90, alias="PARSEQUEUE_PROCESSING_STUCK_MIN")
+    #: Minutes until a running series fails.
     series_processing_stuck_min: Duration = Field(
         120, alias="PARSEQUEUE_SERIES_PROCESSING_STUCK_MIN"
     )
+    #: A cookies file with your AO3 login, for restricted works.
     ao3_cookies: AbsolutePath | None = None
+    #: Lets the bot read messages, for link cards.
     discord_message_content: bool = False
+    #: The bot's token.
     discord_token: str | None = Field(None, alias="DISCORD_TOKEN", repr=False)
 
+    #: The web process's address.
     host: str = "127.0.0.1"
+    #: Its port. 0 picks a free one.
     port: Port = 8470
+    #: Its sub-path, such as `/tugline`.
     root_path: Annotated[str, BeforeValidator(_sub_path), Field(pattern=r"^(/[\w.~-]+)*$")] = ""
+    #: If it is taken, Flower uses a free port.
     flower_port: Port = 5555
+    #: Where the dashboard links to Flower, if not to that of `up`.
     flower_url: HttpUrl | None = None
+    #: For the API, dashboard and Flower. By default, generated as `api-token` in the home folder.
     api_token: str | None = Field(None, pattern=r"^[!-~]+$", repr=False)
+    #: Is told of each finished job and release.
     webhook_url: HttpUrl | None = Field(None, repr=False)
+    #: Signs the webhook. By default, generated as `webhook-secret` in the reconciler's home folder.
     webhook_secret: str | None = Field(None, repr=False)
+    #: Apprise URLs for notices, separated by spaces or commas.
     notify_urls: str | None = Field(None, repr=False)
 
     @field_validator("allowed_networks", mode="before")

@@ -17,9 +17,18 @@ STALE_PRIORITY = -100
 
 _MONTH_MS = 30 * 86_400_000
 
-QUEUE_CHANNEL = ConfigKey("fic_queue_channel")
-INSTANT_MS = ConfigKey("instant_queue_suppress_threshold_ms", 3000, _MONTH_MS)
-COOLDOWN_MS = ConfigKey("ao3_queue_cooldown_ms", 60_000, _MONTH_MS)
+QUEUE_CHANNEL = ConfigKey(
+    "fic_queue_channel", meaning="A queue channel's id, for its server until an admin sets one."
+)
+INSTANT_MS = ConfigKey(
+    "instant_queue_suppress_threshold_ms",
+    3000,
+    _MONTH_MS,
+    meaning="A rec that is fetched sooner brings no ping. A server can set its own.",
+)
+COOLDOWN_MS = ConfigKey(
+    "ao3_queue_cooldown_ms", 60_000, _MONTH_MS, meaning="The first cooldown of an AO3 outage."
+)
 
 FICS = Lane(
     "fics",

@@ -58,9 +58,15 @@ class ConfigKey:
     default: int | None = None
     most: int = 2**63 - 1
     is_size: bool = False  # It may be written as 2M.
+    meaning: str = ""
 
 
-LIMIT_RATE = ConfigKey("limit_rate", 0, is_size=True)
+LIMIT_RATE = ConfigKey(
+    "limit_rate",
+    0,
+    is_size=True,
+    meaning="Bytes a second for each machine, such as `2M`. 0 is no limit.",
+)
 
 
 class Match(IntEnum):

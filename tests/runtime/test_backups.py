@@ -19,9 +19,9 @@ from app.core.machine import process_id
 from app.runtime.backups import back_up, restore
 from tests.core.test_migrations import SAVED
 from tests.core.test_migrations import restore as put_saved_database
+from tests.support.manual import blocks
 from tests.support.postgres import find_postgres
 from tests.support.samples import tree, zipped
-from tests.test_manual import blocks
 
 
 def names(path):
@@ -99,7 +99,7 @@ def test_the_manuals_commands_back_postgresql_up(home, postgres):
     [job] = home.client().submit_downloads("http://h.test/a.bin", home.out)
     with pytest.raises(InputError, match="pg_dump"):
         back_up(home.settings(), "b.db")
-    dump, load = blocks("upkeep.md", "sh")[1].splitlines()
+    dump, load = blocks("reference/upkeep.md", "sh")[1].splitlines()
     env = {"PATH": f"{find_postgres()}:{os.environ['PATH']}", "TUGLINE_DATABASE_URL": url}
     subprocess.run(dump, shell=True, check=True, env=env)
     home.client().cancel(job)
@@ -138,7 +138,7 @@ def _move_and_finish(home, server, recorded):
 def test_the_manuals_unit_passes_systemds_check(tmp_path):
     if not shutil.which("systemd-analyze"):
         pytest.skip("missing: systemd")
-    [unit] = blocks("running.md", "ini")
+    [unit] = blocks("how-to/service.md", "ini")
     path = tmp_path / "tugline.service"
     path.write_text(re.sub(r"ExecStart=\S+", f"ExecStart={shutil.which('env')}", unit))
     checked = subprocess.run(["systemd-analyze", "verify", path], capture_output=True, text=True)

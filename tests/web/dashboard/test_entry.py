@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from app.runtime.broker import free_port
+from tests.support.manual import blocks
 from tests.support.samples import zipped
 from tests.support.wait import wait_for
-from tests.test_manual import blocks
 from tests.web.dashboard.using import box, button, card, expect_status, open_page, paste
 from tests.web.serving import BEARER, TOKEN, Web, http_client
 
@@ -31,7 +31,7 @@ def site(home, request):
     if not (nginx := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
         pytest.skip("missing: nginx")
     home.env["TUGLINE_ROOT_PATH"] = "/tugline"
-    [location] = blocks("dashboard.md", "nginx")
+    [location] = blocks("reference/dashboard.md", "nginx")
     with Web(home.client()) as web:
         port = free_port(0)
         location = location.replace(":8470", f":{web.port}{getattr(request, 'param', '')}")
