@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -128,7 +129,9 @@ def fill() -> None:
 def _file_columns(source: Source, path: str) -> dict[str, Any]:
     stamp, digest = source.files[path]
     texts = path.removeprefix(f"{source.folder}/"), source.title, source.collection
-    words = dict.fromkeys(_WORD.findall(" ".join(filter(None, texts)).casefold()))
+    text = unicodedata.normalize("NFKD", " ".join(filter(None, texts))).casefold()
+    text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
+    words = dict.fromkeys(_WORD.findall(text))
     return {
         "path": _escaped(path),
         "stamp": stamp,

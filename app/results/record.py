@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ from app.results.publish import ABSENT, Check, fingerprint
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\d+|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 _sources, _files = SavedSource.__table__.c, SavedFile.__table__.c
 _BY_KEYS = select(SavedSource.__table__).where(
@@ -75,7 +77,9 @@ def source_key(kind: str, *identity: object) -> str:
 
 
 def words_in(*texts: str | None) -> list[str]:
-    return list(dict.fromkeys(_WORD.findall(" ".join(filter(None, texts)).casefold())))
+    """Without case or accents, which people leave out and macOS stores apart from their letters."""
+    text = unicodedata.normalize("NFKD", " ".join(filter(None, texts))).casefold()
+    return list(dict.fromkeys(_WORD.findall(unicodedata.normalize("NFC", _ACCENTS.sub("", text)))))
 
 
 def is_below(column: ColumnElement[str], folder: Path | str) -> ColumnElement[bool]:

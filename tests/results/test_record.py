@@ -164,6 +164,7 @@ def test_files_are_listed_and_searched_after_their_jobs_are_gone(any_home, serve
     assert client.files(before=newest.id) == others
     assert sorted(found(home.out / "m")) == ["m/Tide Tables/2026.csv", "m/海の歌12.txt"]
     assert found(search="TAB 2026") == ["m/Tide Tables/2026.csv"]
+    assert found(search="tîde ta\u0301bles") == ["m/Tide Tables/2026.csv"]
     assert found(search="歌 12") == ["m/海の歌12.txt"]
     assert found(search='tide" OR "a') == found(f"{home.out}/m/Tide") == []
     assert found(limit=1) == ["a.bin"]
