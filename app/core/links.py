@@ -60,7 +60,7 @@ def find_entries(text: str) -> list[str]:
 
 
 def without_other_columns(text: str) -> str:
-    """Reduce a CSV table whose header names a column of links to that column, line for line."""
+    """Reduce a CSV table to its links, line for line. A header may name their column."""
     lines = text.split("\n")
     for number, header in enumerate(lines[: min(_MOST_TITLE_ROWS, len(lines) - 1)], 1):
         if _START.search(header[:_LONGEST_LINK]):
@@ -80,7 +80,27 @@ def without_other_columns(text: str) -> str:
                 start = end
         if "\n".join(lines) != text:
             return "\n".join([*[""] * number, *lines[number:]])
-    return text
+    tables = (_links_of_bare_table(lines, mark) for mark in ";," if text.count(mark) > 1)
+    return next(filter(None, tables), text)
+
+
+def _links_of_bare_table(lines: list[str], delimiter: str) -> str | None:
+    """A URL may hold commas, so rows must be alike, and one must have a cell that no URL could."""
+    rows: dict[int, list[str]] = {}
+    for number, line in enumerate(map(_without_comment, lines)):
+        if re.search(_SCHEME, line):
+            if delimiter not in line or "\t" in line or len(line) > _LONGEST_LINK:
+                return None
+            rows[number] = next(csv.reader([line.replace("\r", "")], delimiter=delimiter))
+    shapes = {tuple(bool(re.match(_SCHEME, cell)) for cell in row) for row in rows.values()}
+    if len(rows) < 2 or len(shapes) > 1 or not any(are_links := shapes.pop()):
+        return None
+    has_words = any(" " in cell for row in rows.values() for cell in row[1:])
+    has_names = any(_is_one_link_with_spaces(delimiter.join(row)) for row in rows.values())
+    if are_links[0] and (has_names or not has_words):
+        return None
+    links = {n: " ".join(filter(_START.search, row)) for n, row in rows.items()}
+    return "\n".join(links.get(number, line) for number, line in enumerate(lines))
 
 
 def links_in_argument(argument: str) -> list[str]:

@@ -102,6 +102,20 @@ def test_a_table_gives_its_column_of_links(delimiter):
     assert find_entries(f"Our files\n\n{table}  \nTotal|11".replace("|", delimiter)) == links
 
 
+@pytest.mark.parametrize("delimiter", ",;")
+@pytest.mark.parametrize("row", ["{link}|Tide tables|5", "tides|{link}|5", '{link}|"Low, high"'])
+def test_a_table_needs_no_header(row, delimiter):
+    links = ["http://h.test/get?id=1", "http://h.test/watch/cats"]
+    table = "".join(f"{row.format(link=link)}\n" for link in links)
+    assert find_entries(table.replace("|", delimiter)) == links
+
+
+@pytest.mark.parametrize("link", ["http://h.test/map?box={},2,3", "http://h.test/No {},a cut.mkv"])
+def test_a_list_of_links_with_commas_is_no_table(link):
+    links = [link.format(number) for number in range(3)]
+    assert find_entries("".join(f"{each}  # a note\n" for each in links)) == links
+
+
 def test_an_argument_is_taken_as_typed_unless_it_is_pasted_text():
     for typed in ("http://h.test/one two three", "my file.zip", "h.test/a", "#1.zip"):
         assert links_in_argument(typed) == [typed]
