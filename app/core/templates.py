@@ -39,6 +39,10 @@ def check_template(template: str) -> str:
     return "/".join(parts)
 
 
+def fields_in(template: str | None) -> set[str]:
+    return set(map(_name, _FIELD.finditer(template or "")))
+
+
 def fill(template: str, values: Mapping[str, str | None]) -> Path:
     """A value never adds a folder. One that is unknown is left out, and so is its empty folder."""
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from app.core.errors import JobError
+from app.core.templates import fields_in
 from app.core.urls import without_query
 from app.follows.filters import Filters
 from app.jobs.outcome import Outcome
@@ -164,9 +165,13 @@ class _PostJob:
         return replace(quoted, id=post.id, url=post.url) if quoted else post
 
     def _tags(self, video: Video) -> Tags:
-        # A playlist's video is tagged as it would be alone, so that both give the same file.
         post, listed = self._about(video), self._listed
-        has_show = listed.is_from_feed or self._choices.layout
+        is_episode = listed.is_from_feed or bool(self._choices.layout)
+        # A playlist tags only what is in the name, so that one path always gets the same bytes.
+        named = fields_in(self._choices.name)
+        has_show = is_episode or (listed.playlist and "playlist" in named)
+        number = listed.description.number if listed.is_from_feed or "episode" in named else None
+        index = int(listed.index or 0) if named & {"episode", "index"} else None
         return Tags(
             naming.title_of(post, self._url),
             post.account and naming.account_of(post, self._url),
@@ -175,7 +180,8 @@ class _PostJob:
             _public_url(post, self._url),
             video.chapters,
             naming.show_of(post, self._url, listed) if has_show else None,
-            listed.description.number if listed.is_from_feed else None,
+            number or index,
+            is_episode,
         )
 
     def _stem(self, post: Post, number: str) -> Path:

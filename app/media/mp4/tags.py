@@ -26,11 +26,12 @@ class Tags:
     chapters: tuple[Chapter, ...] = ()
     show: str | None = None
     number: int | None = None
+    is_episode: bool = False  # It is for a library, whose player sorts by these tags.
 
     @property
     def are_worth_writing(self) -> bool:
         """Whether they are worth rewriting a file that is fine as it came."""
-        return bool(self.date or self.description or self.chapters or self.show)
+        return bool(self.date or self.description or self.chapters or self.is_episode)
 
     def by_ffmpeg_name(self) -> dict[str, str]:
         named = {

@@ -7,7 +7,7 @@ import pytest
 
 from app.follows import job as check_job
 from app.jobs.running.runner import run_job
-from tests.follows.following import change_follows, check, prune_all, saved_in, the_follow
+from tests.follows.following import change_follows, check, prune_all, saved_in, tags_of, the_follow
 
 pytestmark = pytest.mark.usefixtures("no_chromium")
 
@@ -253,6 +253,15 @@ def test_with_no_dates_at_all_the_end_that_grows_is_the_newest(tube, home):
     lists("cba")
     check(home)
     assert videos_in(home) == ["03 c"]
+
+
+def test_a_playlists_video_is_tagged_with_the_show_and_number_in_its_name(tube, home):
+    tube.video("a"), tube.video("b")
+    url = tube.playlist("list", [tube.link("a"), tube.link("b")])
+    home.client().follow(url, home.out, audio_only=True, name="{show}/{episode} {id}")
+    check(home)
+    tags = tags_of(home.out / "List/02 b.m4a")
+    assert (tags["album"], tags["track"]) == ("List", "2")
 
 
 def test_a_follow_with_other_options_finds_a_video_that_was_saved_alone(tube, home, save):
