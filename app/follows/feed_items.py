@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
-from app.archives.volumes import archive_stem
+from app.archives.volumes import archive_stem, group_volumes, is_numbered_volume
 from app.core import feed_limits
 from app.core.errors import InputError, JobError
 from app.core.templates import fill
@@ -113,7 +113,9 @@ def _items(
     for rank, place in enumerate(sorted(range(len(entries)), key=newness, reverse=True)):
         check.context.alive()
         entry, before = entries[place], len(items)
-        for number, link in enumerate(entry.links):
+        for volumes in sorted(group_volumes([link.name for link in entry.links])):
+            links = [entry.links[number] for number in volumes]
+            number, link = volumes[0], links[0]
             # Of entries that share an address, only the newest can be what is there now.
             if link.url in items or (is_podcast and link.content_type is None):
                 continue
@@ -123,12 +125,13 @@ def _items(
                 items[link.url] = Item(
                     key,
                     entry.description.title or link.name,
-                    partial(_steps, check, request, link),
+                    partial(_steps, check, request, links),
                     link.url,
                     entry.published,
                     description=entry.description,
                     marks=_marks(entry, link, number),
                     length_s=entry.length_s,
+                    entry=place,
                     recency=-rank,
                     is_backlog=place >= backlog,
                     is_beyond_limit=taken >= limit,
@@ -173,31 +176,39 @@ def _request_for(check: Check, link: Link) -> str | None:
     )
 
 
-def _steps(check: Check, request: str, link: Link, description: Description) -> Iterable[Step]:
-    options, settings = check.options, check.context.settings
+def _steps(
+    check: Check, request: str, links: list[Link], description: Description
+) -> Iterable[Step]:
+    """`links` are one enclosure, or the volumes of one archive."""
+    options, urls = check.options, [link.url for link in links]
     model = load(check.context.store.registry.requests[request])
     access = check.access.for_links_in(check.follow.url)
-    access = access.with_cookies_for(check.follow.url, link.url)
+    access = access.with_cookies_for(check.follow.url, *urls)
     # Two entries may come to one name, and no one is there to choose between them.
-    fields: dict[str, Any] = {"urls": [link.url], "keep_both": not options.get("overwrite")}
+    fields: dict[str, Any] = {"urls": urls, "keep_both": not options.get("overwrite")}
     steps: Iterable[Step]
     if request == _FILES:
-        fields |= {"refresh": True, **_file_name(link, description, options.get("name"))}
+        fields |= {"refresh": True, **_file_name(links, description, options.get("name"))}
         fields |= {"include": [], "exclude": []}  # They have chosen among the entries already.
-        steps = check.request(model, access, **fields).steps(settings)
+        steps = check.request(model, access, **fields).steps(check.context.settings)
     else:
         name = options.get("name") or (None if options.get("layout") else _EPISODE_NAME)
         episode = check.request(model, access, **fields, name=name, limit=None)
-        steps = episode.item_steps(description, is_enclosure=link.is_file_of_media)
+        steps = episode.item_steps(description, is_enclosure=links[0].is_file_of_media)
     return list(steps)
 
 
-def _file_name(link: Link, description: Description, template: str | None) -> dict[str, str | None]:
-    """An archive keeps its own name, which tells the volumes of a set apart."""
-    if not template or archive_stem(link.name):
+def _file_name(
+    links: list[Link], description: Description, template: str | None
+) -> dict[str, str | None]:
+    """Volumes keep the names that tell them apart, and a set of them gets a folder."""
+    link = links[0]
+    if not template or (len(links) == 1 and is_numbered_volume(link.name)):
         return {"name": None}
-    own = PurePosixPath(link.name)
-    known = {"title": own.stem, "id": description.key[:8], "account": description.author}
+    stem = archive_stem(link.name) or PurePosixPath(link.name).stem
+    known = {"title": stem, "id": description.key[:8], "account": description.author}
     path = fill(template, known | {"site": urlsplit(link.url).hostname} | description.fields())
-    suffix = own.suffix or mimetypes.guess_extension(link.content_type or "") or ""
-    return {"folder": str(path.parent), "name": path.name + suffix}
+    if len(links) > 1:
+        return {"folder": str(path), "name": None}
+    suffix = link.name.removeprefix(stem) or mimetypes.guess_extension(link.content_type or "")
+    return {"folder": str(path.parent), "name": path.name + (suffix or "")}

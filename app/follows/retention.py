@@ -6,6 +6,7 @@ deleted after that commit, and an item is marked last, so a killed clean-up is s
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -14,7 +15,7 @@ from sqlalchemy import select, update
 from app.core.db import Database
 from app.follows.models import Follow, ItemStatus, SeenItem
 from app.follows.records import check_key, checked_by
-from app.follows.selection import newest_first, oldest_kept
+from app.follows.selection import episodes_of, oldest_kept
 from app.jobs.faults import contained
 from app.jobs.models import Job
 from app.jobs.store import JobStore
@@ -24,20 +25,23 @@ from app.results.models import SavedSource
 
 log = logging.getLogger(__name__)
 
-_ASKED = select(Follow.id, Follow.options, Follow.cleanups_asked).where(Follow.cleanups_asked > 0)
+_ASKED = select(Follow.id, Follow.folder, Follow.options, Follow.cleanups_asked).where(
+    Follow.cleanups_asked > 0
+)
 
 
 def expired(rows: Sequence[SeenItem], options: Mapping[str, Any], now: datetime) -> list[SeenItem]:
-    """Only saved items count towards `keep_last`, so one that fails pushes no other out."""
-    ordered = newest_first(rows)
-    saved = [row for row in ordered if row.status is ItemStatus.SAVED]
+    """Only episodes that are saved whole count, so one that fails pushes no other out."""
+    episodes = episodes_of(rows)
+    saved = [each for each in episodes if all(row.status is ItemStatus.SAVED for row in each)]
     kept = saved[: options.get("keep_last")]
     if oldest := oldest_kept(options, now):
-        is_newest_unsafe = bool(ordered) and ordered[0].status is ItemStatus.QUEUED
+        is_newest_unsafe = episodes[:1] != saved[:1]
         # A day alone, which is all that some sites give, lasts until its end.
-        recent = [row for row in kept if (row.published or row.ordered_at).date() >= oldest.date()]
+        recent = [e for e in kept if (e[0].published or e[0].ordered_at).date() >= oldest.date()]
         kept = recent or kept[: int(is_newest_unsafe)]
-    return sorted(set(saved) - set(kept), key=lambda row: row.ordered_at)
+    staying = {row.key for episode in kept for row in episode}
+    return [row for episode in reversed(saved) for row in episode if row.key not in staying]
 
 
 def clean_up(store: JobStore, job: Job) -> None:
@@ -47,20 +51,20 @@ def clean_up(store: JobStore, job: Job) -> None:
     db = store.db
     with db.engine.connect() as connection:
         follows = connection.execute(_ASKED).all()
-    for follow_id, options, asked in follows:
+    for follow_id, folder, options, asked in follows:
         with contained(job, "delete a follow's older items after"):
             items = select(SeenItem).filter_by(follow_id=follow_id)
             items = items.where(SeenItem.status.in_((ItemStatus.SAVED, ItemStatus.QUEUED)))
             with db.read() as session:
                 rows = session.scalars(items).all()
             for row in expired(rows, options, db.now()):
-                _delete(db, row)
+                _delete(db, row, folder)
             with db.write() as session:
                 same = update(Follow).filter_by(id=follow_id, cleanups_asked=asked)
                 session.execute(same.values(cleanups_asked=0))
 
 
-def _delete(db: Database, row: SeenItem) -> None:
+def _delete(db: Database, row: SeenItem, folder: str) -> None:
     """Files that a playlist, another follow or the user's own command also wants stay."""
     leaving = {check_key(row.follow_id), *row.jobs.values()}
     with db.engine.connect() as connection:
@@ -68,7 +72,9 @@ def _delete(db: Database, row: SeenItem) -> None:
         sources = record.sources_where(connection, SavedSource.job_id.in_(row.jobs))
     if not all(wanted_by[source.job_id or ""] for source in sources):
         return  # The check that queued it has yet to record the owners, and will ask again.
-    for file in delete_sources(db, [s for s in sources if wanted_by[s.job_id or ""] <= leaving]):
+    # With the follow's own folder, the emptied folders that `--name` made are removed too.
+    unwanted = [replace(s, folder=folder) for s in sources if wanted_by[s.job_id or ""] <= leaving]
+    for file in delete_sources(db, unwanted):
         log.info("Deleted %s, which its follow no longer keeps", file.path)
     with db.write() as session:
         for job_id in row.jobs:

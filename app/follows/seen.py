@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from sqlalchemy import bindparam, delete, exists, select
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from app.core.db import Database
@@ -96,6 +96,19 @@ def pass_over(session: Session, follow: Follow, names: Iterable[str], now: datet
         SeenItem(follow_id=follow.id, key=key, round=0, status=ItemStatus.SKIPPED, ordered_at=now)
         for key in set(map(stored, names)) - known
     )
+
+
+def merge_episodes(newer: Connection, restored: Connection) -> None:
+    """After a restore, what was saved since the backup is not fetched again, and still expires."""
+    saved = select(SeenItem.__table__).where(SeenItem.number.is_not(None))
+    saved = saved.where(SeenItem.status.in_((ItemStatus.SAVED, ItemStatus.DELETED)))
+    for follow_id, rounds in newer.execute(select(Follow.id, Follow.rounds)).all():
+        rows = newer.execute(saved.filter_by(follow_id=follow_id)).all()
+        behind = update(Follow).where(Follow.id == follow_id, Follow.rounds <= rounds)
+        if rows and restored.execute(behind.values(rounds=rounds)).rowcount:
+            for row in rows:
+                restored.execute(delete(SeenItem).filter_by(follow_id=follow_id, key=row.key))
+                restored.execute(insert(SeenItem), row._asdict())
 
 
 def settle_debts(registry: Registry, session: Session, jobs: Sequence[Job]) -> None:

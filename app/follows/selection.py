@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import groupby
 from typing import Any
 
 from app.follows.filters import Filters
@@ -16,8 +17,10 @@ _WANTED = (ItemStatus.WAITING, ItemStatus.QUEUED)
 _TAKEN = (ItemStatus.QUEUED, ItemStatus.SAVED, ItemStatus.DELETED)
 
 
-def newest_first(rows: Sequence[SeenItem]) -> list[SeenItem]:
-    return sorted(rows, key=lambda row: (row.ordered_at, row.number or 0), reverse=True)
+def episodes_of(rows: Sequence[SeenItem]) -> list[list[SeenItem]]:
+    """Newest first. The items that share a number are kept, or deleted, together."""
+    ordered = sorted(rows, key=lambda row: (row.ordered_at, row.number or 0), reverse=True)
+    return [list(items) for _, items in groupby(ordered, lambda row: row.number or row.key)]
 
 
 def oldest_kept(options: Mapping[str, Any], now: datetime) -> datetime | None:
@@ -27,11 +30,11 @@ def oldest_kept(options: Mapping[str, Any], now: datetime) -> datetime | None:
 def day_numbers(rows: Sequence[SeenItem]) -> dict[str, int]:
     """By key, each dated item's place among those that came out on its day."""
     counts: Counter[object] = Counter()
-    numbers = {}
-    for row in reversed(newest_first(rows)):
-        if row.published:
-            counts[row.published.date()] += 1
-            numbers[row.key] = counts[row.published.date()]
+    numbers: dict[str, int] = {}
+    for episode in reversed(episodes_of(rows)):
+        if published := episode[0].published:
+            counts[published.date()] += 1
+            numbers |= {row.key: counts[published.date()] for row in episode}
     return numbers
 
 
@@ -70,7 +73,7 @@ class Selection:
         out = [row for row, item in open_items if item.is_out and row.status in _WANTED]
         if count := self._follow.options.get("keep_last"):
             taken = [row for row in self._rows if row.status in _TAKEN and row.key not in failed]
-            newest = {row.key for row in newest_first([*taken, *out])[:count]}
+            newest = {row.key for episode in episodes_of([*taken, *out])[:count] for row in episode}
             for row in out:
                 row.status = row.status if row.key in newest else ItemStatus.FILTERED
         return [row.key for row in out if row.status in _WANTED]
@@ -125,5 +128,10 @@ class Selection:
             row.ordered_at = min(item.published or unknown, self._now)
         last = max((row.number or 0 for row in self._rows), default=0)
         fresh.sort(key=lambda pair: (pair[0].ordered_at, pair[1].recency))
-        for number, (row, _) in enumerate(fresh, last + 1):
-            row.number = number
+        numbered = {item.entry: row for row, item in self.listed.values() if row.number}
+        for row, item in fresh:
+            if item.entry is not None and (sibling := numbered.get(item.entry)):
+                row.number, row.ordered_at = sibling.number, sibling.ordered_at
+            else:
+                row.number = last = last + 1
+                numbered[item.entry] = row

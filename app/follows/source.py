@@ -69,6 +69,7 @@ class Item:
     description: Description | None = None
     marks: dict[str, str] | None = None  # For an item whose key may change or be reused.
     length_s: float | None = None
+    entry: int | None = None  # Shared by the enclosures of a feed's entry, which are one episode.
     recency: int = 0  # Orders the items that their dates do not. Higher is newer.
     is_out: bool = True  # False for a premiere that is yet to come, or a stream that is live.
     is_backlog: bool = False  # It is in a part of the listing that earlier checks did not reach.

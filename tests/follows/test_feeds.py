@@ -77,7 +77,7 @@ def test_each_entry_goes_to_its_lane_with_the_options_that_fit(home, podcast, se
     kinds = [child.kind for child in home.client().children(job)]
     assert kinds == ["download", "extract", "media", "media"]
     names = {name for name in saved_in(home.out) if not name.endswith(".jpg")}
-    assert names == {"t/a.txt", "v/v.mp4", "v/watch.mp4"}
+    assert names == {"v/t/a.txt", "v/v.mp4", "v/watch.mp4"}
     assert [warning.code for warning in job.warnings] == ["ENTRY_SKIPPED"] * 2
 
 

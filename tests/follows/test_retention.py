@@ -5,17 +5,20 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+import tugline
 from tests.follows.following import (
     audio_of,
     check,
     entry,
     heard_in,
+    on_day,
     prune_all,
     published,
     rss,
     saved_in,
     the_follow,
 )
+from tests.support.samples import SplitArchive, under, zipped
 
 
 def kept(home):
@@ -68,6 +71,56 @@ def test_a_file_that_the_user_also_asked_for_stays(home, podcast, server):
         podcast.serves(rss(*map(issue, names)))
         check(home)
     assert sorted(saved_in(home.out)) == ["a.pdf", "c.pdf"]
+
+
+def test_what_was_saved_since_a_backup_still_expires_after_a_restore(home, podcast):
+    home.client().follow(podcast.days(1), home.out, keep_last=1)
+    check(home)
+    backup = home.client().backup(home.cwd / "old.db")
+    podcast.days(2, 1)
+    check(home)
+    home.client().close()
+    tugline.restore(backup, **dict(home.settings()))
+    assert check(home).result["new"] == 0
+    podcast.days(3)
+    check(home)
+    assert (kept(home), podcast.fetches(*"123")) == (["3"], [1, 1, 1])
+
+
+def enclosed(*urls):
+    return "".join(f'<enclosure url="{url}"/>' for url in urls)
+
+
+def test_an_entrys_enclosures_are_one_episode(home, podcast, server):
+    def talk(day, has_notes=True):
+        notes = enclosed(server.add(f"/{day}.pdf", "%PDF")) * has_notes
+        return podcast.episode(str(day), more=on_day(day) + notes)
+
+    url = podcast.serves(rss(talk(2, has_notes=False), talk(1)))
+    home.client().follow(url, home.out, keep_last=1, name="{episode}/{title}")
+    check(home)
+    podcast.serves(rss(talk(2), talk(1)))
+    check(home)
+    assert sorted(saved_in(home.out)) == ["02/2.mp3", "02/2.pdf"]
+    podcast.serves(rss(talk(3), talk(2), talk(1)))
+    audio = server.routes.pop("/3.mp3")
+    check(home)
+    assert sorted(saved_in(home.out)) == ["02/2.mp3", "02/2.pdf", "03/3.pdf"]
+    server.routes["/3.mp3"] = audio
+    check(home)
+    assert sorted(path.name for path in home.out.rglob("*")) == ["03", "3.mp3", "3.pdf"]
+
+
+def test_archives_are_named_kept_and_found_as_episodes_are(home, podcast, server):
+    split = SplitArchive(server)
+    volumes = entry("Cut", split.urls[0], "", more=on_day(1) + enclosed(*split.urls[1:]))
+    home.client().follow(podcast.serves(rss(volumes)), home.out, keep_last=1, name="{title}")
+    check(home)
+    assert saved_in(home.out) == under("Cut/t", split.files)
+    whole = entry("Whole", server.add("/9f.zip", zipped({"a": "a"})), "", more=on_day(2))
+    podcast.serves(rss(whole, volumes))
+    check(home)
+    assert saved_in(home.out) == {"Whole/a": b"a"}
 
 
 def test_a_date_in_the_future_does_not_keep_newer_items_out(home, podcast, clock):
