@@ -1,14 +1,44 @@
-"""A release's overall status, as the webhook, the API and the dashboard report it."""
+"""The overall status of a set of jobs, as the webhook, the API and the dashboard report it."""
 
+from collections import Counter
+from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Exists, and_, exists, func, select
+from sqlalchemy import ColumnElement, and_, exists, false, func, select
 from sqlalchemy.orm import Session, aliased
 
 from app.core.errors import NotFoundError
 from app.files.releases.models import Release
 from app.jobs.models import Job, Status
 from app.jobs.views.documents import View
+
+# By the record, which knows of assets whose jobs have been forgotten.
+IS_UNFINISHED = Release.installed_at.is_(None) | Release.update.is_not(None)
+
+_FETCHES = Job.url.is_not(None)  # An extraction's bytes were counted when they were downloaded.
+_BY_STATUS = select(
+    Job.status,
+    func.count().label("jobs"),
+    func.count().filter(Job.paused).label("paused"),
+    func.count().filter(_FETCHES, Job.bytes_total.is_(None)).label("unsized"),
+    func.sum(Job.progress_percent).label("percent"),
+    func.sum(Job.bytes_done).filter(_FETCHES).label("done"),
+    func.sum(Job.bytes_total).filter(_FETCHES).label("total"),
+    func.sum(Job.bytes_per_second).filter(_FETCHES).label("speed"),
+    func.max(Job.updated_at).label("updated_at"),
+).group_by(Job.status)
+
+
+@dataclass(frozen=True)
+class Totals:
+    status: Status
+    counts: Counter[Status]
+    paused: int
+    progress_percent: int
+    bytes_done: int
+    bytes_total: int | None
+    bytes_per_second: int
+    updated_at: datetime
 
 
 class ReleaseView(View):
@@ -55,53 +85,44 @@ def current_jobs(release_id: str) -> ColumnElement[bool]:
     )
 
 
-def _is_unfinished(release_id: str) -> Exists:
-    """By the record, which knows of assets whose jobs have been forgotten."""
-    lacks_some = Release.installed_at.is_(None) | Release.update.is_not(None)
-    return exists().where(Release.release_id == release_id, lacks_some).correlate(None)
+def _is_unfinished(release_id: str) -> ColumnElement[bool]:
+    return exists().where(Release.release_id == release_id, IS_UNFINISHED).correlate(None)
 
 
-def summarise(session: Session, release_id: str) -> ReleaseView:
-    """Never COMPLETED while the record lacks a part, whatever became of that part's jobs."""
-    groups = session.execute(
-        select(
-            Job.kind,
-            Job.status,
-            func.count().label("jobs"),
-            func.count(Job.bytes_total).label("sized"),
-            func.sum(Job.progress_percent).label("percent"),
-            func.sum(Job.bytes_done).label("done"),
-            func.sum(Job.bytes_total).label("total"),
-            func.sum(Job.bytes_per_second).label("speed"),
-            func.max(Job.updated_at).label("updated_at"),
-            _is_unfinished(release_id).label("is_unfinished"),
-        )
-        .where(current_jobs(release_id))
-        .group_by(Job.kind, Job.status)
-    ).all()
-    if not groups:
-        raise NotFoundError(f"There is no release {release_id[:100]!r}")
-    counts = {status: sum(g.jobs for g in groups if g.status is status) for status in Status}
-    downloads = [group for group in groups if group.kind == "download"]
-    is_sized = all(group.sized == group.jobs for group in downloads)
-    is_unfinished = groups[0].is_unfinished
-    overall = overall_status({status for status in Status if counts[status]})
-    return ReleaseView(
-        id=release_id,
-        status=Status.FAILED if overall is Status.COMPLETED and is_unfinished else overall,
-        progress_percent=sum(group.percent for group in groups) // sum(counts.values()),
-        counts={status.value: count for status, count in counts.items()},
-        bytes_done=sum(group.done for group in downloads),
-        bytes_total=sum(group.total for group in downloads) if is_sized else None,
-        bytes_per_second=sum(group.speed or 0 for group in downloads),
-        updated_at=max(group.updated_at for group in groups),
+def totals_of(
+    session: Session, is_member: ColumnElement[bool], release_id: str | None
+) -> Totals | None:
+    """None if there are no such jobs."""
+    is_unfinished = false() if release_id is None else _is_unfinished(release_id)
+    query = _BY_STATUS.add_columns(is_unfinished.label("is_unfinished")).where(is_member)
+    if not (rows := session.execute(query).all()):
+        return None
+    counts = Counter({row.status: row.jobs for row in rows})
+    is_sized = not any(row.unsized for row in rows)
+    return Totals(
+        status=overall_status(set(counts), rows[0].is_unfinished),
+        counts=counts,
+        paused=sum(row.paused for row in rows if row.status.is_live),
+        progress_percent=sum(row.percent for row in rows) // counts.total(),
+        bytes_done=sum(row.done or 0 for row in rows),
+        bytes_total=sum(row.total or 0 for row in rows) if is_sized else None,
+        bytes_per_second=sum(row.speed or 0 for row in rows),
+        updated_at=max(row.updated_at for row in rows),
     )
 
 
-def overall_status(statuses: set[Status]) -> Status:
-    """Live while any job is; then as bad as its worst job."""
+def summarise(session: Session, release_id: str) -> ReleaseView:
+    if not (totals := totals_of(session, current_jobs(release_id), release_id)):
+        raise NotFoundError(f"There is no release {release_id[:100]!r}")
+    counts = {status.value: totals.counts[status] for status in Status}
+    return ReleaseView(id=release_id, **vars(totals) | {"counts": counts})
+
+
+def overall_status(statuses: set[Status], is_unfinished: bool = False) -> Status:
+    """Live while any job is; then as bad as its worst job. An unfinished release has failed."""
     if statuses == {Status.PENDING}:
         return Status.PENDING
     if any(status.is_live for status in statuses):
         return Status.IN_PROGRESS
-    return next(s for s in (Status.FAILED, Status.CANCELLED, Status.COMPLETED) if s in statuses)
+    worst = next(s for s in (Status.FAILED, Status.CANCELLED, Status.COMPLETED) if s in statuses)
+    return Status.FAILED if worst is Status.COMPLETED and is_unfinished else worst

@@ -1,4 +1,4 @@
-"""What one card is about, and how all of it stands."""
+"""What one card is about, and the overall status of its jobs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app.core.db import chunks
 from app.files.models import Extract
 from app.files.releases.models import Release
-from app.files.releases.status import overall_status, summarise
+from app.files.releases.status import IS_UNFINISHED, overall_status, summarise
 from app.jobs.models import Child, Job, Status
 from app.jobs.views.queries import children_of
 
@@ -28,17 +28,6 @@ def ids_of(subjects: Sequence[Subject], type: Type) -> list[str]:
     return [subject.id for subject in subjects if subject.type == type]
 
 
-def unfinished(session: Session, release_ids: Sequence[str]) -> set[str]:
-    lacks_some = Release.installed_at.is_(None) | Release.update.is_not(None)
-    query = select(Release.release_id).where(Release.release_id.in_(release_ids), lacks_some)
-    return set(session.scalars(query)) if release_ids else set()
-
-
-def standing(statuses: set[Status], is_unfinished: bool) -> Status:
-    status = overall_status(statuses)
-    return Status.FAILED if status is Status.COMPLETED and is_unfinished else status
-
-
 def standings(session: Session, subjects: Sequence[Subject]) -> dict[Subject, Status]:
     """For a few subjects. One that has been removed is left out."""
     jobs, releases = ids_of(subjects, "job"), ids_of(subjects, "release")
@@ -53,11 +42,11 @@ def standings(session: Session, subjects: Sequence[Subject]) -> dict[Subject, St
     members = select(Job.release_id, Job.status).where(Job.release_id.in_(releases))
     for release_id, status in session.execute(members.distinct()):
         seen[Subject("release", str(release_id))].add(status)
-
-    lacking = {Subject("release", release_id) for release_id in unfinished(session, releases)}
+    unfinished = select(Release.release_id).where(Release.release_id.in_(releases), IS_UNFINISHED)
+    lacking = {Subject("release", release_id) for release_id in session.scalars(unfinished)}
 
     def of(subject: Subject, statuses: set[Status]) -> Status:
-        status = standing(statuses, subject in lacking)
+        status = overall_status(statuses, subject in lacking)
         # Only then can a failure be one that a corrected manifest left behind.
         is_mixed = subject.type == "release" and len(statuses) > 1 and not status.is_live
         return summarise(session, subject.id).status if is_mixed else status

@@ -1,55 +1,32 @@
 """Loads what the dashboard's cards show."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session
 
 from app.client import Client
 from app.files.models import Download
-from app.files.releases.status import current_jobs
+from app.files.releases.status import Totals, current_jobs, totals_of
 from app.jobs.models import Child, Job, Status
 from app.jobs.views.documents import JobView
 from app.jobs.views.queries import load_jobs
-from app.web.dashboard.card_summary import Subject, ids_of, standing, unfinished
+from app.web.dashboard.card_summary import Subject, ids_of
 from app.web.dashboard.job_tree import URGENCY, Chain, load_chains
 
 MAX_CHAINS = 6
 
-_FETCHES = Job.url.is_not(None)  # An extraction's bytes were counted when they were downloaded.
-_TALLIES = select(
-    Job.status,
-    func.count().label("jobs"),
-    func.count().filter(Job.paused).label("paused"),
-    func.count().filter(_FETCHES, Job.bytes_total.is_(None)).label("unsized"),
-    func.sum(Job.progress_percent).label("percent"),
-    func.sum(Job.bytes_done).filter(_FETCHES).label("done"),
-    func.sum(Job.bytes_total).filter(_FETCHES).label("total"),
-    func.sum(Job.bytes_per_second).filter(_FETCHES).label("speed"),
-    func.max(Job.updated_at).label("updated_at"),
-).group_by(Job.status)
-
 
 @dataclass(frozen=True)
-class Group:
+class Group(Totals):
     """A release, or a job with the jobs that it found, such as a playlist."""
 
     subject: Subject
     finder: JobView | None  # None for a release.
-    counts: Counter[Status]
-    paused: int
-    progress_percent: int
-    bytes_per_second: int
-    updated_at: datetime
     chains: list[Chain]
     chain_count: int
-    bytes_done: int
-    bytes_total: int | None
-    is_unfinished: bool = False  # By a release's record, whatever became of its jobs.
     templates = ("group.html",)
 
     @property
@@ -59,10 +36,6 @@ class Group:
     @property
     def name(self) -> str:
         return self.finder.name if self.finder else self.subject.id
-
-    @property
-    def status(self) -> Status:
-        return standing(set(self.counts), self.is_unfinished)
 
     @property
     def is_paused(self) -> bool:
@@ -88,10 +61,8 @@ def load_cards(client: Client, session: Session, subjects: Sequence[Subject]) ->
         if chain.job.children:
             found = Job.id.in_(select(Child.child_id).filter_by(parent_id=chain.job.id))
             cards[chain.subject] = _group(client, session, chain.subject, found, chain.job)
-    lacking = unfinished(session, ids_of(subjects, "release"))
     for subject in (subject for subject in subjects if subject.type == "release"):
-        group = _group(client, session, subject, Job.release_id == subject.id, None)
-        cards[subject] = group and replace(group, is_unfinished=subject.id in lacking)
+        cards[subject] = _group(client, session, subject, Job.release_id == subject.id, None)
     return [card for subject in subjects if (card := cards.get(subject))]
 
 
@@ -102,10 +73,12 @@ def _group(
     is_member: ColumnElement[bool],
     finder: JobView | None,
 ) -> Group | None:
-    tallies = session.execute(_TALLIES.where(is_member)).all()
-    if not finder and any(tally.status in (Status.FAILED, Status.CANCELLED) for tally in tallies):
+    totals = totals_of(session, is_member, None if finder else subject.id)
+    if totals and not finder and totals.counts.keys() & {Status.FAILED, Status.CANCELLED}:
         is_member = current_jobs(subject.id)
-        tallies = session.execute(_TALLIES.where(is_member)).all()
+        totals = totals_of(session, is_member, subject.id)
+    if totals is None:
+        return None
     urgency = case(*((Job.status == status, place) for place, status in enumerate(URGENCY)))
     # Of a release's completed jobs, the newest brought the version that is there.
     is_history = (Job.status == Status.COMPLETED) & Job.release_id.is_not(None)
@@ -117,23 +90,13 @@ def _group(
         .order_by(urgency, rank, case((is_history, -Job.seq), else_=Job.seq))
         .limit(MAX_CHAINS)
     ).all()
-    if not tallies:
-        return None
     heads = load_jobs(
         session, [row.id for row in sorted(rows, key=lambda row: (row.rank, row.seq))]
     )
-    counts = Counter({tally.status: tally.jobs for tally in tallies})
-    is_sized = not any(tally.unsized for tally in tallies)
     return Group(
-        subject,
-        finder,
-        counts,
-        paused=sum(tally.paused for tally in tallies if tally.status.is_live),
-        progress_percent=sum(tally.percent for tally in tallies) // counts.total(),
-        bytes_per_second=sum(tally.speed or 0 for tally in tallies),
-        updated_at=max(tally.updated_at for tally in tallies),
+        **vars(totals),
+        subject=subject,
+        finder=finder,
         chains=load_chains(client, session, heads),
         chain_count=rows[0][2] if rows else 0,
-        bytes_done=sum(tally.done or 0 for tally in tallies),
-        bytes_total=sum(tally.total or 0 for tally in tallies) if is_sized else None,
     )
