@@ -5,7 +5,7 @@ from functools import partial
 
 import discord
 
-from app.core.units import format_duration
+from app.core.units import counted, format_duration
 from app.fics.details import Details
 from app.fics.models import Channel, Note, Rec, Review
 from app.fics.recs import reviews
@@ -14,7 +14,6 @@ from app.fics.recs.outbox import State, ToFollower
 from app.fics.recs.queue import Place
 from app.fics.recs.search import Stats
 from app.fics.recs.servers import ServerSettings
-from app.fics.recs.words import counted
 from app.follows.models import Follow
 from app.follows.records import name_of
 from bots import privacy

@@ -1,6 +1,8 @@
 """Every error that Tugline raises on purpose. A message is shown to the user as it is."""
 
 import errno
+import re
+from collections.abc import Iterable
 
 DISK_FULL_DELAY_S = 10.0
 
@@ -98,3 +100,13 @@ def from_os_error(error: OSError) -> JobError:
     if error.errno in (errno.ENAMETOOLONG, errno.EFBIG):
         return PermanentError("FILE_SYSTEM_LIMIT", message)
     return RetryableError("FILE_ERROR", message)
+
+
+def place_and_rule(location: Iterable[int | str], message: str) -> str:
+    """Word a pydantic error as `assets[0].id: Field required`. It leaves out the value."""
+    steps = [step for step in location if step != "ManifestUrl"]  # That is a type, and no key.
+    place = "".join(f"[{s}]" if isinstance(s, int) else f".{s[:80]}" for s in steps).lstrip(".")
+    rule = re.sub(
+        r"a valid dictionary or .*", "a JSON object", message.removeprefix("Value error, ")
+    )
+    return f"{place or 'top level'}: {rule}"

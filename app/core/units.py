@@ -1,4 +1,4 @@
-"""Sizes and durations, as people type and read them."""
+"""Sizes, durations and counts, as people type and read them."""
 
 import re
 
@@ -44,3 +44,7 @@ def format_duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:.0f} {unit}"
     return f"{max(seconds, 0):.0f} s"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

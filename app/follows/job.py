@@ -13,14 +13,13 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
-from app.core.errors import Interrupted, PermanentError
+from app.core.errors import PermanentError
 from app.follows import records, schedule, seen
 from app.follows.check import Check, guess_type
 from app.follows.lane import CHECK
 from app.follows.models import Follow, ItemStatus, SeenItem
 from app.follows.selection import Selection, day_numbers
 from app.follows.source import Findings, Item, source_of
-from app.jobs import transitions
 from app.jobs.batch import Batch, Terms, commit
 from app.jobs.command import add_command
 from app.jobs.lane import FollowEntry, load
@@ -28,6 +27,7 @@ from app.jobs.limits import folders
 from app.jobs.models import Job
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
+from app.jobs.saving import lock_held
 from app.jobs.store import sharing_the_lock
 from app.jobs.submission import Step
 from app.jobs.views.queries import load_jobs
@@ -181,9 +181,7 @@ def _finish(
 
 def _held(context: JobContext, session: Session, follow: Follow) -> Follow:
     """The follow's row, for a check that has been neither rescued nor cancelled."""
-    session.get(Job, context.job.seq, with_for_update={"key_share": True})
-    if not transitions.is_held(session, context.job):
-        raise Interrupted
+    lock_held(session, context.job)
     return _present(records.lock(session, follow.id))
 
 

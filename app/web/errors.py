@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Mapping
 from http import HTTPMethod, HTTPStatus
 from typing import Any
@@ -14,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
 from app.core.db import unavailable
-from app.core.errors import ConflictError, InputError, NotFoundError, TuglineError
+from app.core.errors import ConflictError, InputError, NotFoundError, TuglineError, place_and_rule
 from app.web.schemas import ErrorDocument
 
 log = logging.getLogger(__name__)
@@ -91,8 +90,4 @@ def _explain(problem: Mapping[str, Any]) -> str:
     area, *steps = problem["loc"]
     if problem["type"] == "json_invalid":
         return f"The body is not JSON: {problem['ctx']['error']} at character {steps[0]}"
-    named = [step for step in steps if step != "ManifestUrl"]
-    place = "".join(f"[{s}]" if isinstance(s, int) else f".{s[:80]}" for s in named).lstrip(".")
-    reason = problem["msg"].removeprefix("Value error, ")
-    reason = re.sub(r"a valid dictionary or .*", "a JSON object", reason)
-    return f"The {area} is not valid: {place or 'top level'}: {reason}"
+    return f"The {area} is not valid: {place_and_rule(steps, problem['msg'])}"

@@ -10,9 +10,9 @@ from discord import app_commands
 from discord.app_commands import Choice, Range
 
 from app.core.errors import InputError, NotFoundError
+from app.core.units import counted
 from app.fics.recs import editing, erasing, servers
 from app.fics.recs.editing import Member
-from app.fics.recs.words import counted
 from bots import privacy
 from bots.commands.options import CHOICE_LENGTH, CHOICES
 from bots.interactions import Button, backend_of, explaining, member_of, view_of

@@ -4,9 +4,9 @@ import discord
 from discord import app_commands
 from discord.app_commands import Range
 
+from app.core.units import counted
 from app.fics.links import parse_link
 from app.fics.recs import member_requests, queue, servers, stuck
-from app.fics.recs.words import counted
 from bots import embeds
 from bots.interactions import backend_of, explaining, member_of, require_admin
 from bots.text import link

@@ -8,9 +8,9 @@ from discord import app_commands
 from discord.app_commands import Choice, Range
 
 from app.core.errors import InputError
+from app.core.units import counted
 from app.fics.models import Rec
 from app.fics.recs import editing, library
-from app.fics.recs.words import counted
 from bots.commands.options import CHOICE_LENGTH, CHOICES, complete_rec
 from bots.interactions import Button, backend_of, explaining, member_of, view_of
 from bots.text import clip, one_line

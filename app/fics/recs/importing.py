@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from app.core.errors import InputError
+from app.core.units import counted
 from app.core.urls import redact
 from app.fics.lane import IMPORT_PRIORITY
 from app.fics.models import Rec
@@ -15,7 +16,6 @@ from app.fics.recs.servers import check_id, lock_server, settings_of
 from app.fics.recs.sheet_dates import DATE_COLUMNS, read_dates
 from app.fics.recs.sheet_rows import ImportedRec, read_row
 from app.fics.recs.sheets import read_sheet
-from app.fics.recs.words import counted
 from app.fics.submit import Transact, queue_for_discord
 from app.jobs.batch import Batch
 from app.jobs.store import JobStore, sharing_the_lock

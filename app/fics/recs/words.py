@@ -1,4 +1,4 @@
-"""Splits text into the words that searches and the ship rule compare, and forms plurals."""
+"""Splits text into the words that searches and the ship rule compare."""
 
 import re
 import unicodedata
@@ -18,7 +18,3 @@ def unaccented(text: str) -> str:
 def words_of(text: str) -> list[str]:
     """Case, accents and punctuation do not matter."""
     return [word[:_LONGEST_WORD] for word in _WORD.findall(unaccented(text).casefold())]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

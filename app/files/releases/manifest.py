@@ -22,7 +22,7 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
-from app.core.errors import InputError
+from app.core.errors import InputError, place_and_rule
 from app.core.textfiles import read_text
 from app.core.urls import parse_http_url
 
@@ -272,13 +272,9 @@ def _validated(data: Any) -> Manifest:
     try:
         return Manifest.model_validate(data)
     except ValidationError as error:
-        # Only the place and the rule: pydantic's own text would quote passwords.
         first = error.errors()[0]
-        steps = [step for step in first["loc"] if step != "ManifestUrl"]
-        place = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps).lstrip(".")
-        reason = first["msg"].removeprefix("Value error, ")
-        reason = re.sub(r"a valid dictionary or instance of \w+", "a JSON object", reason)
-        raise InputError(f"The manifest is not valid: {place or 'top level'}: {reason}") from None
+        problem = place_and_rule(first["loc"], first["msg"])
+        raise InputError(f"The manifest is not valid: {problem}") from None
 
 
 def parse_manifest(text: str, where: str) -> Manifest:

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.core.errors import ConflictError
 from app.core.textfiles import decode
+from app.core.units import counted
 from app.follows.models import Follow
 from app.follows.source import source_of
 from app.follows.views import FollowView, describe
@@ -20,7 +21,7 @@ from app.web.api.submission import validated
 from app.web.dashboard.board import rows_of_page
 from app.web.dashboard.filters import Filter
 from app.web.dashboard.paste import with_parsed_headers
-from app.web.dashboard.rendering import counted, html
+from app.web.dashboard.rendering import html
 from app.web.dependencies import TheClient
 
 router = APIRouter(prefix="/ui/following")

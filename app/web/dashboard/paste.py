@@ -16,6 +16,7 @@ from app.core.errors import InputError
 from app.core.file_names import name_from_url
 from app.core.links import find_links
 from app.core.settings import Settings
+from app.core.units import counted
 from app.core.urls import parse_http_url, redact
 from app.files.models import Download
 from app.files.releases.manifest import Manifest, load_manifest
@@ -25,7 +26,7 @@ from app.jobs.views.queries import find_job
 from app.net.http.access import parse_headers
 from app.web.api import submission
 from app.web.dashboard.choosing import find_pages, is_in_doubt, pick_lane
-from app.web.dashboard.rendering import counted, render
+from app.web.dashboard.rendering import render
 from app.web.dependencies import TheClient
 from app.web.schemas import JobsDocument
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from app.core.units import format_duration, format_size
+from app.core.units import counted, format_duration, format_size
 from app.fics.details import Details
 from app.jobs.kind import Kind
 from app.jobs.lane import load
@@ -45,10 +45,6 @@ def _rate(work: JobView | Group) -> str:
 
 def _unbroken(text: str) -> str:
     return text.replace(" ", "\N{NO-BREAK SPACE}")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def without_flags(message: str) -> str:

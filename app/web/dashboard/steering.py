@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.core.db import chunks
 from app.core.errors import ConflictError, NotFoundError
+from app.core.units import counted
 from app.files.releases.status import current_jobs
 from app.jobs.models import LIVE, Job, Status
 from app.web.api.ordering import ahead_of_all
@@ -17,7 +18,7 @@ from app.web.dashboard.card_summary import Subject, Type, ids_of, members
 from app.web.dashboard.cards import load_cards
 from app.web.dashboard.clearing import Clearing, having
 from app.web.dashboard.filters import Filter, Wanted
-from app.web.dashboard.rendering import counted, html
+from app.web.dashboard.rendering import html
 from app.web.dependencies import TheClient
 
 router = APIRouter(prefix="/ui")
