@@ -152,7 +152,7 @@ def _wiring() -> Wiring:
 
     def run_bot(settings: Settings) -> None:
         _own("bots")
-        from bots.main import run_bot
+        from bots.bot import run_bot
 
         with _client(settings) as client:
             run_bot(client)

@@ -1,23 +1,24 @@
 """One extraction from start to finish, inside the child process."""
 
+import itertools
+import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from app.archives import nested
 from app.archives.attempts import Attempts, StartOver, explain
 from app.archives.budget import Budget
 from app.archives.engine import Unpacking
 from app.archives.failures import Damaged, VolumeMissing
-from app.archives.formats import STREAMS
+from app.archives.formats import STREAMS, is_wanted_archive, sniff
 from app.archives.names import Names
 from app.archives.request import Extracted, ExtractRequest, Volume
 from app.archives.sets import as_pieces, identify, split_into_archives
 from app.archives.streams import JoinedFile
 from app.archives.tree import Tree
-from app.archives.volumes import check_complete, group_volumes, join_cut_volumes
+from app.archives.volumes import check_complete, group_volumes, join_cut_volumes, set_stem
 from app.core.errors import JobError, PermanentError, RetryableError
 
 _DEEPEST_NESTING = 8  # An archive can be made to hold itself.
@@ -96,7 +97,7 @@ class Unpacker:
             for path in root.iterdir():
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
         if request.nested:
-            for inner in nested.inner_archives(tree):
+            for inner in _inner_archives(tree):
                 self._unpack_inner(inner, tree, depth + 1)
         tree.finish()
         return tree, done
@@ -145,4 +146,33 @@ class Unpacker:
             if error.code == "CORRUPT_ARCHIVE":  # The outer one is sound: no retry would help.
                 raise PermanentError(error.code, f"Inside the archive, {error.message}") from None
             raise
-        nested.replace(tree, volumes, inner, is_one_file=done[0].format in STREAMS)
+        _put_in_place(tree, volumes, inner, is_one_file=done[0].format in STREAMS)
+
+
+def _inner_archives(tree: Tree) -> Iterator[list[Volume]]:
+    """Those that both name and content show to be archives. The tree has no links yet."""
+    listings = [(Path(folder), sorted(names)) for folder, _, names in os.walk(tree.root)]
+    for folder, names in sorted(listings):
+        for group in group_volumes(names):
+            volumes = [Volume(names[index], folder / names[index]) for index in group]
+            first = volumes[0]
+            if set_stem([volume.name for volume in volumes]) and (
+                is_wanted_archive(first.path, first.name) or any(sniff(v.path) for v in volumes[:2])
+            ):
+                yield volumes
+
+
+def _put_in_place(tree: Tree, volumes: list[Volume], inner: Tree, is_one_file: bool) -> None:
+    """a.zip becomes the folder a, and a.txt.gz the file a.txt. Nothing else is overwritten."""
+    for volume in volumes:
+        tree.files -= 1
+        tree.size -= volume.path.stat().st_size
+        volume.path.unlink()
+    content = next(inner.root.iterdir()) if is_one_file else inner.root
+    stem = content.name if is_one_file else set_stem([volume.name for volume in volumes])
+    names = itertools.chain([f"{stem}"], (f"{stem} ({number})" for number in itertools.count(2)))
+    paths = map(volumes[0].path.with_name, names)
+    shutil.move(content, next(path for path in paths if not tree.is_taken(path)))
+    tree.files += inner.files
+    tree.size += inner.size
+    tree.notes.absorb(inner.notes)

@@ -20,7 +20,7 @@ COMMANDS = {
     "follows": Entry("follows:follows", "List what is followed, with its last and next check."),
     "unfollow": Entry("follows:unfollow", "Stop following. What was saved stays."),
     "check": Entry("follows:check", "Check one follow, or all, now, and fetch what is new."),
-    "files": Entry("files:files", "List or search the files that were saved, newest first."),
+    "files": Entry("reports:files", "List or search the files that were saved, newest first."),
     "login": Entry("logins:login", "Save a site's cookies, for all later jobs on that site."),
     "logins": Entry("logins:logins", "List the saved logins."),
     "logout": Entry("logins:logout", "Drop a saved login."),

@@ -1,6 +1,7 @@
-"""The commands that report on jobs and queues."""
+"""The commands that report on jobs, queues and saved files."""
 
 import socket
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
@@ -20,6 +21,7 @@ from app.core.errors import TuglineError
 from app.core.log import printable
 from app.core.units import format_duration, format_size
 from app.lanes import REGISTRY
+from app.results.listing import PAGE_SIZE
 from app.runtime.discovery import running_service
 
 
@@ -81,6 +83,32 @@ def show(context: Context, job_id: JobId, as_json: AsJson = False) -> None:
     if job.status == "COMPLETED" and (report := client.report(job)).details:
         print_report(report)
     print_table([(local_time(event.at), event.type, event.message) for event in history])
+
+
+def files(
+    context: Context,
+    folder: Annotated[
+        Path | None, Argument(metavar="[DIR]", help="Only the files below this folder.")
+    ] = None,
+    search: Annotated[
+        str | None, Option(metavar="WORDS", help="Words of a path, title, account or show.")
+    ] = None,
+    every: Annotated[
+        bool, Option("--all", help=f"Every file, not only the newest {PAGE_SIZE}.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    with open_client(context.obj) as client:
+        found = client.files(folder, search=search, limit=None if every else PAGE_SIZE)
+    if as_json:
+        print_json({"files": [file.model_dump(mode="json") for file in found]})
+    elif found:
+        rows = [(local_time(file.saved_at), format_size(file.size), file.path) for file in found]
+        print_table([("SAVED", "SIZE", "PATH"), *rows])
+    else:
+        say("No files.")
+    if len(found) == PAGE_SIZE and not every:
+        say(f"These are the newest {PAGE_SIZE}. --all lists every file.")
 
 
 def status(context: Context, as_json: AsJson = False) -> None:

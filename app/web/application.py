@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 
 from app.client import Client
 from app.web import errors
-from app.web.api import files, follows, logins, releases, steering, submitting
+from app.web.api import follows, releases, steering, submitting
 from app.web.api import routes as api
 from app.web.aria2 import protocol as aria2
 from app.web.credentials import Credentials
@@ -45,14 +45,7 @@ def create_app(client: Client) -> FastAPI:
     # This only describes the token. `Guard` checks it, before any body is read.
     bearer = Security(HTTPBearer(auto_error=False, scheme_name="token"))
     by_registry = (submitting.create_router(), follows.create_router())
-    for router in (
-        *by_registry,
-        api.router,
-        steering.router,
-        releases.router,
-        files.router,
-        logins.router,
-    ):
+    for router in (*by_registry, api.router, steering.router, releases.router):
         app.include_router(router, prefix="/api", dependencies=[bearer])
         # The page uses the same routes with its cookie, which is worth nothing under /api.
         app.include_router(router, prefix="/ui", include_in_schema=False)

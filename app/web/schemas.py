@@ -11,6 +11,8 @@ from app.follows.views import FollowView
 from app.jobs import request
 from app.jobs.request import Whole
 from app.jobs.views.documents import ErrorView, EventView, JobView, NoticeUrlView
+from app.net.saved_logins import LoginView
+from app.results.listing import SavedFileView
 
 MAX_URLS = 1000
 MAX_PAGE = 1000
@@ -69,6 +71,20 @@ class ResultFile(BaseModel):
 
 class FilesDocument(BaseModel):
     files: list[ResultFile]
+
+
+class SavedFilesDocument(BaseModel):
+    files: list[SavedFileView]
+
+
+class LoginRequest(BaseModel):
+    model_config = EXACTLY
+
+    cookies: str = Field(description="The text of a Netscape cookies file.", repr=False)
+
+
+class LoginsDocument(BaseModel):
+    logins: list[LoginView]
 
 
 class NoticesDocument(BaseModel):

@@ -7,12 +7,23 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BindParameter, ColumnElement, Row, and_, bindparam, exists, or_, select, true
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Row,
+    and_,
+    bindparam,
+    exists,
+    func,
+    or_,
+    select,
+    true,
+)
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
 from app.core.errors import InputError, NotFoundError
-from app.jobs.models import Child, Dependency, Job, JobEvent, Status, snapshot
+from app.jobs.models import MOST_PRIORITY, Child, Dependency, Job, JobEvent, Status, snapshot
 from app.jobs.views.documents import EventView, JobView
 from app.jobs.views.reasons import Reasons
 
@@ -36,6 +47,8 @@ _CHILDREN = (
     .where(Child.parent_id.in_(_JOB_IDS))
     .order_by(Job.seq)
 )
+
+IN_TURN = (Job.priority.desc(), Job.seq)  # The order in which pending jobs start.
 
 
 def find_job(session: Session, job_id: str) -> Job:
@@ -162,3 +175,9 @@ def describe(session: Session, jobs: Sequence[Job], now: datetime) -> list[JobVi
         JobView.of(job, reasons.of(job, unfinished[job.id]), parts[job.id], children[job.id])
         for job in jobs
     ]
+
+
+def ahead_of_all(session: Session) -> int:
+    """The priority that puts a job before every pending one."""
+    highest = session.scalar(select(func.max(Job.priority)).filter_by(status=Status.PENDING))
+    return min(max(highest or 0, 0) + 1, MOST_PRIORITY)

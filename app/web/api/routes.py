@@ -14,6 +14,7 @@ from app.jobs.lane import LIMIT_RATE
 from app.jobs.models import Status
 from app.jobs.views.documents import StatusView
 from app.lanes import REGISTRY
+from app.results.listing import PAGE_SIZE
 from app.web.api.changes import JobChanges
 from app.web.api.results import Results
 from app.web.dependencies import TheClient, TheFeed
@@ -24,8 +25,11 @@ from app.web.schemas import (
     HistoryDocument,
     JobsDocument,
     JobsPage,
+    LoginRequest,
+    LoginsDocument,
     NoticesDocument,
     ReleaseDocument,
+    SavedFilesDocument,
     SpeedLimit,
     one_of,
 )
@@ -36,6 +40,10 @@ JobId = Annotated[str, Path(description="The id, or its first four or more chara
 Queue = Annotated[str, Path(json_schema_extra=one_of(REGISTRY.queues))]
 
 _BYTES = {"type": "string", "format": "binary"}
+
+_NO_NUL = r"^[^\x00]*$"
+
+Site = Annotated[str, Path(description="A host name, such as x.com.")]
 
 
 @router.get("/jobs", responses=documented(404))
@@ -142,6 +150,43 @@ def resume_host(client: TheClient, name: str) -> StatusView:
         raise NotFoundError(f"The host {name[:100]!r} is not held")
     client.resume(name)
     return client.status()
+
+
+@router.get("/files")
+def list_saved_files(
+    client: TheClient,
+    folder: Annotated[
+        str | None,
+        Query(
+            max_length=4096, pattern=_NO_NUL, description="Absolute, or below the output folder."
+        ),
+    ] = None,
+    search: Annotated[str | None, Query(max_length=1000)] = None,
+    before: Annotated[
+        int | None, Query(ge=0, lt=2**53, description="The last `id` of the page before.")
+    ] = None,
+    limit: Annotated[int, Query(ge=1, le=PAGE_SIZE)] = 100,
+) -> SavedFilesDocument:
+    """Newest first, whatever became of their jobs."""
+    below = None if folder is None else client.settings.output_dir / folder
+    return SavedFilesDocument(files=client.files(below, search=search, before=before, limit=limit))
+
+
+@router.get("/logins")
+def list_logins(client: TheClient) -> LoginsDocument:
+    """No answer has a login's cookies."""
+    return LoginsDocument(logins=client.logins())
+
+
+@router.put("/logins/{site}", responses=documented(413))
+def login(client: TheClient, site: Site, body: LoginRequest) -> LoginsDocument:
+    """Keep the site's own cookies, in place of any earlier login."""
+    return LoginsDocument(logins=[client.login(site, cookies_text=body.cookies)])
+
+
+@router.delete("/logins/{site}", responses=documented(404))
+def logout(client: TheClient, site: Site) -> LoginsDocument:
+    return LoginsDocument(logins=[client.logout(site)])
 
 
 @router.get("/notices")

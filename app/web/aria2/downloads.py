@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session, aliased
 from app.core.errors import NotFoundError
 from app.files.models import Download
 from app.jobs.models import LIVE, Dependency, Job, Status
-from app.web.api.ordering import IN_TURN
+from app.jobs.views.queries import IN_TURN
 
 MOST_STOPPED = 1000  # aria2 also lists only its latest results.
 

@@ -12,7 +12,7 @@ from app.core.errors import ConflictError, InputError
 from app.files.models import Download
 from app.jobs.lane import LIMIT_RATE
 from app.jobs.models import LIVE, Job, Status
-from app.web.api.ordering import IN_TURN, ahead_of_all
+from app.jobs.views.queries import IN_TURN, ahead_of_all
 from app.web.api.submission import strangers_request
 from app.web.aria2 import downloads
 from app.web.aria2.options import Options

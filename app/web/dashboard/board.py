@@ -14,9 +14,8 @@ from sqlalchemy.orm import Session, aliased
 from app.files.models import Download
 from app.follows.records import check_key
 from app.jobs.models import LIVE, Child, Job, Status
-from app.jobs.views.queries import matching
+from app.jobs.views.queries import IN_TURN, matching
 from app.lanes import REGISTRY
-from app.web.api.ordering import IN_TURN
 from app.web.dashboard.card_summary import Subject, standings
 from app.web.dashboard.filters import Filter
 

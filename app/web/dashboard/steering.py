@@ -12,7 +12,7 @@ from app.core.errors import ConflictError, NotFoundError
 from app.core.units import counted
 from app.files.releases.status import current_jobs
 from app.jobs.models import LIVE, Job, Status
-from app.web.api.ordering import ahead_of_all
+from app.jobs.views.queries import ahead_of_all
 from app.web.dashboard import board
 from app.web.dashboard.card_summary import Subject, Type, ids_of, members
 from app.web.dashboard.cards import load_cards
