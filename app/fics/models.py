@@ -178,7 +178,7 @@ class Review(Base):
     reason: Mapped[str]
     submitter_id: Mapped[DiscordId]
     objections: Mapped[list[list[str]]] = mapped_column(JSON)  # The key and subject of each.
-    entry: Mapped[dict[str, Any]]  # The submitter's `Entry`.
+    entry: Mapped[dict[str, Any]]  # The submitter's `MemberInput`.
     # The modmail message, once it is posted.
     channel_id: Mapped[DiscordId | None]
     message_id: Mapped[DiscordId | None]

@@ -8,7 +8,7 @@ from functools import partial
 
 from app.core.file_names import name_from_url
 from app.files.matching import match
-from app.files.plan import Order
+from app.files.plan import DownloadSpec
 from app.files.request import DownloadRequest
 from app.follows.check import Check
 from app.follows.source import Findings, Sample
@@ -21,8 +21,8 @@ _BLOCK = 256 * 1024
 
 
 class _NewVersion(DownloadRequest):
-    def order(self) -> Order:
-        return replace(super().order(), afresh=True)  # The check has asked the server already.
+    def spec(self) -> DownloadSpec:
+        return replace(super().spec(), afresh=True)  # The check has asked the server already.
 
 
 def recognise(sample: Sample) -> Match:

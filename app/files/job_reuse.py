@@ -14,7 +14,7 @@ from sqlalchemy import or_, select
 from app.core.db import chunks
 from app.files.earlier_results import download_key
 from app.files.models import Download, Extract, Role
-from app.files.plan import Work
+from app.files.plan import PlannedItem
 from app.files.sources import Source
 from app.jobs import transitions
 from app.jobs.batch import Batch, NewJob
@@ -30,11 +30,11 @@ _MOST_DONORS = 1000
 
 
 class KnownJobs:
-    def __init__(self, batch: Batch, planned: Sequence[Work]) -> None:
+    def __init__(self, batch: Batch, planned: Sequence[PlannedItem]) -> None:
         self.batch, self.session = batch, batch.session
         self._planned = planned
-        keys = [key for work in planned for key in work.keys]
-        keys += [work.extraction_key for work in planned if work.role is Role.PART]
+        keys = [key for item in planned for key in item.keys]
+        keys += [item.extraction_key for item in planned if item.role is Role.PART]
         self.by_key = self._newest(keys)
         self.jobs = {job.id: job for job in self.by_key.values()}
         self.downloads = self._rows(Download, self._ids("download"))
@@ -68,7 +68,7 @@ class KnownJobs:
         )
 
     def renew(
-        self, job: Job, work: Work, source: Source, kept: dict[str, Any] | None = None
+        self, job: Job, item: PlannedItem, source: Source, kept: dict[str, Any] | None = None
     ) -> dict[str, Any]:
         """Bring a known download under this request. Return the secrets that it is to have.
 
@@ -76,13 +76,13 @@ class KnownJobs:
         """
         detail = self.downloads[job.id]
         detail.submission = self.batch.trace_id
-        detail.place = detail.place or work.place
+        detail.place = detail.place or item.place
         if job.status is Status.COMPLETED and kept is None:
             return {}
         # A login that was just refused is not one to keep.
         before = {} if job.error_code == "ACCESS_DENIED" else self.secrets(job) or kept or {}
-        secrets = _renewed(before, secrets_of(work, source), source.url)
-        detail.options = work.order.stored_options
+        secrets = _renewed(before, secrets_of(item, source), source.url)
+        detail.options = item.spec.stored_options
         if job.status is Status.COMPLETED:
             return secrets
         is_stricter = not is_as_strict(detail, source)
@@ -95,29 +95,29 @@ class KnownJobs:
         self.set_secrets(job, secrets)
         return secrets
 
-    def add_download(self, work: Work, source: Source) -> dict[str, Any]:
+    def add_download(self, item: PlannedItem, source: Source) -> dict[str, Any]:
         """Return its row, which can be changed until `flush`."""
-        order, draft = work.order, _draft(work, source)
-        known: dict[str, Any] = {} if order.afresh else {"may_stand": True}
-        if donor := self._donors.get((str(order.folder), order.trusted, source.name)):
+        spec, draft = item.spec, _draft(item, source)
+        known: dict[str, Any] = {} if spec.afresh else {"may_stand": True}
+        if donor := self._donors.get((str(spec.folder), spec.trusted, source.name)):
             known["donor"] = donor
         claimed = None
         saved = self._saved_names
-        if name := saved and saved.get((str(order.folder), _file_key(source))):
-            claimed = work.role is not Role.PART and order.place(name)
+        if name := saved and saved.get((str(spec.folder), _file_key(source))):
+            claimed = item.role is not Role.PART and spec.place(name)
         row = {
             "job_id": draft.job_id,
-            "role": work.role.value,
+            "role": item.role.value,
             "checksums": source.checksums,
             "sums": None if source.sums is None else dict(source.sums),
             "size": source.size,
-            "options": work.order.stored_options,
+            "options": item.spec.stored_options,
             "extract_job_id": None,
             "history": known,
             "is_named": source.is_named,
             "submission": self.batch.trace_id,
-            "place": claimed or work.place,
-            "has_claim": bool(claimed) or work.role is Role.PART,
+            "place": claimed or item.place,
+            "has_claim": bool(claimed) or item.role is Role.PART,
         }
         self._drafts.append(draft)
         self._details.setdefault(Download, []).append(row)
@@ -146,8 +146,8 @@ class KnownJobs:
     def _saved_names(self) -> dict[tuple[str, str], str | None]:
         """The name that each URL's file was given before, by its folder and its source's key."""
         keys: dict[Path, list[str]] = defaultdict(list)
-        for work in self._planned:
-            keys[work.order.folder] += map(_file_key, work.sources)
+        for item in self._planned:
+            keys[item.spec.folder] += map(_file_key, item.sources)
         return {
             (saved.folder, saved.key): saved.name
             for folder, some in keys.items()
@@ -191,14 +191,14 @@ def is_as_strict(detail: Download, source: Source) -> bool:
     return has_checksums and source.sums in (None, detail.sums)
 
 
-def secrets_of(work: Work, source: Source) -> dict[str, Any]:
-    order = work.order
-    access = order.stored_access
+def secrets_of(item: PlannedItem, source: Source) -> dict[str, Any]:
+    spec = item.spec
+    access = spec.stored_access
     if source.credentials or source.headers:
-        own = order.access.for_url(source.url, source.credentials)
+        own = spec.access.for_url(source.url, source.credentials)
         access = own.with_headers(source.headers).stored()
     secrets = {"access": access, "mirrors": list(source.mirrors)}
-    passwords = order.password_secrets if work.role is Role.UNDECIDED else {}
+    passwords = spec.password_secrets if item.role is Role.UNDECIDED else {}
     return {name: value for name, value in secrets.items() if value} | passwords
 
 
@@ -214,16 +214,16 @@ def _renewed(before: dict[str, Any], now: dict[str, Any], url: str) -> dict[str,
     return before | now | {"access": access.stored()}
 
 
-def _draft(work: Work, source: Source) -> NewJob:
-    order = work.order
+def _draft(item: PlannedItem, source: Source) -> NewJob:
+    spec = item.spec
     return NewJob(
         "download",
-        work.keys[work.sources.index(source)],
+        item.keys[item.sources.index(source)],
         name=source.name,
         url=source.url,
-        trusted=order.trusted,
-        target_directory=order.folder,
-        release_id=order.release_id,
-        asset_id=order.asset_id,
-        secrets=secrets_of(work, source),
+        trusted=spec.trusted,
+        target_directory=spec.folder,
+        release_id=spec.release_id,
+        asset_id=spec.asset_id,
+        secrets=secrets_of(item, source),
     )

@@ -25,7 +25,7 @@ from app.results.publish import check_writable
 
 
 @dataclass(frozen=True)
-class Order:
+class DownloadSpec:
     """What the files of one command, or of one asset, have in common."""
 
     folder: Path
@@ -61,7 +61,7 @@ class Order:
             return {}
         return {"password": self.passwords[0], "passwords": list(self.passwords)}
 
-    def into(self, folder: Path) -> "Order":
+    def into(self, folder: Path) -> "DownloadSpec":
         if folder == self.folder:
             return self
         check_writable(folder)
@@ -85,15 +85,15 @@ def check_encoding(name: str | None) -> None:
 
 
 @dataclass(frozen=True)
-class Work:
+class PlannedItem:
     """One file, or the parts of one archive."""
 
     sources: Sequence[Source]
     role: Role
-    order: Order
+    spec: DownloadSpec
 
     def key(self, source: Source) -> str:
-        return self.order.key("download", self.role, source.identity)
+        return self.spec.key("download", self.role, source.identity)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -101,7 +101,7 @@ class Work:
 
     @cached_property
     def extraction_key(self) -> str:
-        return self.order.key("extract", [source.identity for source in self.sources])
+        return self.spec.key("extract", [source.identity for source in self.sources])
 
     @property
     def stem(self) -> str:
@@ -111,19 +111,19 @@ class Work:
     @cached_property
     def place(self) -> str:
         name = self.stem.casefold() if self.role is Role.PART else self.sources[0].name
-        return self.order.place(name)
+        return self.spec.place(name)
 
 
-def plan_sources(sources: Sequence[Source], order: Order) -> list[Work]:
-    if order.unpack is not False:
+def plan_sources(sources: Sequence[Source], spec: DownloadSpec) -> list[PlannedItem]:
+    if spec.unpack is not False:
         sources = _with_local_volumes(sources)
     sources = _without_repeats(sources)
-    if order.unpack is False:
-        return [Work([source], Role.FILE, order) for source in sources]
-    if order.unpack and (volumes := _nameless_set(sources)):
-        return [Work(volumes, Role.PART, order)]
+    if spec.unpack is False:
+        return [PlannedItem([source], Role.FILE, spec) for source in sources]
+    if spec.unpack and (volumes := _nameless_set(sources)):
+        return [PlannedItem(volumes, Role.PART, spec)]
     groups = [[sources[i] for i in group] for group in group_volumes([s.name for s in sources])]
-    return [Work(group, _role(group), order) for group in groups]
+    return [PlannedItem(group, _role(group), spec) for group in groups]
 
 
 def _without_repeats(sources: Sequence[Source]) -> list[Source]:

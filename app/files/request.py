@@ -15,7 +15,7 @@ from app.core.errors import InputError
 from app.core.file_names import storable
 from app.core.settings import Settings
 from app.files.models import Choices, Options
-from app.files.plan import Order, plan_sources
+from app.files.plan import DownloadSpec, plan_sources
 from app.files.sources import Source, parse_source
 from app.files.submit import in_steps, submit_extract
 from app.files.sums import read_sums, with_sums
@@ -33,13 +33,13 @@ class FilesRequest(Choices, SavingRequest):
     extract: bool = Field(True, description="False saves archives as they are.")
     keep: bool = Field(False, description="Keep an archive's parts after extracting it.")
 
-    def order(self) -> Order:
+    def spec(self) -> DownloadSpec:
         passwords = list(dict.fromkeys(filter(None, [self.password, *(self.passwords or [])])))
         if len(passwords) > MAX_PASSWORDS:
             raise InputError(f"At most {MAX_PASSWORDS} passwords are tried, not {len(passwords)}")
         folder = self.target()
         choices = {name: getattr(self, name) for name in Choices.model_fields}
-        return Order(
+        return DownloadSpec(
             folder,
             self.access(),
             Options(**choices, keep_in=str(folder) if self.keep else None),
@@ -81,17 +81,17 @@ class DownloadRequest(FilesRequest, LinksRequest):
         return [value] if isinstance(value, str) else value
 
     def steps(self, settings: Settings) -> Iterable[Step]:
-        order, options = self.order(), self.url_options or [None] * len(self.urls)
+        spec, options = self.spec(), self.url_options or [None] * len(self.urls)
         if len(options) != len(self.urls):
             raise InputError("Give url_options one entry for each URL")
         sources = list(map(self._source, self.urls, self._stated(), options))
         if self.checksums is not None:
-            sources = with_sums(sources, *read_sums(self.checksums, sources, order, settings))
+            sources = with_sums(sources, *read_sums(self.checksums, sources, spec, settings))
         by_folder: dict[Path, list[Source]] = defaultdict(list)
         for source, own in zip(sources, options, strict=True):
-            folder = own.folder(order.folder) if isinstance(own, UrlOptions) else order.folder
+            folder = own.folder(spec.folder) if isinstance(own, UrlOptions) else spec.folder
             by_folder[folder].append(source)
-        planned = [plan_sources(some, order.into(folder)) for folder, some in by_folder.items()]
+        planned = [plan_sources(some, spec.into(folder)) for folder, some in by_folder.items()]
         return in_steps(list(chain.from_iterable(planned)))
 
     def _source(self, url: str, stated: Checksums, own: UrlOptions | str | None) -> Source:
@@ -142,6 +142,6 @@ class LocalArchiveRequest(FilesRequest):
     download_job_ids: list[str]
 
     def steps(self, settings: Settings) -> Iterable[Step]:
-        order = replace(self.order(), release_id=self.release_id, asset_id=self.asset_id)
+        spec = replace(self.spec(), release_id=self.release_id, asset_id=self.asset_id)
         archive, part_ids = storable(self.archive_path), self.download_job_ids
-        return [lambda batch: [submit_extract(batch, self.job_id, archive, part_ids, order)]]
+        return [lambda batch: [submit_extract(batch, self.job_id, archive, part_ids, spec)]]

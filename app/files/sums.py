@@ -13,7 +13,7 @@ from app.core.file_names import safe_name
 from app.core.settings import Settings
 from app.core.textfiles import read_text
 from app.core.urls import origin, parse_http_url, without_query
-from app.files.plan import Order
+from app.files.plan import DownloadSpec
 from app.files.sources import Source, is_file_name, local_path
 from app.jobs.lane import load
 from app.net.download.checksums import LENGTHS, Checksums, combined, parse_checksum
@@ -42,19 +42,19 @@ _SIGNATURE = re.compile(r"-----BEGIN PGP SIGNATURE-----.*", re.DOTALL)
 
 
 def read_sums(
-    source: str, files: Sequence[Source], order: Order, settings: Settings
+    source: str, files: Sequence[Source], spec: DownloadSpec, settings: Settings
 ) -> tuple[Sums, str]:
     """From a file or a URL. Also return what to call the list in a message."""
-    if order.trusted and (path := local_path(source)):
+    if spec.trusted and (path := local_path(source)):
         path = Path(source) if source == "-" else path
         return parse_sums(read_text(path, "list of checksums"), source), source
-    url, credentials = parse_http_url(source, ftp=order.trusted)
+    url, credentials = parse_http_url(source, ftp=spec.trusted)
     # The command's headers are for the files' servers, and the list may be on another.
     servers = {origin(file.url): file.url for file in files if not file.path}
     own = servers.get(origin(url)) or next(iter(servers.values()), url)
-    access, where = order.access.for_url(own).for_url(url, credentials), without_query(url)
+    access, where = spec.access.for_url(own).for_url(url, credentials), without_query(url)
     fetch_text = load("app.files.documents:fetch_text")  # The HTTP client is slow to import.
-    text = fetch_text(url, "list of checksums", access, order.trusted, settings)
+    text = fetch_text(url, "list of checksums", access, spec.trusted, settings)
     return parse_sums(text, where), where
 
 

@@ -12,7 +12,7 @@ from discord.app_commands import Range
 from app.core.errors import InputError, TuglineError
 from app.fics.details import Manual, Rating
 from app.fics.recs import editing, library, member_requests, outbox, queue
-from app.fics.recs.editing import Entry
+from app.fics.recs.editing import MemberInput
 from app.fics.recs.member_requests import Reply
 from app.jobs.models import Job
 from bots import embeds
@@ -85,7 +85,7 @@ async def recommend_this(interaction: discord.Interaction, message: discord.Mess
                 "Use /rec add for the ones that you mean"
             )
         for fic in fics:
-            ask = partial(member_requests.add, member=member, link=fic, entry=Entry())
+            ask = partial(member_requests.add, member=member, link=fic, entry=MemberInput())
             await _enqueue(interaction, f"Adding {link(fic.url)}…", ask)
 
 
@@ -172,7 +172,7 @@ def _entry(
     summary: str | None,
     rating: Rating | None,
     wordcount: int | None,
-) -> Entry:
+) -> MemberInput:
     notes, tags = (
         text and ("" if text.strip() == ERASE else text.strip()) for text in (notes, tags)
     )
@@ -183,4 +183,4 @@ def _entry(
         rating=rating,
         words=wordcount,
     )
-    return Entry(note=notes, tags=None if tags is None else comma_list(tags), manual=manual)
+    return MemberInput(note=notes, tags=None if tags is None else comma_list(tags), manual=manual)

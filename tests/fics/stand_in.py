@@ -10,7 +10,7 @@ from app.fics.following import members as following
 from app.fics.links import parse_link
 from app.fics.models import Ao3State, Rec
 from app.fics.recs import importing, member_requests, outbox, search, servers
-from app.fics.recs.editing import Entry, Member
+from app.fics.recs.editing import Member, MemberInput
 from app.fics.recs.member_requests import Reply
 from app.follows.models import Follow
 from app.jobs.models import Job
@@ -107,7 +107,7 @@ class Members:
             Member(server, user, f"member{user}", is_mod),
             Reply(5, next(self._messages)),
         )
-        entry = Entry(note=note, tags=tags, manual=Manual(**manual))
+        entry = MemberInput(note=note, tags=tags, manual=Manual(**manual))
         return self.submit(lambda b: member_requests.add(b, member, reply, parse_link(url), entry))
 
     def refresh(self, rec_id, user=1):

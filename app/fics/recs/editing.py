@@ -22,7 +22,7 @@ class Member:
     is_mod: bool = False
 
 
-class Entry(BaseModel):
+class MemberInput(BaseModel):
     """What a member gave besides the link. None leaves the note or the tags as they are."""
 
     note: str | None = None
@@ -32,10 +32,10 @@ class Entry(BaseModel):
 
     @property
     def is_empty(self) -> bool:
-        return self == Entry()
+        return self == MemberInput()
 
 
-def recommend(session: Session, rec: Rec, member: Member, entry: Entry) -> None:
+def recommend(session: Session, rec: Rec, member: Member, entry: MemberInput) -> None:
     """Add the member's note. Their details only fill gaps, unless they recommended it first."""
     details = entry.manual.given()
     if rec.id and (details or note_of(rec, member)):
@@ -45,7 +45,7 @@ def recommend(session: Session, rec: Rec, member: Member, entry: Entry) -> None:
     _write_note(rec, member, entry, details)
 
 
-def edit(session: Session, member: Member, rec_id: int, entry: Entry, reset: bool) -> Rec:
+def edit(session: Session, member: Member, rec_id: int, entry: MemberInput, reset: bool) -> Rec:
     """`reset` first drops the member's details by hand, or for a mod, everyone's."""
     rec, details = _locked(session, member, rec_id), entry.manual.given()
     if entry.is_empty and not reset:
@@ -173,7 +173,7 @@ def _is_first(rec: Rec, member: Member) -> bool:
     return any(note.user_id == member.user_id for note in rec.notes[:1])
 
 
-def _write_note(rec: Rec, member: Member, entry: Entry, details: dict[str, Any]) -> None:
+def _write_note(rec: Rec, member: Member, entry: MemberInput, details: dict[str, Any]) -> None:
     if (note := note_of(rec, member)) is None:
         note = library.new_note(member.user_id, member.name)
         rec.notes.append(note)

@@ -11,7 +11,7 @@ from app.core.errors import InputError, NotFoundError
 from app.fics.links import Link, clean_url, link_of, parse_link
 from app.fics.models import DiscordOnlyJob, MemberRequest, Rec, Refresh, Review
 from app.fics.recs import library, outbox, queue, reviews
-from app.fics.recs.editing import Entry, Member
+from app.fics.recs.editing import Member, MemberInput
 from app.fics.recs.outbox import State, ToMember
 from app.fics.recs.request_group import RequestGroup, unread
 from app.fics.recs.servers import lock_server, settings_of
@@ -39,7 +39,7 @@ def member_link(text: str, ao3_base_url: str) -> Link:
 
 
 def new_request(
-    member: Member, reply: Reply, link: Link, now: datetime, entry: Entry | None
+    member: Member, reply: Reply, link: Link, now: datetime, entry: MemberInput | None
 ) -> MemberRequest:
     """With no entry, it recommends nothing."""
     return MemberRequest(
@@ -49,14 +49,14 @@ def new_request(
         **asdict(reply),
         key=link.key,
         url=link.url,
-        entry=(entry or Entry()).model_dump(mode="json") | {"by_mod": member.is_mod},
+        entry=(entry or MemberInput()).model_dump(mode="json") | {"by_mod": member.is_mod},
         refresh_only=entry is None,
         card_only=False,
         created_at=now,
     )
 
 
-def add(batch: Batch, member: Member, reply: Reply, link: Link, entry: Entry) -> Job | None:
+def add(batch: Batch, member: Member, reply: Reply, link: Link, entry: MemberInput) -> Job | None:
     """The job that the member now waits for. With None, the answer is in the outbox already."""
     settings_of(batch.session, member.server_id).check_site(link)
     request = new_request(member, reply, link, batch.now, entry)
@@ -198,7 +198,7 @@ def _list_by_hand(session: Session, request: MemberRequest, now: datetime) -> bo
     """The fetch goes on, and fills in the rec later. A ship rule has to wait for AO3's tags."""
     if (
         request.key.startswith("page:")
-        or not Entry.model_validate(request.entry).manual.title
+        or not MemberInput.model_validate(request.entry).manual.title
         or settings_of(session, request.server_id).ship_rule
     ):
         return False

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from app.fics.links import link_of
 from app.fics.models import MemberRequest, Rec, Review
 from app.fics.recs import editing, library, outbox, reviews
-from app.fics.recs.editing import Entry, Member
+from app.fics.recs.editing import Member, MemberInput
 from app.fics.recs.outbox import State, ToMember
 from app.fics.recs.servers import lock_server, settings_of
 
@@ -146,5 +146,5 @@ def unread(request: MemberRequest) -> dict[str, Any]:
     return {"type": request.key.partition(":")[0], "url": request.url}
 
 
-def _entry(request: MemberRequest) -> Entry:
-    return Entry.model_validate(request.entry)
+def _entry(request: MemberRequest) -> MemberInput:
+    return MemberInput.model_validate(request.entry)

@@ -10,7 +10,7 @@ from app.fics.details import Details
 from app.fics.links import link_of
 from app.fics.models import Approval, Dismissal, MemberRequest, Rec, Review
 from app.fics.recs import library, outbox
-from app.fics.recs.editing import Entry
+from app.fics.recs.editing import MemberInput
 from app.fics.recs.outbox import ToCard, ToMods
 from app.fics.recs.servers import settings_of
 from app.fics.recs.ship_rule import Objection
@@ -67,7 +67,7 @@ def begin(
 
 def as_rec(review: Review) -> Rec:
     """The fic with the submitter's note, as it would be listed."""
-    rec, entry = library.unsaved(review.fetched), Entry.model_validate(review.entry)
+    rec, entry = library.unsaved(review.fetched), MemberInput.model_validate(review.entry)
     note = {"text": entry.note or "", "tags": entry.tags or [], "details": entry.manual.given()}
     rec.notes.append(library.new_note(review.submitter_id, "the submitter", **note))
     return rec

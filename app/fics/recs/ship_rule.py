@@ -102,9 +102,7 @@ class ShipRule(BaseModel):
         for tag in tags:
             if self.breaks(tag):
                 yield tag, f"Tagged {tag}"
-            elif (
-                is_foreign and "/" in tag and any(self._is_of_strangers(p) for p in self._read(tag))
-            ):
+            elif is_foreign and "/" in tag and any(self._is_of_others(p) for p in self._read(tag)):
                 yield tag, f"{self._lacking}; it is tagged {tag}"
 
     @property
@@ -141,7 +139,7 @@ class ShipRule(BaseModel):
         people = self._people(pairing)
         return _ANYONE_ELSE in people and len(people) > 1
 
-    def _is_of_strangers(self, pairing: Pairing) -> bool:
+    def _is_of_others(self, pairing: Pairing) -> bool:
         is_named = not "".join(pairing.names).islower()  # Unlike fluff/angst.
         return is_named and self._people(pairing) == {_ANYONE_ELSE}
 
@@ -162,7 +160,7 @@ class ShipRule(BaseModel):
                 doubtful.append(who)
             else:
                 people.add(_ANYONE_ELSE)
-        # "Dean Campbell" is our Dean beside Castiel, and a stranger beside anyone else.
+        # "Dean Campbell" is our Dean beside Castiel, and a namesake beside anyone else.
         is_the_couple = {*people, *doubtful} >= {_FIRST, _SECOND}
         return people | {who if is_the_couple else _ANYONE_ELSE for who in doubtful}
 

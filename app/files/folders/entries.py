@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 
-class Entry(NamedTuple):
+class ListingEntry(NamedTuple):
     link: str  # Percent-encoded, and relative to the listed folder. A folder's ends with a slash.
     size: int | None = None  # Only if it is exact.
     version: str | None = None  # Text that changes with the file, such as its date and size.

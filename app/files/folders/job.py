@@ -20,9 +20,9 @@ from app.files.fetch import access_of, client_for
 from app.files.folders.kind import Copy, copy_id, downloads_of, saved_sources
 from app.files.folders.listing import ListedFile, Listing
 from app.files.models import Download, Listed, Role
-from app.files.plan import Order, Work
+from app.files.plan import DownloadSpec, PlannedItem
 from app.files.sources import Source, local_path
-from app.files.submit import submit_work
+from app.files.submit import submit_items
 from app.files.sums import Sums, parse_sums
 from app.jobs.awaiting import Awaiting
 from app.jobs.batch import Batch, Terms, commit
@@ -95,7 +95,8 @@ class _Update:
         self.context, self.copy, self.http, self.listing = context, copy, http, listing
         self.job, self.db, self.copy_id = context.job, context.db, copy_id(context.job)
         self.folder = Path(self.job.target_directory or "")
-        self.order = Order(self.folder, access_of(context), copy.options, self.job.trusted, False)
+        access = access_of(context)
+        self.spec = DownloadSpec(self.folder, access, copy.options, self.job.trusted, unpack=False)
         self.counts = Counter[str]()
 
     def run(self) -> dict[str, Any]:
@@ -128,7 +129,7 @@ class _Update:
         if path := local_path(source):
             return parse_sums(read_text(path, "list of checksums"), source)
         url, credentials = parse_http_url(source, ftp=True)
-        access = self.order.access.for_url(url, credentials)
+        access = self.spec.access.for_url(url, credentials)
         with client_for(self.context, url, access) as http, http.open(url) as response:
             response.raise_for_status()
             text = decode(response.read_all(MAX_TEXT_BYTES), errors="replace")
@@ -148,13 +149,13 @@ class _Update:
         confirmed = list(self._those_where(self._is_unreplaced, doubtful))
         self._remember(confirmed)
         same |= {file.url for file, _ in confirmed}
-        wanted, replacing = [], replace(self.order, afresh=True)
+        wanted, replacing = [], replace(self.spec, afresh=True)
         for file, source in pairs:
             self.counts["unlisted"] += bool(self.copy.sums) and not file.checksums
             if not (source and file.url in same):
-                wanted.append((file, replacing if source else self.order))
+                wanted.append((file, replacing if source else self.spec))
             elif not record.is_intact(source, saved[source.id], self.context.alive):
-                wanted.append((file, self.order))
+                wanted.append((file, self.spec))
         self.counts["unchanged"] += len(files) - len(wanted)
         self.counts["fetched"] += len(wanted)
         self.counts["bytes"] += sum(file.size or 0 for file, _ in wanted)
@@ -194,14 +195,16 @@ class _Update:
     def _listed(self, file: ListedFile) -> Listed:
         return Listed(by=self.copy_id, version=file.version, at=file.listed_at, size=file.size)
 
-    def _queue(self, wanted: Sequence[tuple[ListedFile, Order]], batch: Batch) -> None:
+    def _queue(self, wanted: Sequence[tuple[ListedFile, DownloadSpec]], batch: Batch) -> None:
         session = batch.session
         lock_held(session, self.job)
         planned = [
-            Work([Source(file.url, file.path, file.checksums, is_named=True)], Role.FILE, order)
-            for file, order in wanted
+            PlannedItem(
+                [Source(file.url, file.path, file.checksums, is_named=True)], Role.FILE, spec
+            )
+            for file, spec in wanted
         ]
-        jobs = submit_work(batch, planned)
+        jobs = submit_items(batch, planned)
         session.flush()
         listed = {job.id: self._listed(file) for job, (file, _) in zip(jobs, wanted, strict=True)}
         histories = select(Download.job_id, Download.history).where(Download.job_id.in_(listed))

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote, urlsplit
 from app.core.errors import JobError, PermanentError, RetryableError
 from app.core.file_names import safe_name, unquoted, visible_name
 from app.core.patterns import Patterns
-from app.files.folders.entries import Doubt, Entry
+from app.files.folders.entries import Doubt, ListingEntry
 from app.files.folders.formats import BY_CONTENT_TYPE, s3
 from app.files.sums import Sums
 from app.jobs.running.context import JobContext
@@ -70,7 +70,7 @@ class Listing:
     def read_sums(self, sums: Sums) -> None:
         # `sha256sum` prints names as they were typed, and `find` may have doubled a slash.
         links = ((quote(re.sub(r"/(\.?/)+", "/", name)), sums[name]) for name in sums)
-        entries = (Entry(link, None, json.dumps(own), True, own) for link, own in links)
+        entries = (ListingEntry(link, None, json.dumps(own), True, own) for link, own in links)
         self._add("", entries, {})
 
     def slices(self) -> Iterator[list[ListedFile]]:
@@ -85,7 +85,7 @@ class Listing:
         is_chosen = self._patterns.matches(unquoted(url.removeprefix(self._url)))
         return is_chosen and not path.startswith(tuple(self._doubts))
 
-    def _read(self, http: Http, link: str) -> Generator[Entry | Doubt, None, None]:
+    def _read(self, http: Http, link: str) -> Generator[ListingEntry | Doubt, None, None]:
         url = self._url + link
 
         def stay_inside(next_url: str) -> None:
@@ -110,7 +110,7 @@ class Listing:
         response.raise_for_status()
         raise _no_listing(url)
 
-    def _add(self, folder: str, entries: Iterable[Entry | Doubt], sums: Sums) -> None:
+    def _add(self, folder: str, entries: Iterable[ListingEntry | Doubt], sums: Sums) -> None:
         before = self._entries
         for entry in entries:
             if isinstance(entry, Doubt):
@@ -126,7 +126,7 @@ class Listing:
         if not self._entries:  # As when the server's disk is not mounted.
             self._doubt("", Doubt("LISTING_EMPTY", "is empty, so nothing was fetched or deleted"))
 
-    def _add_entry(self, folder: str, entry: Entry, sums: Sums) -> None:
+    def _add_entry(self, folder: str, entry: ListingEntry, sums: Sums) -> None:
         link = folder + entry.link
         name = unquoted(link)
         if not entry.link or _LEAVES_THE_FOLDER.search(name):
@@ -145,7 +145,7 @@ class Listing:
             self._waiting.append(link)
         return None
 
-    def _add_file(self, link: str, name: str, entry: Entry, checksums: object) -> None:
+    def _add_file(self, link: str, name: str, entry: ListingEntry, checksums: object) -> None:
         listed_at = None if entry.is_exact else self._listed_at
         stated = json.dumps(checksums) if checksums else "{}"
         row = self._url + link, self._local(name), entry.size, entry.version, listed_at, stated

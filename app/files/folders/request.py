@@ -63,20 +63,20 @@ class GetRequest(DownloadRequest, Patterns):
             raise InputError(f"{address} has a query, and a folder's address has none")
         is_a_list = not self.urls and urlsplit(url).path
         base = f"{address.rpartition('/')[0] if is_a_list else address.rstrip('/')}/"
-        order = self.order()
+        spec = self.spec()
         copy = Copy(
             include=self.include,
             exclude=self.exclude,
             delete=self.delete,
             sums=self._list_of_sums() if self.urls else url,
             reads_folders=bool(self.urls),
-            options=Options(**order.stored_options | {"refresh": True}),
+            options=Options(**spec.stored_options | {"refresh": True}),
         )
-        access = order.access.for_url(url, credentials).with_cookies_for(url)
+        access = spec.access.for_url(url, credentials).with_cookies_for(url)
         secrets = {"access": access.stored(), "copy": copy.model_dump(exclude_defaults=True)}
-        identity = order.folder, self.trusted, base, copy.model_dump(exclude={"options"})
+        identity = spec.folder, self.trusted, base, copy.model_dump(exclude={"options"})
         name = name_from_url(base[:-1]) or urlsplit(base).hostname
-        job = {"name": name, "url": base, "trusted": self.trusted, "target_directory": order.folder}
+        job = {"name": name, "url": base, "trusted": self.trusted, "target_directory": spec.folder}
         return partial(_submit, dedupe_key(FOLDER, *identity), job, secrets)
 
     def _list_of_sums(self) -> str | None:

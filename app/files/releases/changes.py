@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from app.core.errors import PermanentError
 from app.files.releases.inventory import Survey, parents_of
-from app.files.releases.pieces import Layer, Top
+from app.files.releases.pieces import Layer, LayerFile
 from app.files.releases.recorded import Recorded
 from app.results.policy import FileState, is_unchanged
 from app.results.publish import FOLDER, numbered_names
@@ -47,7 +47,7 @@ class Comparison:
     def __init__(
         self,
         survey: Survey,
-        before: Mapping[str, Top],
+        before: Mapping[str, LayerFile],
         ours: Iterable[tuple[str, FileState]],
         recorded: Recorded,
         policy: Policy,
@@ -62,7 +62,7 @@ class Comparison:
         self._changes = Changes()
         self._conflicts: list[str] = []
 
-    def changes_to(self, after: Mapping[str, Top]) -> Changes:
+    def changes_to(self, after: Mapping[str, LayerFile]) -> Changes:
         for path in self._ours.keys() - after.keys():
             self._drop(path)
         for path, top in after.items():
@@ -89,7 +89,7 @@ class Comparison:
         elif stamp is not None and path in self._before:
             self._changes.abandoned.append(path)
 
-    def _need_folder(self, path: str, top: Top) -> None:
+    def _need_folder(self, path: str, top: LayerFile) -> None:
         stamp = self._survey.stamps.get(path)
         if stamp == FOLDER:
             return
@@ -100,7 +100,7 @@ class Comparison:
             self._conflict(path, f"is a {what} where a folder is needed; move it away")
         self._changes.new_folders[path] = self._source(path, top)
 
-    def _need_file(self, path: str, top: Top, after: Mapping[str, Top]) -> None:
+    def _need_file(self, path: str, top: LayerFile, after: Mapping[str, LayerFile]) -> None:
         stamp, policy = self._survey.stamps.get(path), self._policy
         old = self._before.get(path)
         if self._survey.holds(path, top.entry, thorough=policy.is_thorough):
@@ -127,7 +127,7 @@ class Comparison:
             how = "was edited, and the new version changes it" if old else "is not the release's"
             self._conflict(path, f"{how}; move it away, or overwrite it")
 
-    def _became_a_program(self, path: str, top: Top) -> bool:
+    def _became_a_program(self, path: str, top: LayerFile) -> bool:
         """Or stopped being one, with the same content."""
         if (source := self._source(path, top)) is None:
             return False
@@ -141,7 +141,7 @@ class Comparison:
             if folder in parents_of(path)
         )
 
-    def _put_beside(self, path: str, top: Top, after: Mapping[str, Top]) -> None:
+    def _put_beside(self, path: str, top: LayerFile, after: Mapping[str, LayerFile]) -> None:
         folder, name = os.path.split(path)
         for other in (os.path.join(folder, numbered) for numbered in numbered_names(name)):
             is_free = other not in self._survey.stamps or other in self._changes.delete
@@ -153,7 +153,7 @@ class Comparison:
                 self._put(other, path, top)
                 return
 
-    def _put(self, place: str, path: str, top: Top) -> None:
+    def _put(self, place: str, path: str, top: LayerFile) -> None:
         if source := self._source(path, top):
             self._changes.put[place] = source
         else:
@@ -162,7 +162,7 @@ class Comparison:
     def _conflict(self, path: str, what: str) -> None:
         self._conflicts.append(f"{self._survey.root / path} {what}")
 
-    def _source(self, path: str, top: Top) -> str | None:
+    def _source(self, path: str, top: LayerFile) -> str | None:
         """Where a good copy is waiting, if anywhere."""
         layer = top.layer
         places = ((layer.held_in, layer.held_as.get(path, path)), (self._policy.kept_in, path))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.files.plan import Work
+from app.files.plan import PlannedItem
 from app.files.releases.models import Piece, Release
 
 
@@ -25,9 +25,9 @@ class Known(NamedTuple):
 
 @dataclass
 class Coverage:
-    known: Sequence[Known]  # In the order in which they lie.
+    known: Sequence[Known]  # By position: a later one wins a shared path.
     kept: dict[str, Known] = field(default_factory=dict)  # By each of their downloads' keys.
-    to_fetch: list[Work] = field(default_factory=list)
+    to_fetch: list[PlannedItem] = field(default_factory=list)
 
     @property
     def only_adds(self) -> bool:
@@ -45,21 +45,21 @@ def known_pieces(session: Session, release: Release) -> list[Known]:
     return [Known(*row) for row in session.execute(rows.filter_by(release_seq=release.seq))]
 
 
-def cover(session: Session, release: Release | None, plan: Sequence[Work]) -> Coverage:
+def cover(session: Session, release: Release | None, plan: Sequence[PlannedItem]) -> Coverage:
     coverage = Coverage(known_pieces(session, release) if release else [])
-    work_of = {key: work for work in plan for key in work.keys}
+    work_of = {key: item for item in plan for key in item.keys}
     usable: dict[str, Known] = {}
     # What is held is the newer, and so comes last.
     for piece in sorted(coverage.known, key=lambda piece: piece.held_in is not None):
-        works = [work_of.get(key) for key in piece.sources]
-        if all(work and work.order.options.has_shape(piece.shape) for work in works):
+        items = [work_of.get(key) for key in piece.sources]
+        if all(item and item.spec.options.has_shape(piece.shape) for item in items):
             usable |= dict.fromkeys(piece.sources, piece)
     # A piece counts only whole: an archive that has gained a volume is another archive.
-    lost = {key for work in plan if not usable.keys() >= {*work.keys} for key in work.keys}
+    lost = {key for item in plan if not usable.keys() >= {*item.keys} for key in item.keys}
     spoilt = {usable[key].id for key in lost if key in usable}
-    for work in plan:
-        if all(key in usable and usable[key].id not in spoilt for key in work.keys):
-            coverage.kept |= {key: usable[key] for key in work.keys}
+    for item in plan:
+        if all(key in usable and usable[key].id not in spoilt for key in item.keys):
+            coverage.kept |= {key: usable[key] for key in item.keys}
         else:
-            coverage.to_fetch.append(work)
+            coverage.to_fetch.append(item)
     return coverage

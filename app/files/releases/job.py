@@ -19,7 +19,7 @@ from app.files.releases.inventory import Survey
 from app.files.releases.models import Piece, Release, Wanted
 from app.files.releases.pieces import (
     Layer,
-    Top,
+    LayerFile,
     installed,
     inventory_columns,
     load_layers,
@@ -109,7 +109,10 @@ def run(context: JobContext) -> Outcome:
 
 
 def _is_another_version(
-    release: Release, wanted: Update, before: Mapping[str, Top], after: Mapping[str, Top]
+    release: Release,
+    wanted: Update,
+    before: Mapping[str, LayerFile],
+    after: Mapping[str, LayerFile],
 ) -> bool:
     """Fetching a missing file again must not cost the way back to the previous version."""
     if release.installed_at is None or wanted.is_repair or wanted.is_rollback:
@@ -133,7 +136,7 @@ def _policy(wanted: Update, kept_in: str | None) -> Policy:
 def _as_installed(
     layers: Iterable[Layer],
     positions: Mapping[str | None, int],
-    after: Mapping[str, Top],
+    after: Mapping[str, LayerFile],
     survey: Survey,
     changes: Changes,
 ) -> Iterator[dict[str, object]]:
@@ -190,8 +193,8 @@ def _warn(
     context: JobContext,
     wanted: Update,
     changes: Changes,
-    before: Mapping[str, Top],
-    after: Mapping[str, Top],
+    before: Mapping[str, LayerFile],
+    after: Mapping[str, LayerFile],
 ) -> None:
     def warn(code: str, what: str, paths: Collection[str]) -> None:
         if paths:

@@ -1,4 +1,4 @@
-"""Lays a release's pieces over each other, the later listed on top."""
+"""Combines a release's pieces as layers: where two have a path, the later listed one wins."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -31,7 +31,9 @@ class Layer:
         self.inventory = {spelled[path]: state for path, state in self.inventory.items()}
 
 
-class Top(NamedTuple):
+class LayerFile(NamedTuple):
+    """The file or folder that wins at a path, and the layer that it comes from."""
+
     entry: FileState
     layer: Layer
 
@@ -47,22 +49,24 @@ def load_layers(session: Session, release_seq: int) -> list[Layer]:
     ]
 
 
-def installed(layers: Iterable[Layer]) -> dict[str, Top]:
+def installed(layers: Iterable[Layer]) -> dict[str, LayerFile]:
     return overlay(layer for layer in layers if layer.held_in is None)
 
 
-def overlay(layers: Iterable[Layer]) -> dict[str, Top]:
-    """What is seen from above, parents before their content. The layers come lowest first."""
-    tops: dict[str, Top] = {}
-    buried = set()  # Folders that a later file or link replaced.
+def overlay(layers: Iterable[Layer]) -> dict[str, LayerFile]:
+    """The winner at each path, parents before their content. The layers come in listed order."""
+    tops: dict[str, LayerFile] = {}
+    replaced = set()  # Folders that a later file or link replaced.
     for layer in layers:
         for path, entry in layer.inventory.items():
             if path in tops and tops[path].entry.is_folder and not entry.is_folder:
-                buried.add(path)
-            tops[path] = Top(entry, layer)
-        if buried:
-            tops = {path: top for path, top in tops.items() if buried.isdisjoint(parents_of(path))}
-            buried.clear()
+                replaced.add(path)
+            tops[path] = LayerFile(entry, layer)
+        if replaced:
+            tops = {
+                path: top for path, top in tops.items() if replaced.isdisjoint(parents_of(path))
+            }
+            replaced.clear()
     return tops
 
 

@@ -17,7 +17,7 @@ from app.files.releases import records
 from app.files.releases.folder_lock import lock_folder, unlock_folder
 from app.files.releases.inventory import Inventory, decode, parents_of
 from app.files.releases.models import Piece, Release, Wanted
-from app.files.releases.pieces import Top, installed, inventory_columns, load_layers
+from app.files.releases.pieces import LayerFile, installed, inventory_columns, load_layers
 from app.files.releases.recorded import left_by_forgotten_pieces, piece_source
 from app.files.releases.spelling import on_disk, respell_tree
 from app.files.sources import local_path
@@ -223,7 +223,7 @@ class ReleaseSaving(Saving):
         return is_unchanged(path, top.entry, self.check) or None
 
     @cached_property
-    def _installed(self) -> dict[str, Top]:
+    def _installed(self) -> dict[str, LayerFile]:
         with self.context.db.write() as session:
             # A job's file is visible just before its commit, which this waits for.
             records.lock(session, self._release.seq, *_NO_RECIPES)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.core.errors import InputError
 from app.core.urls import parse_http_url
 from app.files.models import Options
-from app.files.plan import Order, Work, plan_sources
+from app.files.plan import DownloadSpec, PlannedItem, plan_sources
 from app.files.releases.manifest import Asset, ManifestUrl, SymbolicLink
 from app.files.releases.models import Release
 from app.files.sources import local_path, parse_source
@@ -71,10 +71,10 @@ class Update(BaseModel):
             update={"recipe": self.recipe.model_copy(update={"options": options})}
         )
 
-    def plan(self, release: Release, assets: Iterable[Asset]) -> list[Work]:
+    def plan(self, release: Release, assets: Iterable[Asset]) -> list[PlannedItem]:
         # The record says what is to be fetched, so the jobs neither look back nor ask the server.
         options = self.recipe.options.model_copy(update={"refresh": False, "own_folder": False})
-        order = Order(
+        spec = DownloadSpec(
             release.root,
             self.access.model_copy(
                 update={"named_by": self.recipe.named_by or self.access.named_by}
@@ -89,29 +89,29 @@ class Update(BaseModel):
         planned = []
         for asset in assets:
             try:
-                planned += _plan_asset(asset, order, Path(release.origin))
+                planned += _plan_asset(asset, spec, Path(release.origin))
             except InputError as error:
                 raise InputError(f"Asset {asset.id!r}: {error.message}") from None
         return planned
 
 
-def _plan_asset(asset: Asset, order: Order, origin: Path) -> list[Work]:
-    root = order.folder
+def _plan_asset(asset: Asset, spec: DownloadSpec, origin: Path) -> list[PlannedItem]:
+    root = spec.folder
     options = {
-        "encoding": asset.encoding or order.options.encoding,
-        "keep_in": order.options.keep_in and str(root / f"{asset.id}.parts"),
+        "encoding": asset.encoding or spec.options.encoding,
+        "keep_in": spec.options.keep_in and str(root / f"{asset.id}.parts"),
     }
     own = replace(
-        order,
+        spec,
         folder=root / asset.folder,
         known_as=origin / asset.folder,
-        options=order.options.model_copy(update=options),
-        unpack=False if order.unpack is False else asset.is_archive,
-        passwords=[asset.password] if asset.password else order.passwords,
+        options=spec.options.model_copy(update=options),
+        unpack=False if spec.unpack is False else asset.is_archive,
+        passwords=[asset.password] if asset.password else spec.passwords,
         asset_id=asset.id,
     )
     sources = [
-        parse_source(f.url, order.trusted, f.checksums, f.size, f.mirrors, ftp=False)
+        parse_source(f.url, spec.trusted, f.checksums, f.size, f.mirrors, ftp=False)
         for f in asset.files
     ]
     return plan_sources(sources, own)

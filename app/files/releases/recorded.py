@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, and_, exists, func, select
 from sqlalchemy.orm import Session
 
 from app.files.releases.models import Piece, Release
-from app.files.releases.pieces import Layer, Top
+from app.files.releases.pieces import Layer, LayerFile
 from app.results import record
 from app.results.models import SavedFile, SavedSource
 from app.results.policy import FileState
@@ -65,7 +65,7 @@ class Recorded:
         return recorded
 
     def add(
-        self, session: Session, tops: Mapping[str, Top], found: Iterable[str], now: datetime
+        self, session: Session, tops: Mapping[str, LayerFile], found: Iterable[str], now: datetime
     ) -> None:
         by_layer: dict[Layer, dict[str, FileState]] = defaultdict(dict)
         for path, (state, layer) in tops.items():
@@ -81,7 +81,7 @@ class Recorded:
         self,
         session: Session,
         layers: Iterable[Layer],
-        tops: Mapping[str, Top],
+        tops: Mapping[str, LayerFile],
         written: Collection[str],
         found: set[str],
         now: datetime,

@@ -9,13 +9,13 @@ from app.core.db import chunks
 from app.core.errors import PermanentError
 from app.files.fetch import has_changed
 from app.files.placement import SHARE_THE_PARTS
-from app.files.plan import Work
+from app.files.plan import PlannedItem
 from app.files.releases import records
 from app.files.releases.folder_lock import unlock_folder
 from app.files.releases.models import Release, Wanted
 from app.files.releases.pieces import Layer
 from app.files.releases.recipe import Update
-from app.files.submit import submit_work
+from app.files.submit import submit_items
 from app.jobs.batch import Batch
 from app.jobs.models import Job
 from app.jobs.outcome import Outcome
@@ -38,9 +38,9 @@ def changed_on_server(
         not options.refresh and wanted.recipe.for_the_record()["assets"] != release.recipe["assets"]
     )
     asked = {
-        work.key(source): (source, work.order.access)
-        for work in wanted.plan(release, wanted.recipe.assets)
-        for source in work.sources
+        item.key(source): (source, item.spec.access)
+        for item in wanted.plan(release, wanted.recipe.assets)
+        for source in item.sources
         if not source.path and not source.checksums
     }
 
@@ -86,25 +86,30 @@ def fetch_again(
             "queued_up_to": last + 1 if len(needed) < len(lacking) else 0,
         }
     )
-    works = _works_for(needed, release, wanted)
-    queue = partial(_queue, context.job, release, later, works, sorted(ids))
+    items = _items_for(needed, release, wanted)
+    queue = partial(_queue, context.job, release, later, items, sorted(ids))
     return Outcome(result={"fetching": sorted(set(needed.values()))}, children=queue)
 
 
-def _works_for(needed: Mapping[str, str], release: Release, wanted: Update) -> list[Work]:
+def _items_for(needed: Mapping[str, str], release: Release, wanted: Update) -> list[PlannedItem]:
     """`needed` has each download's asset, by its key."""
     concerned = set(needed.values())
     planned = wanted.plan(release, (a for a in wanted.recipe.assets if a.id in concerned))
-    works = [work for work in planned if not needed.keys().isdisjoint(work.keys)]
-    if unknown := needed.keys() - {key for work in works for key in work.keys}:
+    items = [item for item in planned if not needed.keys().isdisjoint(item.keys)]
+    if unknown := needed.keys() - {key for item in items for key in item.keys}:
         asset = needed[min(unknown)]
         message = f"The source of the asset {asset!r} has changed; submit the manifest again"
         raise PermanentError("SOURCE_CHANGED", message)
-    return works
+    return items
 
 
 def _queue(
-    job: Job, seen: Release, later: Update, works: list[Work], piece_ids: list[str], batch: Batch
+    job: Job,
+    seen: Release,
+    later: Update,
+    items: list[PlannedItem],
+    piece_ids: list[str],
+    batch: Batch,
 ) -> list[Job]:
     session = batch.session
     release = records.lock_unchanged(session, seen, with_pieces=False)
@@ -116,7 +121,7 @@ def _queue(
     awaited = set(session.scalars(select(Wanted.key).where(is_its, Wanted.piece_id.is_(None))))
     release.update = later.model_dump(mode="json")
     unlock_folder(session, job)
-    jobs = submit_work(batch, [work for work in works if not awaited.isdisjoint(work.keys)])
+    jobs = submit_items(batch, [item for item in items if not awaited.isdisjoint(item.keys)])
     if later.queued_up_to or not awaited:  # The last to arrive found this job still running.
         jobs.append(records.queue_install(batch, release))
     return jobs

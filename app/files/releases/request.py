@@ -41,12 +41,12 @@ class ReleaseRequest(FilesRequest):
         return self._proposal(session).is_installed
 
     def recipe(self) -> Recipe:
-        manifest, order = self.manifest, self.order()
+        manifest, spec = self.manifest, self.spec()
         return Recipe(
             assets=manifest.assets,
             links=manifest.symbolic_links,
-            options=order.options,
-            named_by=order.access.named_by,
+            options=spec.options,
+            named_by=spec.access.named_by,
             extract=self.extract,
             mod_id=manifest.mod_id,
             version=manifest.version,
@@ -55,12 +55,12 @@ class ReleaseRequest(FilesRequest):
         )
 
     def _proposal(self, session: Session) -> Proposal:
-        manifest, order = self.manifest, self.order()
+        manifest, spec = self.manifest, self.spec()
         check_url_count(sum(len(asset.urls) for asset in manifest.assets), MAX_DOWNLOADS)
-        root = order.folder / manifest.release_id
+        root = spec.folder / manifest.release_id
         if not self.trusted:
             _check_untrusted_folder(storable(self.output_dir or "."), root)
-        wanted = Update(recipe=self.recipe(), access=order.access, passwords=order.passwords)
+        wanted = Update(recipe=self.recipe(), access=spec.access, passwords=spec.passwords)
         return Proposal(session, root, self.trusted, wanted)
 
 

@@ -16,14 +16,14 @@ from sqlalchemy.orm import Session
 from app.core.db import chunks
 from app.core.errors import ConflictError
 from app.files.models import Download
-from app.files.plan import Work
+from app.files.plan import PlannedItem
 from app.files.releases import records
 from app.files.releases.coverage import Coverage, cover
 from app.files.releases.models import Piece, Release, Wanted
 from app.files.releases.pieces import installed, load_layers
 from app.files.releases.recipe import Update
 from app.files.releases.recorded import Recorded
-from app.files.submit import in_steps, submit_work
+from app.files.submit import in_steps, submit_items
 from app.jobs import transitions
 from app.jobs.batch import Batch
 from app.jobs.models import LIVE, Job, Status
@@ -72,7 +72,7 @@ class Proposal:
     def _live_but_unwanted(self, session: Session, release: Release) -> list[str]:
         """The jobs for downloads that only the manifest before this one had."""
         awaited = select(Wanted.key).filter_by(release_seq=release.seq, piece_id=None)
-        dropped = set(session.scalars(awaited)).difference(*(work.keys for work in self._plan))
+        dropped = set(session.scalars(awaited)).difference(*(item.keys for item in self._plan))
         pairs = select(Job.id, Download.extract_job_id).join(Download, Download.job_id == Job.id)
         found: list[str] = []
         for keys in chunks(sorted(dropped)):
@@ -103,9 +103,9 @@ class Proposal:
         release = self._locked_record(batch)
         # Again, since jobs of an earlier command may have finished in the meantime.
         coverage = cover(batch.session, release, self._plan)
-        submitted = {work.keys[0] for work in self._coverage.to_fetch}
-        if late := [work for work in coverage.to_fetch if work.keys[0] not in submitted]:
-            fetching += submit_work(batch, late)
+        submitted = {item.keys[0] for item in self._coverage.to_fetch}
+        if late := [item for item in coverage.to_fetch if item.keys[0] not in submitted]:
+            fetching += submit_items(batch, late)
         jobs = [*_jobs_behind(batch.session, coverage, self._behind), *fetching]
 
         options = self._wanted.recipe.options
@@ -149,12 +149,12 @@ class Proposal:
             {
                 "release_seq": release.seq,
                 "key": key,
-                "asset_id": work.order.asset_id,
+                "asset_id": item.spec.asset_id,
                 "position": position,
                 "piece_id": coverage.kept[key].id if key in coverage.kept else None,
             }
-            for position, work in enumerate(self._plan)
-            for key in work.keys
+            for position, item in enumerate(self._plan)
+            for key in item.keys
         ]
         _cancel(batch, set(self._live_but_unwanted(batch.session, release)) - in_use)
         connection.execute(delete(Wanted).filter_by(release_seq=release.seq))
@@ -181,7 +181,7 @@ def _jobs_behind(session: Session, coverage: Coverage, loaded: Mapping[str, Job]
     return [jobs[job_id] for job_id in ids if job_id in jobs]
 
 
-def _reposition(session: Session, coverage: Coverage, plan: Sequence[Work]) -> None:
+def _reposition(session: Session, coverage: Coverage, plan: Sequence[PlannedItem]) -> None:
     kept = coverage.kept
     now = {kept[w.keys[0]].id: place for place, w in enumerate(plan) if w.keys[0] in kept}
     moved = [{"id": p.id, "position": now[p.id]} for p in kept.values() if p.position != now[p.id]]

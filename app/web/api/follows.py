@@ -11,7 +11,7 @@ from app.client import Client
 from app.follows.request import FollowRequest, lane_options
 from app.follows.views import FollowView
 from app.lanes import REGISTRY, request_model
-from app.web.api.submission import given, public_fields, strangers_fields
+from app.web.api.submission import given, public_fields, untrusted_fields
 from app.web.dependencies import TheClient
 from app.web.errors import documented
 from app.web.schemas import EXACTLY, FollowsDocument, JobsDocument, one_of
@@ -54,7 +54,7 @@ def add_follow(client: Client, body: BaseModel) -> FollowView:
 def _fields(client: Client, values: dict[str, Any]) -> dict[str, Any]:
     own = public_fields(FollowRequest)
     options = {key: value for key, value in values.items() if key not in own}
-    return strangers_fields(FollowRequest, values, client.settings) | {"options": options}
+    return untrusted_fields(FollowRequest, values, client.settings) | {"options": options}
 
 
 def create_router() -> APIRouter:

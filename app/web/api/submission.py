@@ -78,16 +78,16 @@ def fitting(name: str, options: Mapping[str, Any]) -> dict[str, Any]:
     return given(validated(options_model(name), options))
 
 
-def strangers_request(name: str, body: Mapping[str, Any], settings: Settings) -> Request:
+def untrusted_request(name: str, body: Mapping[str, Any], settings: Settings) -> Request:
     model = request_model(name)
-    fields = strangers_fields(model, body, settings)
+    fields = untrusted_fields(model, body, settings)
     check_count(len(fields.get("urls", ())))
     if manifest := fields.get("manifest"):
         check_count(sum(len(asset.urls) for asset in manifest.assets))
     return model.of(**fields)
 
 
-def strangers_fields(
+def untrusted_fields(
     model: type[Request], body: Mapping[str, Any], settings: Settings
 ) -> dict[str, Any]:
     """A request on the web's terms: untrusted URLs, saved into the output folder."""

@@ -12,7 +12,7 @@ from app.web.api.submission import (
     given,
     link_requests,
     options_model,
-    strangers_request,
+    untrusted_request,
 )
 from app.web.dependencies import TheClient
 from app.web.errors import documented
@@ -36,7 +36,7 @@ def create_router() -> APIRouter:
 def _submitter(name: str) -> Callable[..., JobsDocument]:
     def submit(client: TheClient, body: Any) -> JobsDocument:
         return JobsDocument(
-            jobs=client.submit(strangers_request(name, given(body), client.settings))
+            jobs=client.submit(untrusted_request(name, given(body), client.settings))
         )
 
     submit.__annotations__["body"] = body_model(name)
@@ -54,7 +54,7 @@ def _release_submitter() -> Callable[..., JobsDocument]:
         own = {key: options.pop(key) for key in Manifest.model_fields if key in options}
         options["manifest"] = Manifest.model_construct(**own)
         return JobsDocument(
-            jobs=client.submit(strangers_request("releases", options, client.settings))
+            jobs=client.submit(untrusted_request("releases", options, client.settings))
         )
 
     submit_release.__annotations__["body"] = options_model("releases", Manifest)

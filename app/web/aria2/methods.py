@@ -13,7 +13,7 @@ from app.files.models import Download
 from app.jobs.lane import LIMIT_RATE
 from app.jobs.models import LIVE, Job, Status
 from app.jobs.views.queries import IN_TURN, ahead_of_all
-from app.web.api.submission import strangers_request
+from app.web.api.submission import untrusted_request
 from app.web.aria2 import downloads
 from app.web.aria2.options import Options
 
@@ -60,7 +60,7 @@ def add_uri(
     if position == 0:
         with client.store.db.read() as session:
             body["priority"] = ahead_of_all(session)
-    request = strangers_request("downloads", body, client.settings)
+    request = untrusted_request("downloads", body, client.settings)
     jobs = client.submit(request, paused=options.pause)
     return next((job.id for job in jobs if job.url == uris[0]), jobs[0].id)
 

@@ -14,19 +14,19 @@ from app.jobs.models import Child, Job, Status
 from app.jobs.views.documents import JobView
 from app.jobs.views.queries import load_jobs
 from app.web.dashboard.card_summary import Subject, ids_of
-from app.web.dashboard.job_tree import URGENCY, Chain, load_chains
+from app.web.dashboard.job_tree import URGENCY, JobCard, load_job_cards
 
-MAX_CHAINS = 6
+MAX_MEMBERS = 6
 
 
 @dataclass(frozen=True)
-class Group(Totals):
+class GroupCard(Totals):
     """A release, or a job with the jobs that it found, such as a playlist."""
 
     subject: Subject
     finder: JobView | None  # None for a release.
-    chains: list[Chain]
-    chain_count: int
+    members: list[JobCard]
+    member_count: int
     templates = ("group.html",)
 
     @property
@@ -46,7 +46,7 @@ class Group(Totals):
         return self.counts[Status.PENDING] > self.paused
 
 
-Card = Chain | Group
+Card = JobCard | GroupCard
 
 
 def element_id(prefix: str, name: str) -> str:
@@ -56,11 +56,11 @@ def element_id(prefix: str, name: str) -> str:
 def load_cards(client: Client, session: Session, subjects: Sequence[Subject]) -> list[Card]:
     """In the order given, less any that were removed meanwhile."""
     cards: dict[Subject, Card | None] = {}
-    for chain in load_chains(client, session, load_jobs(session, ids_of(subjects, "job"))):
-        cards[chain.subject] = chain
-        if chain.job.children:
-            found = Job.id.in_(select(Child.child_id).filter_by(parent_id=chain.job.id))
-            cards[chain.subject] = _group(client, session, chain.subject, found, chain.job)
+    for single in load_job_cards(client, session, load_jobs(session, ids_of(subjects, "job"))):
+        cards[single.subject] = single
+        if single.job.children:
+            found = Job.id.in_(select(Child.child_id).filter_by(parent_id=single.job.id))
+            cards[single.subject] = _group(client, session, single.subject, found, single.job)
     for subject in (subject for subject in subjects if subject.type == "release"):
         cards[subject] = _group(client, session, subject, Job.release_id == subject.id, None)
     return [card for subject in subjects if (card := cards.get(subject))]
@@ -72,7 +72,7 @@ def _group(
     subject: Subject,
     is_member: ColumnElement[bool],
     finder: JobView | None,
-) -> Group | None:
+) -> GroupCard | None:
     totals = totals_of(session, is_member, None if finder else subject.id)
     if totals and not finder and totals.counts.keys() & {Status.FAILED, Status.CANCELLED}:
         is_member = current_jobs(subject.id)
@@ -88,15 +88,15 @@ def _group(
         .outerjoin(Download, Download.job_id == Job.id)
         .where(is_member, Download.extract_job_id.is_(None))
         .order_by(urgency, rank, case((is_history, -Job.seq), else_=Job.seq))
-        .limit(MAX_CHAINS)
+        .limit(MAX_MEMBERS)
     ).all()
     heads = load_jobs(
         session, [row.id for row in sorted(rows, key=lambda row: (row.rank, row.seq))]
     )
-    return Group(
+    return GroupCard(
         **vars(totals),
         subject=subject,
         finder=finder,
-        chains=load_chains(client, session, heads),
-        chain_count=rows[0][2] if rows else 0,
+        members=load_job_cards(client, session, heads),
+        member_count=rows[0][2] if rows else 0,
     )

@@ -26,7 +26,7 @@ URGENCY = (Status.IN_PROGRESS, Status.FAILED, Status.PENDING, Status.CANCELLED, 
 
 
 @dataclass(frozen=True)
-class Chain:
+class JobCard:
     job: JobView
     status: Status  # Of the job and all its parts together.
     is_paused: bool
@@ -79,7 +79,7 @@ def file_link(job_id: str, name: str) -> str:
     return f"ui/jobs/{job_id}/files/{quote(name, errors='replace')}"
 
 
-def load_chains(client: Client, session: Session, heads: Sequence[Job]) -> list[Chain]:
+def load_job_cards(client: Client, session: Session, heads: Sequence[Job]) -> list[JobCard]:
     fed = select(Extract.job_id, Extract.part_ids)
     fed = fed.where(Extract.job_id.in_([job.id for job in heads]))
     part_ids = {row.job_id: row.part_ids for row in session.execute(fed)}
@@ -89,11 +89,11 @@ def load_chains(client: Client, session: Session, heads: Sequence[Job]) -> list[
     everything = [*heads, *(part for some in shown.values() for part in some)]
     views = {view.id: view for view in describe(session, everything, client.store.db.now())}
 
-    def chain(job: Job) -> Chain:
+    def card(job: Job) -> JobCard:
         together = [job, *parts[job.id]]
         # While parts are live, the job that they feed only waits for them.
         working = [part for part in parts[job.id] if part.status.is_live] or [job]
-        return Chain(
+        return JobCard(
             job=views[job.id],
             status=overall_status({j.status for j in together})
             if job.status.is_live
@@ -106,7 +106,7 @@ def load_chains(client: Client, session: Session, heads: Sequence[Job]) -> list[
             report=client.report(views[job.id]) if job.status is Status.COMPLETED else Report(),
         )
 
-    return [chain(job) for job in heads]
+    return [card(job) for job in heads]
 
 
 def _most_urgent(parts: Sequence[Job]) -> list[Job]:

@@ -97,7 +97,7 @@ class Paste(BaseModel):
 
     def request(self, name: str, settings: Settings, **subject: Any) -> Request:
         options = submission.fitting(name, with_parsed_headers(self.options))
-        return submission.strangers_request(name, options | subject, settings)
+        return submission.untrusted_request(name, options | subject, settings)
 
 
 def with_parsed_headers(form: dict[str, Any]) -> dict[str, Any]:

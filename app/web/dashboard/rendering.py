@@ -17,11 +17,11 @@ from app.jobs.lane import load
 from app.jobs.views.documents import JobView
 from app.lanes import REGISTRY
 from app.web.api.submission import link_requests
-from app.web.dashboard.cards import Group
+from app.web.dashboard.cards import GroupCard
 from app.web.dashboard.job_tree import file_link
 
 
-def _amount(work: JobView | Group) -> str:
+def _amount(work: JobView | GroupCard) -> str:
     """Such as `3.0 MiB of 9.0 MiB`."""
     done, total = work.bytes_done, work.bytes_total
     return (
@@ -31,7 +31,7 @@ def _amount(work: JobView | Group) -> str:
     )
 
 
-def _rate(work: JobView | Group) -> str:
+def _rate(work: JobView | GroupCard) -> str:
     """Such as `1.5 MiB/s · 4 s left`."""
     done, total, speed = work.bytes_done, work.bytes_total, work.bytes_per_second
     if not speed:

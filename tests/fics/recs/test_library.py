@@ -9,7 +9,7 @@ from app.core.errors import ConflictError, InputError, NotFoundError
 from app.fics.details import Manual
 from app.fics.links import parse_link
 from app.fics.recs import editing, member_requests, outcomes, queue, refreshing
-from app.fics.recs.editing import Entry, Member
+from app.fics.recs.editing import Member, MemberInput
 from app.fics.recs.export import export_csv
 from app.fics.recs.library import details_of
 from app.fics.recs.ship_rule import PRESETS
@@ -105,7 +105,7 @@ def test_a_refresh_never_overwrites_a_manual_value(home, ao3, members, rec):
     [found] = members.recs()
     fic = details_of(found)
     assert (fic.title, fic.words, fic.chapters_posted, len(found.notes)) == ("Mine", 0, 2, 1)
-    reset = members.write(lambda session: editing.edit(session, MOD, found.id, Entry(), True))
+    reset = members.write(lambda session: editing.edit(session, MOD, found.id, MemberInput(), True))
     assert details_of(reset).title == "Theirs"
 
 
@@ -128,7 +128,7 @@ def test_only_the_first_recommender_or_a_mod_changes_details(ao3, members, rec):
     rec(link, user=2, title="Defaced", summary="Fills a gap")
     [found] = members.recs()
     assert (details_of(found).title, details_of(found).summary) == ("A Work", "Fills a gap")
-    entry = Entry(manual=Manual(title="Defaced"))
+    entry = MemberInput(manual=Manual(title="Defaced"))
     with pytest.raises(InputError, match="first added"):
         members.write(lambda s: editing.edit(s, Member(1, 2, "other"), found.id, entry, False))
     with pytest.raises(NotFoundError):
@@ -300,7 +300,7 @@ def test_stale_recs_use_half_of_the_days_share_and_a_failure_waits_its_turn(home
 
 def test_a_mods_lower_rating_ends_when_the_author_raises_theirs(home, ao3, members, rec):
     rec(ao3.work(1, rating=["Mature"]))
-    id, entry = members.recs()[0].id, Entry(manual=Manual(rating="General Audiences"))
+    id, entry = members.recs()[0].id, MemberInput(manual=Manual(rating="General Audiences"))
     members.write(lambda session: editing.edit(session, MOD, id, entry, False))
     for rating, count in (("Mature", 1), ("Explicit", 0)):
         ao3.work(1, rating=[rating])

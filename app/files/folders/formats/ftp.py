@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from app.files.folders.entries import Doubt, Entry
+from app.files.folders.entries import Doubt, ListingEntry
 from app.net.ftp import LISTING as CONTENT_TYPE
 from app.net.http.client import Http
 from app.net.http.responses import Response, too_large
@@ -23,7 +23,7 @@ _DOS = re.compile(
 _FILE, _FOLDER = ("file", "-", None), ("dir", "d", "<DIR>")
 
 
-def read(response: Response, http: Http) -> Iterator[Entry | Doubt]:
+def read(response: Response, http: Http) -> Iterator[ListingEntry | Doubt]:
     links = []
     for line in _lines(response):
         if found := _MLSD.fullmatch(line):
@@ -41,10 +41,10 @@ def read(response: Response, http: Http) -> Iterator[Entry | Doubt]:
         if name in (".", ".."):
             continue
         if kind in _FOLDER:
-            yield Entry(f"{link}/")
+            yield ListingEntry(f"{link}/")
         elif kind in _FILE:
             exact_size = int(size) if size and size.isdecimal() else None
-            yield Entry(link, exact_size, date and f"{date} {size}")
+            yield ListingEntry(link, exact_size, date and f"{date} {size}")
         elif kind == "l" or "link" in (kind or ""):
             links.append(link)
     for link in links:  # A listing does not say whether a link leads to a file or to a folder.
@@ -52,7 +52,7 @@ def read(response: Response, http: Http) -> Iterator[Entry | Doubt]:
             with http.open(response.url + candidate, method="HEAD") as answer:
                 is_there = answer.status != 404
             if is_there:
-                yield Entry(candidate)
+                yield ListingEntry(candidate)
                 break
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote, unquote_to_bytes, urljoin, urlsplit
 
 from app.core.urls import origin
-from app.files.folders.entries import Doubt, Entry
+from app.files.folders.entries import Doubt, ListingEntry
 from app.net.http.client import Http
 from app.net.http.responses import Response, too_large
 
@@ -24,7 +24,7 @@ _HTML_TAG = re.compile(rb"(?i)<(/?)html")
 _PAGE_NUMBER = re.compile(r"(?i)(^|[&;])(p|page|offset|start|marker|cursor)=")
 
 
-def read(response: Response, http: Http) -> Iterator[Entry | Doubt]:
+def read(response: Response, http: Http) -> Iterator[ListingEntry | Doubt]:
     """A block at a time, since one page may list 100,000 files."""
     is_index = is_open = False
     for piece in _pieces(response):
@@ -76,9 +76,9 @@ def _below(page_url: str, href: str) -> str | None:
     )
 
 
-def _entry(link: str, piece: bytes) -> Entry:
+def _entry(link: str, piece: bytes) -> ListingEntry:
     row = _REST_OF_ROW.search(piece, 0, 4096)
     text = " ".join(_MARKUP.sub(b" ", row[1]).decode("latin-1").split()) if row else ""
     if dated := _DATE_AND_SIZE.search(text):
-        return Entry(link, int(dated[1]) if dated[1] else None, text[:200])
-    return Entry(link)
+        return ListingEntry(link, int(dated[1]) if dated[1] else None, text[:200])
+    return ListingEntry(link)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationError
 
 from app.core.textfiles import MAX_TEXT_BYTES, decode
-from app.files.folders.entries import Doubt, Entry
+from app.files.folders.entries import Doubt, ListingEntry
 from app.net.http.client import Http
 from app.net.http.responses import Response
 
@@ -25,7 +25,7 @@ class _Item(BaseModel):
 _ITEMS = TypeAdapter(list[_Item] | None)
 
 
-def read(response: Response, http: Http) -> Iterator[Entry | Doubt]:
+def read(response: Response, http: Http) -> Iterator[ListingEntry | Doubt]:
     text = decode(response.read_all(MAX_TEXT_BYTES), errors="replace")
     try:
         items = _ITEMS.validate_json(text) or []
@@ -35,7 +35,7 @@ def read(response: Response, http: Http) -> Iterator[Entry | Doubt]:
     for item in items:
         link = item.url.removeprefix("./").rstrip("/") if item.url else quote(item.name, safe="")
         slash = "/" if item.is_dir or item.type == "directory" else ""
-        yield Entry(link + slash, item.size, f"{item.modified} {item.size}")
+        yield ListingEntry(link + slash, item.size, f"{item.modified} {item.size}")
     if len(items) == _CADDY_STOPS_AT and items[0].url:
         message = f"has {_CADDY_STOPS_AT:,} entries, where Caddy stops; raise its file_limit"
         yield Doubt("LISTING_CUT", message, is_failure=True)

@@ -7,13 +7,13 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from app.core.errors import PermanentError, RetryableError
 from app.core.textfiles import MAX_TEXT_BYTES
-from app.files.folders.entries import Doubt, Entry
+from app.files.folders.entries import Doubt, ListingEntry
 from app.net.http.client import Http
 
 _SPARE_PAGES = 100  # Beyond these, pages must average ten keys, or the listing counts as endless.
 
 
-def find(http: Http, url: str) -> Iterator[Entry | Doubt] | None:
+def find(http: Http, url: str) -> Iterator[ListingEntry | Doubt] | None:
     """The bucket's name is either the path's first folder or part of the host's name."""
     parts = urlsplit(url)
     site, path = f"{parts.scheme}://{parts.netloc}/", parts.path[1:]
@@ -28,7 +28,7 @@ def find(http: Http, url: str) -> Iterator[Entry | Doubt] | None:
 
 def _entries(
     http: Http, bucket: str, query: dict[str, str], page: Element
-) -> Iterator[Entry | Doubt]:
+) -> Iterator[ListingEntry | Doubt]:
     keys, prefix, asked = 0, query["prefix"], []
     for number in count():
         for item in page.iterfind("{*}Contents"):
@@ -37,7 +37,7 @@ def _entries(
             if key.startswith(prefix) and not key.endswith("/"):  # A folder's marker is no file.
                 version = f"{etag} {size} {item.findtext('{*}LastModified')}"
                 exact_size = int(size[:18]) if size.isdecimal() else None
-                yield Entry(quote(key.removeprefix(prefix)), exact_size, version, bool(etag))
+                yield ListingEntry(quote(key.removeprefix(prefix)), exact_size, version, bool(etag))
         if not (onward := _next(page)):
             return
         if onward in asked or number > _SPARE_PAGES + keys / 10:
