@@ -22,7 +22,7 @@ from bots.commands.own_data import ClaimButton, ForgetButton
 from bots.commands.removing import RemovalButton
 from bots.commands.settings import SettingsCommands, setficqueuechannel
 from bots.follow_button import FollowButton
-from bots.interactions import refuse
+from bots.interactions import explaining, refuse
 from bots.notices.notifier import Notifier
 from bots.review import VerdictButton
 
@@ -54,7 +54,7 @@ class RecBot(discord.Client):
         self.tree.add_command(SettingsCommands())
         self.tree.add_command(setficqueuechannel)
         self.tree.add_command(recommend_this)
-        self.tree.error(_apologise)
+        self.tree.error(_answer_failure)
 
     async def setup_hook(self) -> None:
         await asyncio.to_thread(library.index_missing, self.backend.store)
@@ -81,10 +81,17 @@ class RecBot(discord.Client):
         await self.backend.in_steps(partial(erasing.note_removal, server_id=guild.id))
 
 
-async def _apologise(interaction: discord.Interaction, error: app_commands.AppCommandError) -> None:
-    log.error("A command failed", exc_info=error)
-    with suppress(discord.HTTPException):
-        await refuse(interaction, "Something went wrong; the bot's log has the details")
+async def _answer_failure(
+    interaction: discord.Interaction, error: app_commands.AppCommandError
+) -> None:
+    """Every command's errors end here, those that it raised on purpose too."""
+    try:
+        async with explaining(interaction):
+            raise error.original if isinstance(error, app_commands.CommandInvokeError) else error
+    except Exception:
+        log.exception("A command failed")
+        with suppress(discord.HTTPException):
+            await refuse(interaction, "Something went wrong; the bot's log has the details")
 
 
 def run_bot(client: Client) -> None:

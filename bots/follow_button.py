@@ -1,7 +1,7 @@
-"""The Follow and Unfollow buttons. Their ids name the fic, so they outlive a restart."""
+"""The Follow and Unfollow buttons."""
 
 import re
-from typing import Any, Self, cast
+from typing import Any, Literal, cast
 
 import discord
 
@@ -10,38 +10,28 @@ from app.fics.links import Link, LinkType, ao3_link, link_of
 from app.fics.models import Rec
 from app.follows.records import name_of
 from bots.embeds import rec_card
-from bots.interactions import Button, backend_of, explaining, member_of, view_of
+from bots.interactions import LastingButton, backend_of, member_of, view_of
 from bots.text import one_line
 
 
 class FollowButton(
-    discord.ui.DynamicItem[Button],
-    template=r"(?P<act>follow|unfollow):(?P<type>work|series):(?P<id>[0-9]{1,18})",
+    LastingButton, template=r"(?P<act>follow|unfollow):(?P<type>work|series):(?P<id>[0-9]{1,18})"
 ):
-    def __init__(self, link: Link, starts: bool) -> None:
-        label = "Follow" if starts else "Unfollow"
-        super().__init__(Button(label=label, custom_id=f"{label.lower()}:{link.key}"))
-        self._link = link
-        self._starts = starts
-
-    @classmethod
-    async def from_custom_id(
-        cls, interaction: discord.Interaction, item: discord.ui.Item[Any], match: re.Match[str]
-    ) -> Self:
+    async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
+        await interaction.response.defer(ephemeral=True, thinking=True)
         link = ao3_link(cast(LinkType, match["type"]), int(match["id"]))
-        return cls(link, match["act"] == "follow")
+        await (start_following if match["act"] == "follow" else stop_following)(interaction, link)
 
-    async def callback(self, interaction: discord.Interaction) -> None:
-        async with explaining(interaction):
-            await interaction.response.defer(ephemeral=True, thinking=True)
-            await (start_following if self._starts else stop_following)(interaction, self._link)
+
+def follow_view(label: Literal["Follow", "Unfollow"], link: Link) -> discord.ui.View:
+    return view_of(FollowButton(f"{label.lower()}:{link.key}", label))
 
 
 def card_of(rec: Rec, first_user_id: int | None = None) -> dict[str, Any]:
     """The parts of a message in a server that shows a rec."""
     parts: dict[str, Any] = {"embed": rec_card(rec, first_user_id)}
     if members.can_be_followed(rec):
-        parts["view"] = view_of(FollowButton(link_of(rec.fetched), starts=True))
+        parts["view"] = follow_view("Follow", link_of(rec.fetched))
     return parts
 
 
@@ -60,7 +50,7 @@ async def start_following(interaction: discord.Interaction, link: Link) -> None:
     await interaction.edit_original_response(
         content=f"You follow **{one_line(name, 200)}**. It is checked at most daily, and its news "
         "comes by DM, so keep DMs from this server open.",
-        view=view_of(FollowButton(link, starts=False)),
+        view=follow_view("Unfollow", link),
     )
 
 

@@ -1,9 +1,10 @@
 """What every command and button shares: who is asking, and how a refusal is shown."""
 
 import logging
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, Protocol, cast
+from typing import Any, Protocol, Self, cast
 
 import discord
 from sqlalchemy.exc import OperationalError
@@ -16,7 +17,26 @@ from bots.text import plain
 
 log = logging.getLogger(__name__)
 
-Button = discord.ui.Button[discord.ui.View]
+
+class LastingButton(discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]], template=""):
+    """Its id holds all that it needs to know, so it outlives a restart."""
+
+    def __init__(self, custom_id: str, label: str = "", **look: Any) -> None:
+        super().__init__(discord.ui.Button(custom_id=custom_id, label=label, **look))
+
+    @classmethod
+    async def from_custom_id(
+        cls, interaction: discord.Interaction, item: discord.ui.Item[Any], match: re.Match[str]
+    ) -> Self:
+        return cls(match.string)
+
+    async def callback(self, interaction: discord.Interaction) -> None:
+        async with explaining(interaction):
+            if match := self.template.fullmatch(self.custom_id):
+                await self.pressed(interaction, match)
+
+    async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
+        raise NotImplementedError
 
 
 class _HasBackend(Protocol):

@@ -1,42 +1,24 @@
-"""The buttons of a review. Their ids name the review, so they outlive a restart."""
+"""The buttons of a review."""
 
 import re
-from typing import Any, Self
 
 import discord
 
 from app.fics.recs import editing, outcomes
 from bots.embeds import SUBMITTERS_NOTE
-from bots.interactions import Button, backend_of, explaining, member_of, view_of
+from bots.interactions import LastingButton, backend_of, explaining, member_of, view_of
 from bots.text import plain
-
-_LABELS = {"approve": "Approve", "dismiss": "Dismiss", "explain": "Dismiss with a reason"}
 
 
 class VerdictButton(
-    discord.ui.DynamicItem[Button],
-    template=r"review:(?P<id>[0-9]{1,18}):(?P<verdict>approve|dismiss|explain)",
+    LastingButton, template=r"review:(?P<id>[0-9]{1,18}):(?P<verdict>approve|dismiss|explain)"
 ):
-    def __init__(self, review_id: int, verdict: str) -> None:
-        style = discord.ButtonStyle.success if verdict == "approve" else discord.ButtonStyle.danger
-        custom_id = f"review:{review_id}:{verdict}"
-        super().__init__(Button(label=_LABELS[verdict], style=style, custom_id=custom_id))
-        self._review_id = review_id
-        self._verdict = verdict
-
-    @classmethod
-    async def from_custom_id(
-        cls, interaction: discord.Interaction, item: discord.ui.Item[Any], match: re.Match[str]
-    ) -> Self:
-        return cls(int(match["id"]), match["verdict"])
-
-    async def callback(self, interaction: discord.Interaction) -> None:
-        async with explaining(interaction):
-            editing.require_mod(member_of(interaction), "decide this")
-            if self._verdict == "explain":
-                await interaction.response.send_modal(_ReasonForm(self._review_id))
-            else:
-                await _decide(interaction, self._review_id, self._verdict == "approve")
+    async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
+        editing.require_mod(member_of(interaction), "decide this")
+        if match["verdict"] == "explain":
+            await interaction.response.send_modal(_ReasonForm(int(match["id"])))
+        else:
+            await _decide(interaction, int(match["id"]), match["verdict"] == "approve")
 
 
 class _ReasonForm(discord.ui.Modal, title="Dismiss this fic"):
@@ -73,4 +55,9 @@ async def _decide(
 
 
 def verdict_buttons(review_id: int) -> discord.ui.View:
-    return view_of(*(VerdictButton(review_id, verdict) for verdict in _LABELS))
+    success, danger = discord.ButtonStyle.success, discord.ButtonStyle.danger
+    return view_of(
+        VerdictButton(f"review:{review_id}:approve", "Approve", style=success),
+        VerdictButton(f"review:{review_id}:dismiss", "Dismiss", style=danger),
+        VerdictButton(f"review:{review_id}:explain", "Dismiss with a reason", style=danger),
+    )

@@ -21,7 +21,6 @@ from bots.follow_button import show_card
 from bots.interactions import (
     backend_of,
     comma_list,
-    explaining,
     highest_rating,
     member_of,
     parent_id,
@@ -61,32 +60,28 @@ async def add(
     rating: Rating | None = None,
     wordcount: Range[int, 0, 100_000_000] | None = None,
 ) -> None:
-    async with explaining(interaction):
-        member = member_of(interaction)
-        fic = member_requests.member_link(url, backend_of(interaction).ao3_base_url)
-        entry = _entry(notes, tags, title, author, summary, rating, wordcount)
-        ask = partial(member_requests.add, member=member, link=fic, entry=entry)
-        await _enqueue(interaction, f"Adding {link(fic.url)}…", ask)
+    member = member_of(interaction)
+    fic = member_requests.member_link(url, backend_of(interaction).ao3_base_url)
+    entry = _entry(notes, tags, title, author, summary, rating, wordcount)
+    ask = partial(member_requests.add, member=member, link=fic, entry=entry)
+    await _enqueue(interaction, f"Adding {link(fic.url)}…", ask)
 
 
 @app_commands.context_menu(name="Recommend this fic")
 @app_commands.guild_only()
 async def recommend_this(interaction: discord.Interaction, message: discord.Message) -> None:
-    async with explaining(interaction):
-        member, fics = (
-            member_of(interaction),
-            fics_in(message, backend_of(interaction).ao3_base_url),
+    member = member_of(interaction)
+    fics = fics_in(message, backend_of(interaction).ao3_base_url)
+    if not fics:
+        raise InputError("That message has no link to a fic")
+    if len(fics) > MOST_FROM_A_MESSAGE:
+        raise InputError(
+            f"That message links to {len(fics)} fics, and this takes {MOST_FROM_A_MESSAGE}. "
+            "Use /rec add for the ones that you mean"
         )
-        if not fics:
-            raise InputError("That message has no link to a fic")
-        if len(fics) > MOST_FROM_A_MESSAGE:
-            raise InputError(
-                f"That message links to {len(fics)} fics, and this takes {MOST_FROM_A_MESSAGE}. "
-                "Use /rec add for the ones that you mean"
-            )
-        for fic in fics:
-            ask = partial(member_requests.add, member=member, link=fic, entry=MemberInput())
-            await _enqueue(interaction, f"Adding {link(fic.url)}…", ask)
+    for fic in fics:
+        ask = partial(member_requests.add, member=member, link=fic, entry=MemberInput())
+        await _enqueue(interaction, f"Adding {link(fic.url)}…", ask)
 
 
 @app_commands.command(description="Fetch a rec again, or edit it")
@@ -110,23 +105,20 @@ async def update(
     refresh: bool | None = None,
     reset: bool = False,
 ) -> None:
-    async with explaining(interaction):
-        backend, member = backend_of(interaction), member_of(interaction)
-        entry = _entry(notes, tags, title, author, summary, rating, wordcount)
-        edit = partial(editing.edit, member=member, rec_id=id, entry=entry, reset=reset)
-        if refresh or (refresh is None and entry.is_empty and not reset):
-            ask = partial(member_requests.refresh, member=member, rec_id=id)
-            await _enqueue(interaction, f"Refreshing rec {id}…", ask, lambda: backend.write(edit))
-            return
-        await interaction.response.defer()
-        rec, highest = await backend.write(edit), await highest_rating(interaction)
-        done = f"Rec {id} is updated."
-        if library.fits(rec, highest):
-            await show_card(interaction, rec, done)
-        else:
-            await interaction.edit_original_response(
-                content=f"{done} {embeds.withheld(rec, highest)}"
-            )
+    backend, member = backend_of(interaction), member_of(interaction)
+    entry = _entry(notes, tags, title, author, summary, rating, wordcount)
+    edit = partial(editing.edit, member=member, rec_id=id, entry=entry, reset=reset)
+    if refresh or (refresh is None and entry.is_empty and not reset):
+        ask = partial(member_requests.refresh, member=member, rec_id=id)
+        await _enqueue(interaction, f"Refreshing rec {id}…", ask, lambda: backend.write(edit))
+        return
+    await interaction.response.defer()
+    rec, highest = await backend.write(edit), await highest_rating(interaction)
+    done = f"Rec {id} is updated."
+    if library.fits(rec, highest):
+        await show_card(interaction, rec, done)
+    else:
+        await interaction.edit_original_response(content=f"{done} {embeds.withheld(rec, highest)}")
 
 
 async def _enqueue(

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Any, Self
+from typing import Any
 
 import discord
 from discord import app_commands
@@ -15,7 +15,7 @@ from app.fics.recs.search import Found, Query, Sort
 from bots import embeds
 from bots.commands.options import complete_tags, query_in
 from bots.follow_button import show_card
-from bots.interactions import Button, backend_of, explaining, highest_rating, view_of
+from bots.interactions import LastingButton, backend_of, highest_rating, view_of
 
 RESULTS_PER_PAGE = 10
 
@@ -49,15 +49,14 @@ async def find(
     sort: Sort = "best match",
     page: Range[int, 1, 100_000] = 1,
 ) -> None:
-    async with explaining(interaction):
-        filters = query, author, tag, exclude, rating, min_words, max_words, complete
-        asked = await _acknowledged(interaction, filters, recommender)
-        asked.sort = sort
-        found = await _search(interaction, asked, page)
-        if found.total == 1:
-            await show_card(interaction, found.recs[0])
-        else:
-            await interaction.edit_original_response(**await _list(interaction, asked, page, found))
+    filters = query, author, tag, exclude, rating, min_words, max_words, complete
+    asked = await _acknowledged(interaction, filters, recommender)
+    asked.sort = sort
+    found = await _search(interaction, asked, page)
+    if found.total == 1:
+        await show_card(interaction, found.recs[0])
+    else:
+        await interaction.edit_original_response(**await _list(interaction, asked, page, found))
 
 
 @app_commands.command(description="Get a random rec")
@@ -75,57 +74,37 @@ async def random(
     complete: bool | None = None,
     recommender: discord.User | None = None,
 ) -> None:
-    async with explaining(interaction):
-        filters = query, author, tag, exclude, rating, min_words, max_words, complete
-        asked = await _acknowledged(interaction, filters, recommender)
-        rec = await backend_of(interaction).read(lambda db: search.pick(db, asked))
-        if rec is None:
-            raise _no_match(asked)
-        await show_card(interaction, rec)
+    filters = query, author, tag, exclude, rating, min_words, max_words, complete
+    asked = await _acknowledged(interaction, filters, recommender)
+    rec = await backend_of(interaction).read(lambda db: search.pick(db, asked))
+    if rec is None:
+        raise _no_match(asked)
+    await show_card(interaction, rec)
 
 
 @app_commands.command(description="See this server's library in numbers")
 async def stats(interaction: discord.Interaction) -> None:
-    async with explaining(interaction):
-        await interaction.response.defer()
-        backend, query = backend_of(interaction), await query_in(interaction)
-        numbers = await backend.read(lambda db: search.stats(db, query, backend.now()))
-        await interaction.edit_original_response(embed=embeds.stats_card(numbers))
+    await interaction.response.defer()
+    backend, query = backend_of(interaction), await query_in(interaction)
+    numbers = await backend.read(lambda db: search.stats(db, query, backend.now()))
+    await interaction.edit_original_response(embed=embeds.stats_card(numbers))
 
 
-class PageButton(
-    discord.ui.DynamicItem[Button], template=r"page:(?P<search>[0-9]{1,18}):(?P<page>[0-9]{1,6})"
-):
-    def __init__(self, search_id: int, page: int, label: str = "", disabled: bool = False) -> None:
-        custom_id = f"page:{search_id}:{page}"
-        super().__init__(Button(label=label, custom_id=custom_id, disabled=disabled))
-        self._search_id = search_id
-        self._page = page
-
-    @classmethod
-    async def from_custom_id(
-        cls, interaction: discord.Interaction, item: discord.ui.Item[Any], match: re.Match[str]
-    ) -> Self:
-        return cls(int(match["search"]), int(match["page"]))
-
-    async def callback(self, interaction: discord.Interaction) -> None:
+class PageButton(LastingButton, template=r"page:(?P<search>[0-9]{1,18}):(?P<page>[0-9]{1,6})"):
+    async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
         """Anyone but the searcher gets a copy of their own to turn."""
-        async with explaining(interaction):
-            await interaction.response.defer()
-            query, user_id = await backend_of(interaction).read(
-                lambda db: search.load(db, self._search_id)
+        search_id, page = int(match["search"]), int(match["page"])
+        await interaction.response.defer()
+        query, user_id = await backend_of(interaction).read(lambda db: search.load(db, search_id))
+        query.highest_rating = await highest_rating(interaction)
+        found = await _search(interaction, query, page)
+        if user_id == interaction.user.id:
+            shown = await _list(interaction, query, page, found, search_id)
+            await interaction.edit_original_response(embed=shown["embed"], view=shown.get("view"))
+        else:
+            await interaction.followup.send(
+                **await _list(interaction, query, page, found), ephemeral=True
             )
-            query.highest_rating = await highest_rating(interaction)
-            found = await _search(interaction, query, self._page)
-            if user_id == interaction.user.id:
-                shown = await _list(interaction, query, self._page, found, self._search_id)
-                await interaction.edit_original_response(
-                    embed=shown["embed"], view=shown.get("view")
-                )
-            else:
-                await interaction.followup.send(
-                    **await _list(interaction, query, self._page, found), ephemeral=True
-                )
 
 
 async def _acknowledged(
@@ -166,8 +145,8 @@ async def _list(
             lambda db: search.save(db, query, interaction.user.id, backend.now())
         )
         shown["view"] = view_of(
-            PageButton(saved, page - 1, "Previous", disabled=page == 1),
-            PageButton(saved, page + 1, "Next", disabled=page == pages),
+            PageButton(f"page:{saved}:{page - 1}", "Previous", disabled=page == 1),
+            PageButton(f"page:{saved}:{page + 1}", "Next", disabled=page == pages),
         )
     return shown
 

@@ -12,7 +12,7 @@ from app.follows.records import name_of
 from bots import embeds
 from bots.commands.options import CHOICE_LENGTH, CHOICES, complete_rec
 from bots.follow_button import start_following, stop_following
-from bots.interactions import backend_of, explaining, member_of
+from bots.interactions import backend_of, member_of
 from bots.text import clip
 
 FOLLOWS_PER_PAGE = 15
@@ -38,9 +38,8 @@ async def follow(
     id: Range[int, 1] | None = None,
     url: Range[str, 1, 2000] | None = None,
 ) -> None:
-    async with explaining(interaction):
-        await interaction.response.defer(ephemeral=True)
-        await start_following(interaction, await _chosen(interaction, id, url))
+    await interaction.response.defer(ephemeral=True)
+    await start_following(interaction, await _chosen(interaction, id, url))
 
 
 @app_commands.command(description="Stop the DMs about a fic")
@@ -52,25 +51,23 @@ async def unfollow(
     url: Range[str, 1, 2000] | None = None,
     id: Range[int, 1] | None = None,
 ) -> None:
-    async with explaining(interaction):
-        await interaction.response.defer(ephemeral=True)
-        await stop_following(interaction, await _chosen(interaction, id, url))
+    await interaction.response.defer(ephemeral=True)
+    await stop_following(interaction, await _chosen(interaction, id, url))
 
 
 @app_commands.command(description="See the fics that you follow")
 @app_commands.describe(page="Which page")
 async def following(interaction: discord.Interaction, page: Range[int, 1, 1000] = 1) -> None:
-    async with explaining(interaction):
-        member = member_of(interaction)
-        await interaction.response.defer(ephemeral=True)
-        follows = await backend_of(interaction).read(lambda db: members.followed_by(db, member))
-        if not follows:
-            raise InputError("You follow nothing here. Press Follow on a card, or use /rec follow")
-        pages = -(-len(follows) // FOLLOWS_PER_PAGE)
-        if page > pages:
-            raise InputError(f"The last page is {pages}")
-        shown = follows[(page - 1) * FOLLOWS_PER_PAGE :][:FOLLOWS_PER_PAGE]
-        await interaction.edit_original_response(embed=embeds.follow_list(shown, page, pages))
+    member = member_of(interaction)
+    await interaction.response.defer(ephemeral=True)
+    follows = await backend_of(interaction).read(lambda db: members.followed_by(db, member))
+    if not follows:
+        raise InputError("You follow nothing here. Press Follow on a card, or use /rec follow")
+    pages = -(-len(follows) // FOLLOWS_PER_PAGE)
+    if page > pages:
+        raise InputError(f"The last page is {pages}")
+    shown = follows[(page - 1) * FOLLOWS_PER_PAGE :][:FOLLOWS_PER_PAGE]
+    await interaction.edit_original_response(embed=embeds.follow_list(shown, page, pages))
 
 
 async def _chosen(interaction: discord.Interaction, rec_id: int | None, url: str | None) -> Link:

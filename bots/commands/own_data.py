@@ -3,7 +3,6 @@
 import hashlib
 import re
 from functools import partial
-from typing import Any, Self
 
 import discord
 from discord import app_commands
@@ -15,7 +14,7 @@ from app.fics.recs import editing, erasing, servers
 from app.fics.recs.editing import Member
 from bots import privacy
 from bots.commands.options import CHOICE_LENGTH, CHOICES
-from bots.interactions import Button, backend_of, explaining, member_of, view_of
+from bots.interactions import LastingButton, backend_of, member_of, view_of
 from bots.text import clip, one_line
 
 
@@ -34,23 +33,23 @@ async def _complete_name(interaction: discord.Interaction, typed: str) -> list[C
 @app_commands.autocomplete(name=_complete_name)
 async def claim(interaction: discord.Interaction, name: Range[str, 1, 200]) -> None:
     """Anyone can take any name in Discord, so a mod confirms every claim."""
-    async with explaining(interaction):
-        member = member_of(interaction)
-        await interaction.response.defer()
-        counts = await _unclaimed(interaction)
-        if name not in counts:
-            name = next((n for n in counts if n.casefold() == name.strip().casefold()), name)
-        if name not in counts:
-            raise NotFoundError(f"No imported rec is waiting to be claimed by {name}")
-        text = (
-            f"<@{member.user_id}> claims {counted(counts[name], 'rec')} imported as "
-            f"**{one_line(name, 200)}**. A mod must confirm that it is them."
-        )
-        buttons = (ClaimButton(member.user_id, _digest(name), grants) for grants in (True, False))
-        view, modmail = view_of(*buttons), await _modmail(interaction)
-        if modmail:
-            await modmail.send(text, view=view)
-        await interaction.edit_original_response(content=text, view=None if modmail else view)
+    member = member_of(interaction)
+    await interaction.response.defer()
+    counts = await _unclaimed(interaction)
+    if name not in counts:
+        name = next((n for n in counts if n.casefold() == name.strip().casefold()), name)
+    if name not in counts:
+        raise NotFoundError(f"No imported rec is waiting to be claimed by {name}")
+    text = (
+        f"<@{member.user_id}> claims {counted(counts[name], 'rec')} imported as "
+        f"**{one_line(name, 200)}**. A mod must confirm that it is them."
+    )
+    claimed = f"claim:{member.user_id}:{_digest(name)}"
+    buttons = (ClaimButton(f"{claimed}:{label.lower()}", label) for label in ("Approve", "Refuse"))
+    view, modmail = view_of(*buttons), await _modmail(interaction)
+    if modmail:
+        await modmail.send(text, view=view)
+    await interaction.edit_original_response(content=text, view=None if modmail else view)
 
 
 async def _modmail(interaction: discord.Interaction) -> discord.TextChannel | None:
@@ -70,40 +69,28 @@ def _digest(name: str) -> str:
 
 
 class ClaimButton(
-    discord.ui.DynamicItem[Button],
+    LastingButton,
     template=r"claim:(?P<user>[0-9]{1,19}):(?P<name>[0-9a-f]+):(?P<verdict>approve|refuse)",
 ):
-    def __init__(self, user_id: int, name_digest: str, grants: bool) -> None:
-        label = "Approve" if grants else "Refuse"
-        custom_id = f"claim:{user_id}:{name_digest}:{label.lower()}"
-        super().__init__(Button(label=label, custom_id=custom_id))
-        self._user_id, self._name_digest, self._grants = user_id, name_digest, grants
-
-    @classmethod
-    async def from_custom_id(
-        cls, interaction: discord.Interaction, item: discord.ui.Item[Any], match: re.Match[str]
-    ) -> Self:
-        return cls(int(match["user"]), match["name"], match["verdict"] == "approve")
-
-    async def callback(self, interaction: discord.Interaction) -> None:
-        async with explaining(interaction):
-            mod = member_of(interaction)
-            editing.require_mod(mod, "decide this")
-            await interaction.response.defer()
-            outcome = await self._grant(interaction, mod) if self._grants else "was refused"
-            await interaction.edit_original_response(
-                content=f"The claim of <@{self._user_id}> {outcome} by <@{mod.user_id}>.", view=None
-            )
-
-    async def _grant(self, interaction: discord.Interaction, mod: Member) -> str:
-        names = (
-            name for name in await _unclaimed(interaction) if _digest(name) == self._name_digest
+    async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
+        mod = member_of(interaction)
+        editing.require_mod(mod, "decide this")
+        await interaction.response.defer()
+        outcome = "was refused"
+        if match["verdict"] == "approve":
+            outcome = await _grant(interaction, mod, int(match["user"]), match["name"])
+        await interaction.edit_original_response(
+            content=f"The claim of <@{match['user']}> {outcome} by <@{mod.user_id}>.", view=None
         )
-        if (name := next(names, None)) is None:
-            raise InputError("Those recs have been claimed or removed meanwhile")
-        member = Member(mod.server_id, self._user_id, name)
-        count = await backend_of(interaction).write(lambda db: editing.grant_claim(db, mod, member))
-        return f"to {counted(count, 'rec')} imported as **{one_line(name, 200)}** was approved"
+
+
+async def _grant(interaction: discord.Interaction, mod: Member, user_id: int, digest: str) -> str:
+    names = (name for name in await _unclaimed(interaction) if _digest(name) == digest)
+    if (name := next(names, None)) is None:
+        raise InputError("Those recs have been claimed or removed meanwhile")
+    member = Member(mod.server_id, user_id, name)
+    count = await backend_of(interaction).write(lambda db: editing.grant_claim(db, mod, member))
+    return f"to {counted(count, 'rec')} imported as **{one_line(name, 200)}** was approved"
 
 
 @app_commands.command(description="Erase everything that the bot stores about you in this server")
@@ -112,29 +99,17 @@ async def forget(interaction: discord.Interaction) -> None:
         "Erase your recommendations, notes, tags, requests and follows in this server? Recs that "
         "only you recommend go too. This cannot be undone.\n"
         "Recs that were imported under your name count as yours only after `/rec claim`.",
-        view=view_of(ForgetButton()),
+        view=view_of(ForgetButton("forget", "Erase", style=discord.ButtonStyle.danger)),
         ephemeral=True,
     )
 
 
-class ForgetButton(discord.ui.DynamicItem[Button], template="forget"):
-    def __init__(self) -> None:
-        super().__init__(
-            Button(label="Erase", style=discord.ButtonStyle.danger, custom_id="forget")
+class ForgetButton(LastingButton, template="forget"):
+    async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
+        member = member_of(interaction)
+        await interaction.response.defer()
+        erase = partial(erasing.erase, server_id=member.server_id, user_id=member.user_id)
+        count = await backend_of(interaction).in_steps(erase)
+        await interaction.edit_original_response(
+            content=f"Your data is erased, with {counted(count, 'recommendation')}.", view=None
         )
-
-    @classmethod
-    async def from_custom_id(
-        cls, interaction: discord.Interaction, item: discord.ui.Item[Any], match: re.Match[str]
-    ) -> Self:
-        return cls()
-
-    async def callback(self, interaction: discord.Interaction) -> None:
-        async with explaining(interaction):
-            member = member_of(interaction)
-            await interaction.response.defer()
-            erase = partial(erasing.erase, server_id=member.server_id, user_id=member.user_id)
-            count = await backend_of(interaction).in_steps(erase)
-            await interaction.edit_original_response(
-                content=f"Your data is erased, with {counted(count, 'recommendation')}.", view=None
-            )

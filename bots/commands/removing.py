@@ -1,7 +1,6 @@
 """Withdrawing one's own rec, removing one note, and removing a whole rec, which asks first."""
 
 import re
-from typing import Any, Self
 
 import discord
 from discord import app_commands
@@ -12,7 +11,7 @@ from app.core.units import counted
 from app.fics.models import Rec
 from app.fics.recs import editing, library
 from bots.commands.options import CHOICE_LENGTH, CHOICES, complete_rec
-from bots.interactions import Button, backend_of, explaining, member_of, view_of
+from bots.interactions import LastingButton, backend_of, member_of, view_of
 from bots.text import clip, one_line
 
 
@@ -43,24 +42,23 @@ async def remove(
     note_from: Range[str, 1, 200] | None = None,
     everything: bool = False,
 ) -> None:
-    async with explaining(interaction):
-        backend, member = backend_of(interaction), member_of(interaction)
-        if note_from and everything:
-            raise InputError("Choose either one note or everything")
-        await interaction.response.defer(ephemeral=True)
-        rec = await backend.read(lambda db: library.get(db, member.server_id, id))
-        if note_from:
-            name = await backend.write(lambda db: editing.remove_note(db, member, id, note_from))
-            text = f"The note from {one_line(name, 100)} is removed. Rec {id} stays."
-        elif everything or (member.is_mod and not editing.note_of(rec, member)):
-            editing.require_mod(member, "remove a whole rec")
-            await _ask_first(interaction, rec)
-            return
-        elif await backend.write(lambda db: editing.withdraw(db, member, id)):
-            text = f"Rec {id} is removed."
-        else:
-            text = f"Your part of rec {id} is removed. It stays, since others recommend it too."
-        await interaction.edit_original_response(content=text)
+    backend, member = backend_of(interaction), member_of(interaction)
+    if note_from and everything:
+        raise InputError("Choose either one note or everything")
+    await interaction.response.defer(ephemeral=True)
+    rec = await backend.read(lambda db: library.get(db, member.server_id, id))
+    if note_from:
+        name = await backend.write(lambda db: editing.remove_note(db, member, id, note_from))
+        text = f"The note from {one_line(name, 100)} is removed. Rec {id} stays."
+    elif everything or (member.is_mod and not editing.note_of(rec, member)):
+        editing.require_mod(member, "remove a whole rec")
+        await _ask_first(interaction, rec)
+        return
+    elif await backend.write(lambda db: editing.withdraw(db, member, id)):
+        text = f"Rec {id} is removed."
+    else:
+        text = f"Your part of rec {id} is removed. It stays, since others recommend it too."
+    await interaction.edit_original_response(content=text)
 
 
 async def _ask_first(interaction: discord.Interaction, rec: Rec) -> None:
@@ -68,35 +66,19 @@ async def _ask_first(interaction: discord.Interaction, rec: Rec) -> None:
     await interaction.edit_original_response(
         content=f"Remove rec {rec.id}, **{one_line(fic.title or fic.url, 200)}**, with its "
         f"{counted(count, 'recommendation')} and their notes? This cannot be undone.",
-        view=view_of(RemovalButton(rec.id, is_sure=True), RemovalButton(rec.id, is_sure=False)),
+        view=view_of(
+            RemovalButton(f"removal:{rec.id}:remove", "Remove", style=discord.ButtonStyle.danger),
+            RemovalButton(f"removal:{rec.id}:keep", "Keep"),
+        ),
     )
 
 
-class RemovalButton(
-    discord.ui.DynamicItem[Button], template=r"removal:(?P<id>[0-9]{1,18}):(?P<choice>remove|keep)"
-):
-    def __init__(self, rec_id: int, is_sure: bool) -> None:
-        label = "Remove" if is_sure else "Keep"
-        style = discord.ButtonStyle.danger if is_sure else discord.ButtonStyle.secondary
-        super().__init__(
-            Button(label=label, style=style, custom_id=f"removal:{rec_id}:{label.lower()}")
-        )
-        self._rec_id = rec_id
-        self._is_sure = is_sure
-
-    @classmethod
-    async def from_custom_id(
-        cls, interaction: discord.Interaction, item: discord.ui.Item[Any], match: re.Match[str]
-    ) -> Self:
-        return cls(int(match["id"]), match["choice"] == "remove")
-
-    async def callback(self, interaction: discord.Interaction) -> None:
-        async with explaining(interaction):
-            mod = member_of(interaction)
-            await interaction.response.defer()
-            if self._is_sure:
-                await backend_of(interaction).write(
-                    lambda db: editing.remove(db, mod, self._rec_id)
-                )
-            text = f"Rec {self._rec_id} {'is removed' if self._is_sure else 'stays'}."
-            await interaction.edit_original_response(content=text, view=None)
+class RemovalButton(LastingButton, template=r"removal:(?P<id>[0-9]{1,18}):(?P<choice>remove|keep)"):
+    async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
+        mod = member_of(interaction)
+        rec_id, is_sure = int(match["id"]), match["choice"] == "remove"
+        await interaction.response.defer()
+        if is_sure:
+            await backend_of(interaction).write(lambda db: editing.remove(db, mod, rec_id))
+        text = f"Rec {rec_id} {'is removed' if is_sure else 'stays'}."
+        await interaction.edit_original_response(content=text, view=None)

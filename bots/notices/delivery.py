@@ -24,8 +24,8 @@ from app.fics.recs.outbox import (
 )
 from bots import privacy
 from bots.embeds import news_text, rec_card, review_card, withheld
-from bots.follow_button import FollowButton, card_of
-from bots.interactions import parent_id, view_of
+from bots.follow_button import card_of, follow_view
+from bots.interactions import parent_id
 from bots.notices.replies import to_member
 from bots.notices.sender import Sender, unless_refused
 from bots.review import verdict_buttons
@@ -89,7 +89,7 @@ async def _to_card(sender: Sender, notice: ToCard) -> None:
 
 
 async def _to_follower(sender: Sender, notice: ToFollower) -> None:
-    view = None if notice.is_last else view_of(FollowButton(parse_link(notice.url), starts=False))
+    view = None if notice.is_last else follow_view("Unfollow", parse_link(notice.url))
     await sender.dm(notice.user_id, news_text(notice), view=view)
 
 

@@ -12,8 +12,10 @@ import discord
 import pytest
 import simcord
 from sqlalchemy import event
+from sqlalchemy.exc import OperationalError
 
 from app.core.db import Base
+from app.core.errors import TuglineError
 from bots.bot import PERMISSIONS, RecBot
 from bots.notices.notifier import POLL_S
 from tests.fics.stand_in import Ao3
@@ -182,6 +184,9 @@ async def fandom(services, database, request, monkeypatch):
             for role_id in env.backend.get_member(fandom.guild.id, env.bot.user.id).role_ids:
                 roles[role_id].permissions = PERMISSIONS.value
             yield fandom
+            # A command refuses by raising. Any other error is a fault.
+            causes = [getattr(error, "original", None) for error in env.errors]
+            assert all(isinstance(c, TuglineError | OperationalError) for c in causes), env.errors
     finally:
         ao3.server.release()
         event.remove(client.store.db.engine, "before_cursor_execute", notice_sql_on_the_loop)
