@@ -45,7 +45,7 @@ def read(check: Check) -> Findings:
     with check.context.db.read() as session:
         release = records.release_at(session, Path(check.follow.folder, name))
     if release and release.rolled_back == mark:
-        return Findings([], {"validators": document.validators}, name)
+        return Findings([], {"validators": document.validators, "release": name}, name)
     item, numbered = version(check, f"{name}:{mark}", name, partial(_steps, check, request))
     return Findings([item], numbered | {"validators": document.validators, "release": name}, name)
 

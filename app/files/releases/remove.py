@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
@@ -66,7 +66,10 @@ def remove(
 
 def _unfollow(session: Session, release: Release) -> list[str]:
     """Or the next version would install it again."""
-    feeding = select(Follow).where(Follow.state["release"].as_string() == release.release_id)
+    named = func.coalesce(
+        Follow.options["release"].as_string(), Follow.state["release"].as_string()
+    )
+    feeding = select(Follow).where(named == release.release_id)
     follows = [
         follow
         for follow in session.scalars(feeding)

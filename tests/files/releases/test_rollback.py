@@ -149,6 +149,14 @@ class TestFollowed:
         assert mod.client.remove("mod").unfollowed == [mod.server.url("/latest")]
         assert mod.client.follows() == []
 
+    def test_removing_ends_a_follow_that_names_it_and_was_never_checked(self, mod, publish):
+        publish(OLD)
+        second = mod.server.url("/mirror")
+        mod.client.follow(second, mod.root.parent, release="mod")
+        other = mod.client.follow(mod.server.url("/other"), mod.root.parent, release="other")
+        assert second in mod.client.remove("mod").unfollowed
+        assert [follow.id for follow in mod.client.follows()] == [other.id]
+
     def test_an_update_goes_on_once_the_edit_in_its_way_is_gone(self, mod, publish):
         publish(OLD)
         (mod.root / "a/v.txt").write_text("mine")
