@@ -57,8 +57,9 @@ def download_source(
 ) -> Source:
     details = {key: result[key] for key in _REMEMBERED if key in result}
     details["checksums"] = stated_checksums(detail, result.get("wanted_name", name))
-    folder = job.target_directory or ""
-    return Source(key_of(kind, job, detail), folder, name, job.url, details=details | more)
+    key, folder = key_of(kind, job, detail), job.target_directory or ""
+    title, show = detail.options.get("title"), detail.options.get("show")
+    return Source(key, folder, name, job.url, title, show, details | more)
 
 
 def remembered_result(source: Source) -> dict[str, Any]:

@@ -50,6 +50,8 @@ class Options(Choices):
 
     keep_in: str | None = None  # Where the parts go after extraction; None deletes them.
     own_folder: bool = True  # Unpack into a folder named after the archive, not the target itself.
+    title: str | None = None  # Of a feed's entry, for the record of saved files.
+    show: str | None = None
 
     @property
     def shape(self) -> dict[str, Any]:

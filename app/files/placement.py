@@ -87,4 +87,5 @@ def _source(session: Session, job: Job, first: Job, detail: Download) -> Source:
         name = before.source.name
     else:
         name = archive_folder_name(session, job, first, detail, key)
-    return Source(key, first.target_directory or "", name, first.url)
+    title, show = detail.options.get("title"), detail.options.get("show")
+    return Source(key, first.target_directory or "", name, first.url, title, show)

@@ -20,6 +20,7 @@ from app.files.sources import Source, parse_source
 from app.files.submit import in_steps, submit_extract
 from app.files.sums import read_sums, with_sums
 from app.files.url_options import UrlOptions
+from app.follows.source import Description
 from app.jobs.request import OPERATOR_ONLY, LinksRequest, Password, SavingRequest, Step, Url
 from app.net.download.checksums import Checksums, combined, parse_checksum
 
@@ -81,7 +82,15 @@ class DownloadRequest(FilesRequest, LinksRequest):
         return [value] if isinstance(value, str) else value
 
     def steps(self, settings: Settings) -> Iterable[Step]:
-        spec, options = self.spec(), self.url_options or [None] * len(self.urls)
+        return self._steps(self.spec(), settings)
+
+    def item_steps(self, description: Description, settings: Settings) -> Iterable[Step]:
+        """For a followed feed's entry."""
+        spec, about = self.spec(), {"title": description.title, "show": description.show}
+        return self._steps(replace(spec, options=spec.options.model_copy(update=about)), settings)
+
+    def _steps(self, spec: DownloadSpec, settings: Settings) -> Iterable[Step]:
+        options = self.url_options or [None] * len(self.urls)
         if len(options) != len(self.urls):
             raise InputError("Give url_options one entry for each URL")
         sources = list(map(self._source, self.urls, self._stated(), options))

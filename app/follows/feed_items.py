@@ -189,8 +189,8 @@ def _steps(
     steps: Iterable[Step]
     if request == _FILES:
         fields |= {"refresh": True, **_file_name(links, description, options.get("name"))}
-        fields |= {"include": [], "exclude": []}  # They have chosen among the entries already.
-        steps = check.request(model, access, **fields).steps(check.context.settings)
+        download = check.request(model, access, **fields)
+        steps = download.item_steps(description, check.context.settings)
     else:
         name = options.get("name") or (None if options.get("layout") else _EPISODE_NAME)
         episode = check.request(model, access, **fields, name=name, limit=None)

@@ -169,6 +169,7 @@ def test_a_name_applies_in_any_lane(home, podcast, server):
     home.client().follow(url, home.out, name="{year}/{episode} {title}")
     check(home)
     assert sorted(saved_in(home.out)) == ["2024/01 a.mp3", "2024/02 Notes.pdf"]
+    assert {file.title for file in home.client().files(search="tides")} == {"a", "Notes"}
 
 
 @pytest.mark.parametrize("reused", ["guid", "address"])

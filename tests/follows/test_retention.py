@@ -121,6 +121,8 @@ def test_archives_are_named_kept_and_found_as_episodes_are(home, podcast, server
     podcast.serves(rss(whole, volumes))
     check(home)
     assert saved_in(home.out) == {"Whole/a": b"a"}
+    [file] = home.client().files(search="tides")
+    assert (file.title, file.collection) == ("Whole", "Tides")
 
 
 def test_a_date_in_the_future_does_not_keep_newer_items_out(home, podcast, clock):

@@ -29,7 +29,8 @@ class InstallKind(Kind):
             return Report()  # It went back for more, and a later one reports.
         counts = [f"{job.result[name]} {name}" for name in ("added", "replaced", "removed")]
         what = f"Files: {', '.join(counts)}" if job.result["changed"] else "Nothing has changed"
-        return Report([job.output], remarks=[f"{job.name} is up to date. {what}."])
+        state = "rolled back" if job.result.get("is_rollback") else "up to date"
+        return Report([job.output], remarks=[f"{job.name} is {state}. {what}."])
 
     def tidy(self, store: JobStore, job: Job) -> None:
         with suppress(NotFoundError), store.db.read() as session:
