@@ -105,7 +105,8 @@ def run(context: JobContext) -> Outcome:
         _record(context, locked, wanted, pieces, dropped, session)
         recorded.replace(session, kept, tops, changes.put, changes.found, context.db.now())
 
-    return Outcome(release.root, _summary(changes, survey.stamps), publish=publish)
+    marks = {"is_rollback": True} if wanted.is_rollback else {}
+    return Outcome(release.root, _summary(changes, survey.stamps) | marks, publish=publish)
 
 
 def _is_another_version(

@@ -166,3 +166,14 @@ class TestFollowed:
         (mod.root / "a/v.txt").unlink()
         publish(NEW)
         assert (mod.files(), mod.record().state) == (under_a(NEW), "installed")
+
+
+def test_the_rollback_command_says_what_it_did_and_refuses_a_second_time(home, server):
+    mod = Mod(home, server)
+    mod.install(mod.asset("a", OLD))
+    mod.install(mod.asset("a", NEW))
+    done = home.run("rollback", "mod")
+    assert (done.returncode, mod.files()) == (0, under_a(OLD)), done
+    assert "mod is rolled back" in done.stderr
+    again = home.run("rollback", "mod")
+    assert (again.returncode, "has no previous version" in again.stderr) == (2, True)
