@@ -43,8 +43,11 @@ class Drives:
         real = Path(os.path.realpath(folder))
         mount = max(filter(real.is_relative_to, [*self.known(), mount_of(real)]))
         if not os.path.ismount(mount):
-            advice = "If the folder is no longer on a drive, run `tugline drives --forget` on it"
-            raise DriveUnavailable(mount, f"not mounted. {advice}")
+            raise DriveUnavailable(
+                mount,
+                "not mounted. If the folder is no longer on a drive, "
+                "run `tugline drives --forget` on it",
+            )
         # Not the mount point, since a sandbox may make only some folders of a drive writable.
         nearest = next(filter(os.path.exists, (real, *real.parents)))
         if to_write and os.statvfs(nearest).f_flag & os.ST_RDONLY:
