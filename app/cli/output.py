@@ -36,12 +36,12 @@ def print_jobs_json(jobs: Iterable[JobView], **extra: Any) -> None:
     print("]}")
 
 
-def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
+def print_table(rows: Iterable[Sequence[object]]) -> None:
     """Plain columns that `grep` and `awk` can read. The last one is never cut or padded."""
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        print(indent + "  ".join(map(str.ljust, row, [*widths[:-1], 0])).rstrip())
+        print("  ".join(map(str.ljust, row, [*widths[:-1], 0])).rstrip())
 
 
 def print_report(report: Report) -> None:

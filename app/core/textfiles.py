@@ -56,5 +56,5 @@ def read_text(path: Path, what: str) -> str:
     raise InputError(f"The {what} {path} is not a text file; save it as UTF-8")
 
 
-def read_list(path: Path, what: str = "URL list") -> list[str]:
-    return find_entries(read_text(path, what))
+def read_list(path: Path) -> list[str]:
+    return find_entries(read_text(path, "URL list"))

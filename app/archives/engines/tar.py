@@ -18,7 +18,6 @@ from app.archives.formats import Format
 from app.archives.names import is_utf8
 from app.archives.streams import BLOCK, ChunkReader, Chunks, drain
 
-_END_MARK = bytes(512)
 _LONGEST_HEADER = 16 * 1024 * 1024
 _GNU_FOLDER, _GNU_LABEL = b"D", b"V"
 
