@@ -65,10 +65,8 @@ def main():
         jobs = [job.model_dump(mode="json") for job in home.client().jobs()]
         with closing(sqlite3.connect(home.path / "tugline.db")) as connection:
             # A virtual table's rows are already in the dump, in the tables that back it.
-            lines = (
-                s for s in connection.iterdump() if not s.startswith('INSERT INTO "fic_words" ')
-            )
-            dump = "\n".join(lines)
+            virtual = ('INSERT INTO "fic_words" ', 'INSERT INTO "saved_words" ')
+            dump = "\n".join(s for s in connection.iterdump() if not s.startswith(virtual))
         home.close()
     for suffix, text in (("sql", dump), ("json", json.dumps(jobs, indent=1))):
         portable = text.replace(os.path.abspath(folder), "/data")
