@@ -79,8 +79,10 @@ def test_the_right_password_is_found_after_wrong_ones_that_pass_that_check(bare,
 
 
 def test_a_password_typed_in_a_windows_code_page_works(either, with_info_zip):
-    archive = with_info_zip("-P", "пароль".encode("cp866"), files=FILES)
-    assert either.files(archive, password="пароль") == FILES
+    """There are so many files that a wrong spelling passes the cipher's check for some."""
+    files = {f"{number}.txt": b"text " * 9 for number in range(1000)}
+    archive = with_info_zip("-P", "пароль".encode("cp866"), files=files)
+    assert either.files(archive, password="пароль") == files
 
 
 @pytest.mark.parametrize("options", [[], ["-fz"], ["-P", "secret"]], ids=["32", "64", "encrypted"])

@@ -76,7 +76,8 @@ def unpack(job: Unpacking) -> None:
     is_password_proven = False
     for member in directory:
         entry = entry_of(job, member)
-        data = verified(_data(directory, member, spellings), entry.name, member.size, member.crc)
+        fitting = _fitting(directory, member, spellings)
+        data = verified(_data(directory, member, fitting), entry.name, member.size, member.crc)
         try:
             job.add(entry, data)
         except Damaged:
@@ -85,6 +86,24 @@ def unpack(job: Unpacking) -> None:
                 raise BadPassword(certain=False) from None
             raise
         is_password_proven |= member.is_encrypted and member.size > 0
+
+
+def _fitting(directory: ZipDirectory, member: ZipMember, spellings: list[bytes]) -> list[bytes]:
+    """Where several spellings pass the traditional cipher's check, the member's CRC decides."""
+    if len(spellings) == 1 or not member.is_encrypted or member.aes_strength or not member.size:
+        return spellings
+    from app.archives.zip_crypto import decrypt
+
+    passing = []
+    for spelling in spellings:
+        with suppress(BadPassword):
+            decrypt(member, ChunkReader(directory.packed_data(member)), [spelling])
+            passing.append(spelling)
+    for spelling in passing[:-1]:
+        with suppress(Damaged):
+            drain(verified(_data(directory, member, [spelling]), "", member.size, member.crc))
+            return [spelling]
+    return passing[-1:]
 
 
 def _data(directory: ZipDirectory, member: ZipMember, spellings: list[bytes]) -> Chunks:
