@@ -193,14 +193,17 @@ class Chaos:
                 time.sleep(LEASE_S + 0.5)
 
     def hold_host(self):
-        name, answers = f"held{next(self.releases)}.txt", iter([429])
+        """The host refuses until that is on record, since a fault may undo one refusal."""
+        name, status = f"held{next(self.releases)}.txt", 429
 
-        def refuse_once(request):
-            request.reply(next(answers, 200), name, {"Retry-After": HOLD.seconds})
+        def answer(request):
+            request.reply(status, name, {"Retry-After": HOLD.seconds})
 
-        url = self.server.route(f"/{name}", refuse_once)
-        self.submitted(self.client.submit_downloads(url, self.home.out, priority=2))
+        url = self.server.route(f"/{name}", answer)
+        [job] = self.submitted(self.client.submit_downloads(url, self.home.out, priority=9))
         self.expected[name] = name.encode()
+        wait_for(lambda: (job.id, "SNOOZED") in (event[1:] for event in self.events()))
+        status = 200
 
     def pause_job(self):
         """It stays paused through the faults that follow, until this one comes round again."""

@@ -36,12 +36,21 @@ def test_cron_needs_no_service_to_fetch_and_to_tell(home, podcast, server):
 
 
 def test_kill_9_in_the_middle_of_a_check_misses_and_doubles_nothing(home, podcast, server):
-    """First while it reads the feed, then between two of the transactions that add its items."""
+    """First while it reads the feed, then after the first transaction that adds its items."""
     names = [f"e{number}" for number in range(4 * check_job._ITEMS_IN_A_TRANSACTION)]
     document = rss(*map(podcast.episode, names))
     url = server.add("/feed", document, "text/xml", hold_after=len(document) // 2)
     client = home.client()
     client.follow(url, home.out, type="feed")
+    home.sql(  # The second attempt's second transaction never ends.
+        f"""CREATE TRIGGER stall BEFORE INSERT ON follow_debts
+        WHEN (SELECT attempt FROM jobs WHERE kind = 'check') = 2
+        AND (SELECT count(*) FROM follow_debts) >= {check_job._ITEMS_IN_A_TRANSACTION}
+        BEGIN
+            SELECT (WITH RECURSIVE n AS (SELECT 1 UNION ALL SELECT 1 FROM n)
+            SELECT count(*) FROM n);
+        END"""
+    )
     home.env |= {"TUGLINE_DOWNLOADS_CONCURRENCY": "2", "TUGLINE_MAX_ATTEMPTS": "5"}
     home.start_workers("downloads", "media")
 
@@ -49,18 +58,18 @@ def test_kill_9_in_the_middle_of_a_check_misses_and_doubles_nothing(home, podcas
         [(worker,)] = home.sql("SELECT worker FROM jobs WHERE kind = 'check'")
         return psutil.Process(int(worker.rpartition("/")[2]))
 
+    def recorded():
+        with client.store.db.read() as session:
+            count = session.connection().exec_driver_sql("SELECT count(*) FROM follow_debts")
+            return count.scalar()
+
     wait_for(lambda: server.hits("/feed"), what="the reconciler to queue the check")
     os.kill(checker().pid, signal.SIGKILL)
     wait_for(lambda: len(server.hits("/feed")) == 2)
     second = checker()
     server.release()
-    while True:  # Holding the write lock keeps it from its next transaction.
-        with client.store.db.write() as session:
-            count = session.connection().exec_driver_sql("SELECT count(*) FROM follow_debts")
-            if recorded := count.scalar():
-                second.kill()
-                break
-    assert recorded < len(names)
+    assert wait_for(recorded) < len(names)
+    second.kill()
 
     wait_for(lambda: the_follow(home).last_check_at)
     [job] = client.jobs(kind="check")

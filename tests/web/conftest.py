@@ -28,6 +28,7 @@ def browser():
         chromium.close()
 
 
+_PROBLEMS = pytest.StashKey()
 _REPORT_ERROR_TOASTS = """new MutationObserver(() => {
     const text = document.querySelector("#toast.error")?.textContent;
     if (text) console.error(`Toast: ${text}`);
@@ -45,10 +46,10 @@ def expected_errors():
 
 
 @pytest.fixture
-def page(browser, expected_errors):
+def page(browser, expected_errors, request):
     """Fails the test on a script's exception, an error in the console, or an error toast."""
     expect.set_options(timeout=60_000)
-    problems = []
+    problems = request.node.stash[_PROBLEMS] = []
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
         context.set_default_timeout(60_000)
         context.add_init_script(_REPORT_ERROR_TOASTS)
@@ -56,4 +57,12 @@ def page(browser, expected_errors):
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("console", lambda said: said.type == "error" and problems.append(_described(said)))
         yield page
-    assert [text for text in problems if not any(part in text for part in expected_errors)] == []
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Not at teardown, when the page may outlive its server."""
+    yield
+    if problems := item.stash.get(_PROBLEMS, None):
+        expected = item.funcargs["expected_errors"]
+        assert [text for text in problems if not any(part in text for part in expected)] == []
