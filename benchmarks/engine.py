@@ -147,7 +147,7 @@ def recovery(bench: Bench) -> None:
             pid = client.history(job)[-1].message.partition("pid ")[2].partition(")")[0]
             victim, started = psutil.Process(int(pid)), time.perf_counter()
             getattr(victim, fault)()
-            wait_until(lambda: client.job(job).attempt == 2)
+            wait_until(lambda: sum(e.type == "STARTED" for e in client.history(job)) == 2)
             took = time.perf_counter() - started
             if fault == "suspend":
                 victim.resume()
