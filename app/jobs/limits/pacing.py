@@ -14,6 +14,7 @@ from sqlalchemy import BigInteger, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.core.db import Base, Database
+from app.jobs.upkeep.clock import TOLERANCE
 
 # The random extra delay, as a share of the interval. Its floor covers error in `Database.now`.
 JITTER = (0.02, 0.2)
@@ -70,9 +71,12 @@ def take_turn(
             gate = lock_gate(session, name)
             check(session)
             now = db.now()
+            latest = now + timedelta(seconds=patience_s)
+            if gate.quiet_since > latest + TOLERANCE:  # The clock has been put back.
+                gate.quiet_since = latest
             wait_s = (gate.quiet_since + gap - now).total_seconds()
             if wait_s <= 0:
-                gate.quiet_since = now + timedelta(seconds=patience_s)
+                gate.quiet_since = latest
                 turn = gate.turn = gate.turn + 1
                 break
         # A request under way may end at any moment, which opens the gate one gap later.

@@ -66,3 +66,18 @@ def test_a_holder_given_up_for_dead_cannot_open_the_gate_on_its_successor(home):
         frozen.__exit__(None, None, None)
         with pytest.raises(WouldWait), turn(home, interval_s=0):
             pass
+
+
+def test_a_clock_that_was_put_back_does_not_shut_the_gate_until_it_catches_up(any_home):
+    with turn(any_home):
+        pass
+    any_home.sql("UPDATE gates SET quiet_since = '2999-01-01 00:00:00'")
+    waits = []
+
+    def sleep(seconds):
+        waits.append(seconds)
+        assert len(waits) < 20
+        time.sleep(seconds)
+
+    with turn(any_home, interval_s=0, patience_s=0.1, sleep=sleep):
+        assert sum(waits) < 1
