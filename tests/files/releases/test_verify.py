@@ -1,5 +1,6 @@
 """Verifying, repairing and removing."""
 
+import json
 import os
 import shutil
 from datetime import timedelta
@@ -11,6 +12,7 @@ from app.core.errors import ConflictError, InputError, NotFoundError
 from app.files.releases import refetch
 from tests.files.releases.mod import Mod, errors, warnings
 from tests.support.samples import SplitArchive, tree, under, zipped
+from tests.support.server import Server
 
 FILES = {"x": "right", "d/y": "y"}
 
@@ -123,3 +125,14 @@ def test_a_long_repair_is_queued_in_several_transactions(mod, monkeypatch):
     steps = [job.result.get("fetching") for job in mod.repair() if job.kind == "install"]
     assert steps == [["a", "b"], ["c", "d"], ["e"], None]
     assert (mod.files(), len(mod.server.requests)) == (whole, 5)
+
+
+def test_a_repair_reaches_no_more_than_the_fetched_manifest_could(mod, home, server):
+    url = server.add("/a.txt", "a")
+    manifest = {"releaseId": "mod", "assets": [{"id": "a", "urls": [url]}]}
+    mod.finish(mod.client.submit_release(server.add("/m.json", json.dumps(manifest)), home.out))
+    (mod.root / "a/a.txt").unlink()
+    with Server("127.0.0.2") as private:
+        server.route("/a.txt", lambda request: request.redirect(private.add("/a.txt", "a")))
+        codes = {job.error.code for job in mod.repair() if job.error}
+    assert ("ADDRESS_REFUSED" in codes, private.requests) == (True, [])
