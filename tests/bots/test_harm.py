@@ -142,6 +142,8 @@ async def test_a_reply_changes_to_cooldown_and_a_broken_work_blocks_no_one(fando
     await fandom.until(lambda: broken.content.startswith("**cooldown**"))
     healthy = await fandom.run("rec add", fandom.other, url=fandom.ao3.work(2))
     assert healthy.content.startswith("**cooldown**")
+    # A job that is still running could renew the hold or wait for its old end.
+    await fandom.until(lambda: not fandom.home.client().jobs(status="IN_PROGRESS"))
     fandom.home.sql("UPDATE queue_holds SET ends_at = started_at")
     await fandom.finish()
     assert (healthy.content.startswith("**done**"), "HTTP 525" in broken.content) == (True, True)
