@@ -90,7 +90,7 @@ class Client:
             folders.register(self.store, folder)
         submission = Submission(self.store, terms)
         command = None if request.exec is None else parse_command(request.exec)
-        steps = request.steps(self.settings)
+        steps = request.for_storing(self.settings).steps(self.settings)
         if command:
             steps = chain(steps, [lambda batch: [add_command(batch, command, [*submission.jobs])]])
         submission.record(steps, partial(self.transact, terms=terms))

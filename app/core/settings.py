@@ -271,6 +271,11 @@ class Settings(BaseModel):
         fresh = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
         return self.webhook_secret or self._generated("webhook-secret", fresh)
 
+    def cookie_key_file(self) -> Path:
+        """Holds the key for cookies that were given as text. Backups leave it out."""
+        self._generated("cookie-key", secrets.token_hex(32))
+        return self.home / "cookie-key"
+
     def _generated(self, name: str, fresh: str) -> str:
         path = self.ensure_home() / name
         if not path.exists():

@@ -194,9 +194,9 @@ def is_as_strict(detail: Download, source: Source) -> bool:
 def secrets_of(item: PlannedItem, source: Source) -> dict[str, Any]:
     spec = item.spec
     access = spec.stored_access
-    if source.credentials or source.headers:
+    if source.credentials or source.headers or spec.access.cookies:
         own = spec.access.for_url(source.url, source.credentials)
-        access = own.with_headers(source.headers).stored()
+        access = own.with_headers(source.headers).stored(source.url, *source.mirrors)
     secrets = {"access": access, "mirrors": list(source.mirrors)}
     passwords = spec.password_secrets if item.role is Role.UNDECIDED else {}
     return {name: value for name, value in secrets.items() if value} | passwords

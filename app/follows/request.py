@@ -9,7 +9,6 @@ from pydantic import BeforeValidator, Field
 from pydantic.fields import FieldInfo
 
 from app.core.errors import InputError
-from app.core.file_names import storable
 from app.core.settings import Settings
 from app.core.units import format_duration
 from app.core.urls import parse_http_url
@@ -94,8 +93,6 @@ class FollowRequest(SavingRequest):
         if self.exec is not None:
             hidden["exec"] = parse_command(self.exec)
         access = self.access().for_url(url, credentials).with_cookies_for(url)
-        if self.cookies and self.cookies.is_file() and not self.cookies_text:
-            access.cookies_file = str(storable(self.cookies))
         return Plan(
             url=url,
             type=name,

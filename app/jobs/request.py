@@ -29,7 +29,7 @@ from app.core.settings import Settings
 from app.jobs import submission
 from app.jobs.models import MOST_PRIORITY
 from app.net.http.access import Access, build_access, parse_headers
-from app.net.http.cookies import parse_cookies
+from app.net.http.cookies import EncryptedCookies, parse_cookies
 from app.results.policy import ConflictOptions
 from app.results.publish import check_writable
 
@@ -100,6 +100,10 @@ class Request(BaseModel):
         """The folder that the submitter has chosen, which the workers must see too."""
         return None
 
+    def for_storing(self, settings: Settings) -> Self:
+        """The request in the form whose jobs may be stored."""
+        return self
+
 
 class LinksRequest(Request):
     most_urls: ClassVar[int] = 2000
@@ -160,11 +164,22 @@ class SavingRequest(Request):
         request._access = access
         return request
 
+    def for_storing(self, settings: Settings) -> Self:
+        """Cookies that cannot be read again from a file are encrypted; see `Access`."""
+        access = self.access().model_copy()
+        if access.cookies and not access.cookies_file:
+            key_file = settings.cookie_key_file()
+            access.encrypted_cookies = EncryptedCookies.of(access.cookies, key_file)
+        return self.with_access(access)
+
     def access(self) -> Access:
         if self._access:
             return self._access
         access = build_access(self.headers, self.cookies)
         access.cookies += parse_cookies(self.cookies_text or "", "the cookies")
+        # A path such as /dev/stdin names another file in each process.
+        if self.cookies and not self.cookies_text and (path := storable(self.cookies)).is_file():
+            access.cookies_file = None if re.match("/dev/(fd|std)|/proc/", str(path)) else str(path)
         return access
 
 

@@ -186,7 +186,8 @@ class Steering:
             raise InputError(f"The {job.kind} job's {', '.join(others)} cannot be changed")
         if changes:
             job.trusted &= trusted  # First, since the lane may pass it on to the job's parts.
-            kind.amend(batch, job, load("app.jobs.request:Changes").of(**changes))
+            request = load("app.jobs.request:Changes").of(**changes)
+            kind.amend(batch, job, request.for_storing(batch.store.settings))
         if (
             self._is_strict
             and job.status is Status.PENDING

@@ -21,7 +21,7 @@ from app.net.http.access import Access
 
 _MOST_DEPTH = 3  # A channel's playlists' videos. Playlists can list each other for ever.
 _MOST_WAITS = 2
-_MOST_COOKIE_COPIES = 50_000
+_MOST_COPIED_BYTES = 32 * 1024 * 1024
 
 
 def list_videos(
@@ -111,8 +111,9 @@ def _first(
 
 
 def _inherited(context: JobContext, entries: list[PlaylistEntry]) -> Access:
-    """Each child stores a copy, so a whole browser's cookies are cut down to the sites at hand."""
+    """Each child stores a copy, so a long playlist does without a large encrypted cookie jar."""
     access = Access.from_secrets(context.secrets, context.job.url)
-    if len(access.cookies) * len(entries) <= _MOST_COOKIE_COPIES:
-        return access
-    return access.with_cookies_for(context.job.url or "", *(entry.url for entry in entries))
+    if (jar := access.encrypted_cookies) and len(jar.data) * len(entries) > _MOST_COPIED_BYTES:
+        own = access.with_cookies_for(context.job.url or "", *(entry.url for entry in entries))
+        return access.with_cookies(own.cookies)
+    return access

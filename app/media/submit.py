@@ -70,7 +70,7 @@ def _add(batch: Batch, submission: Submission, links: dict[str, Wanted]) -> list
             url=link.url,
             trusted=submission.trusted,
             target_directory=submission.folder,
-            secrets={"access": link.access.stored()},
+            secrets={"access": link.access.stored(link.url)},
         )
         for key, link in links.items()
     ]
@@ -91,7 +91,7 @@ def _repeat(batch: Batch, key: str, submission: Submission, link: Wanted) -> Job
         batch.session.merge(MediaDetail(**_detail(job, submission, link)))
     # What a repeat leaves out, a job that is waiting keeps.
     access = Access.from_secrets(batch.secrets(job), link.access.origin).updated_by(link.access)
-    batch.set_secrets(job, {"access": access.stored()})
+    batch.set_secrets(job, {"access": access.stored(link.url)})
     return job
 
 

@@ -15,12 +15,10 @@ from sqlalchemy.orm import Mapped, mapped_column
 from app.core.db import Base, Database
 from app.core.errors import InputError, JobError, NotFoundError, PermanentError
 from app.net.http.access import Access
-from app.net.http.cookies import Cookie
+from app.net.http.cookies import ALIASES, Cookie
 
 EXPIRED = "The saved login has expired"
 
-# Hosts whose links lead to another host's pages.
-_ALIASES = {"twitter.com": "x.com", "youtu.be": "youtube.com", "redd.it": "reddit.com"}
 _FRESH_FOR = timedelta(seconds=1)
 _HOST = re.compile(r"localhost|[\w-]{1,63}(\.[\w-]{1,63}){1,10}", re.ASCII)
 
@@ -50,7 +48,7 @@ _known_sites: WeakKeyDictionary[Database, tuple[datetime, set[str]]] = WeakKeyDi
 def save_login(db: Database, site: str, cookies: Iterable[Cookie]) -> LoginView:
     """Of a whole browser's cookies, only the site's own are stored."""
     site, now = _site_named(site), db.now()
-    hosts = [site, *(alias for alias, target in _ALIASES.items() if target == site)]
+    hosts = [site, *(alias for alias, target in ALIASES.items() if target == site)]
     own = [cookie for cookie in cookies if any(map(cookie.belongs_to, hosts))]
     if not own:
         raise InputError(f"None of the cookies is for {site}; export them while signed in there")
@@ -90,7 +88,7 @@ class JobLogins:
         """Cookies that the submitter gave for the site take the place of its saved login."""
         labels = (urlsplit(url).hostname or "").split(".")
         domains = (".".join(labels[start:]) for start in range(len(labels)))
-        sites = [_ALIASES.get(domain, domain) for domain in domains]
+        sites = [ALIASES.get(domain, domain) for domain in domains]
         if not (site := next(filter(self._saved_sites().__contains__, sites), None)):
             return access
         with self._db.read() as session:
@@ -165,7 +163,7 @@ def _site_named(text: str) -> str:
         host = ""
     if not _HOST.fullmatch(host):
         raise InputError("The site must be a host name, such as x.com")
-    return _ALIASES.get(host, host)
+    return ALIASES.get(host, host)
 
 
 def _view(login: Login) -> LoginView:

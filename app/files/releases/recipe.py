@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_serializer
 
 from app.core.errors import InputError
 from app.core.urls import parse_http_url
@@ -61,6 +61,11 @@ class Update(BaseModel):
     is_rollback: bool = False
     rounds: int = 0  # How often it has gone back for more.
     queued_up_to: int = 0  # While it goes back for much: the position that is to be queued next.
+
+    @field_serializer("access")
+    def _stored_access(self, access: Access) -> dict[str, Any]:
+        assets = self.recipe.assets if access.cookies else ()
+        return access.stored(*(file.url for asset in assets for file in asset.files))
 
     def with_encoding_of(self, recipe: dict[str, Any]) -> Self:
         """An encoding that was given once holds, or the same names would be read another way."""

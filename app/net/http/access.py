@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urldefrag, urlsplit
@@ -13,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from app.core.errors import InputError
 from app.core.urls import origin, redact
-from app.net.http.cookies import Cookie, as_header_bytes, read_cookies
+from app.net.http.cookies import ALIASES, Cookie, EncryptedCookies, as_header_bytes, read_cookies
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _MANAGED_HEADERS = ("range", "if-range", "content-length", "transfer-encoding")
@@ -37,7 +38,10 @@ class Access(BaseModel):
     credentials: str | None = Field(None, repr=False)  # user:password
     headers: dict[str, str] = Field(default_factory=dict, repr=False)
     cookies: list[Cookie] = Field(default_factory=list)
-    cookies_file: str | None = None  # While it exists, it is read in place of `cookies`.
+    # A job stores only its own site's `cookies`. If it reaches another site, as by a redirect, it
+    # finds that site's in the submitter's file, or else in an encrypted copy of what was given.
+    cookies_file: str | None = None
+    encrypted_cookies: EncryptedCookies | None = None
     proxies: dict[str, str] = Field(default_factory=dict, repr=False)  # http, https, all, no
     # The host of the feed or manifest that named the job's URL. The address rule applies to it.
     named_by: str | None = None
@@ -48,8 +52,12 @@ class Access(BaseModel):
         access = cls.model_validate(secrets.get("access", {}))
         return access.for_url(url) if url and url.lower().startswith(("http", "ftp")) else access
 
-    def stored(self) -> dict[str, Any]:
-        return self.model_dump(exclude_defaults=True)
+    def stored(self, *urls: str) -> dict[str, Any]:
+        """The JSON to store for a job that fetches from its own origin and from `urls`."""
+        access = self
+        if self.cookies_file or self.encrypted_cookies:
+            access = self._with(cookies=_of_sites(self.cookies, (self.origin or "", *urls)))
+        return access.model_dump(exclude_defaults=True)
 
     def for_url(self, url: str, credentials: str | None = None) -> Self:
         """The value to use for a URL, which may have had a login of its own.
@@ -73,12 +81,11 @@ class Access(BaseModel):
 
     def with_cookies_for(self, *urls: str) -> Self:
         """Drop other sites' cookies, so that storing the value does not store a whole browser's."""
-        hosts = {urlsplit(url).hostname or "" for url in urls}
-        return self._with(cookies=[c for c in self.all_cookies() if any(map(c.belongs_to, hosts))])
+        return self._with(cookies=_of_sites(self.all_cookies(), urls))
 
     def with_cookies(self, cookies: list[Cookie]) -> Self:
         """With the jar as a session has left it."""
-        return self._with(cookies=cookies, cookies_file=None)
+        return self._with(cookies=cookies, cookies_file=None, encrypted_cookies=None)
 
     def updated_by(self, newer: Self) -> Self:
         """The value after a repeat or a retry: what `newer` leaves out is kept."""
@@ -87,10 +94,11 @@ class Access(BaseModel):
             merged = self.with_headers(newer.headers)._with(credentials=login)
         else:
             merged = newer if newer._has_secret() or not self._has_secret() else self
-        jar = newer if newer.cookies or newer.cookies_file else self
+        jar = newer if newer.cookies or newer.cookies_file or newer.encrypted_cookies else self
         return merged._with(
             cookies=jar.cookies,
             cookies_file=jar.cookies_file,
+            encrypted_cookies=jar.encrypted_cookies,
             proxies=newer.proxies,
             named_by=newer.named_by,
         )
@@ -105,14 +113,21 @@ class Access(BaseModel):
         return forwardable(own | basic_authorization(self.credentials), self.origin, url)
 
     def all_cookies(self) -> list[Cookie]:
-        if self.cookies_file and os.path.isfile(self.cookies_file):
-            return read_cookies(Path(self.cookies_file))
-        return self.cookies
+        """The file has the latest ones. The stored ones serve for domains that it has lost."""
+        given: list[Cookie] = []
+        with suppress(InputError, OSError, ValueError):  # It is gone, or on another machine.
+            if self.cookies_file and os.path.isfile(self.cookies_file):
+                given = read_cookies(Path(self.cookies_file))
+            elif self.encrypted_cookies:
+                given = self.encrypted_cookies.decrypted()
+        domains = {cookie.domain for cookie in given}
+        return [*(cookie for cookie in self.cookies if cookie.domain not in domains), *given]
 
     def fingerprint(self) -> str:
         """Equal for jobs that have the same secrets."""
         cookies = [(cookie.domain, cookie.name, cookie.value) for cookie in self.cookies]
-        secrets = self.credentials, secret_headers(self.headers), cookies, self.cookies_file
+        others = self.cookies_file, self.encrypted_cookies and self.encrypted_cookies.data
+        secrets = self.credentials, secret_headers(self.headers), cookies, others
         return hashlib.sha256(ascii(secrets).encode()).hexdigest()
 
     def _has_secret(self) -> bool:
@@ -120,6 +135,12 @@ class Access(BaseModel):
 
     def _with(self, **fields: Any) -> Self:
         return self.model_copy(update=fields)
+
+
+def _of_sites(cookies: list[Cookie], urls: Iterable[str]) -> list[Cookie]:
+    hosts = {(urlsplit(url).hostname or "").removeprefix("www.") for url in urls}
+    hosts |= {ALIASES[host] for host in hosts & ALIASES.keys()}
+    return [cookie for cookie in cookies if any(map(cookie.belongs_to, hosts))]
 
 
 def forwardable(headers: Mapping[str, str], meant_for: str | None, url: str) -> dict[str, str]:

@@ -1,9 +1,13 @@
 """Cookies: the Netscape file format, and the jar that one job uses."""
 
+import json
 import re
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from email.message import Message
 from http import cookiejar
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -13,6 +17,9 @@ from pydantic import BaseModel, Field
 
 from app.core.errors import InputError
 from app.core.textfiles import read_text
+
+# Hosts whose links lead to another host's pages.
+ALIASES = {"twitter.com": "x.com", "youtu.be": "youtube.com", "redd.it": "reddit.com"}
 
 
 class Cookie(BaseModel):
@@ -27,6 +34,29 @@ class Cookie(BaseModel):
         """Whether it is a cookie of this host, of a parent domain or of a subdomain."""
         own, site = f".{self.domain.lstrip('.')}", f".{host.removeprefix('www.')}"
         return site.endswith(own) or own.endswith(site)
+
+
+class EncryptedCookies(BaseModel):
+    """The key is in a file of its own, so a copy of the database does not reveal them."""
+
+    key_file: str
+    data: str = Field(repr=False)
+
+    @classmethod
+    def of(cls, cookies: list[Cookie], key_file: Path) -> "EncryptedCookies":
+        plain = zlib.compress(json.dumps([cookie.model_dump() for cookie in cookies]).encode())
+        secret, tag = _cipher(key_file).encrypt_and_digest(plain)
+        return cls(key_file=str(key_file), data=b64encode(tag + secret).decode())
+
+    def decrypted(self) -> list[Cookie]:
+        data = b64decode(self.data)
+        plain = _cipher(Path(self.key_file)).decrypt_and_verify(data[16:], data[:16])
+        return [Cookie(**cookie) for cookie in json.loads(zlib.decompress(plain))]
+
+
+def _cipher(key_file: Path) -> Any:
+    aes = import_module("Cryptodome.Cipher.AES")  # Slow to import, and few jobs need it.
+    return aes.new(bytes.fromhex(key_file.read_text()), aes.MODE_SIV)
 
 
 class CookieJar:
