@@ -13,6 +13,7 @@ from app.media.mp4 import sniff
 from app.media.streams.hls import is_playlist
 from app.media.streams.manifests import MAX_MANIFEST_BYTES, is_manifest
 from app.net.http.client import Http, Response
+from app.net.http.responses import too_large
 
 _NEVER_MEDIA = ("image/", "font/", "pdf", "zip", "compressed", "x-tar", "rar", "json", "script")
 
@@ -40,6 +41,8 @@ def _answered(url: str, response: Response) -> Probe:
         body = bytearray(head)
         while len(body) <= MAX_MANIFEST_BYTES and (more := response.read(65536)):
             body += more
+        if len(body) > MAX_MANIFEST_BYTES:
+            raise too_large(url, MAX_MANIFEST_BYTES)
         is_hls = is_playlist(head)
         source = Format(url, is_hls, playlist=(landed, bytes(body)), is_dash=not is_hls)
         return Probe(landed, source)

@@ -41,7 +41,7 @@ def suspect_stretches(arrivals: Sequence[FetchedPart]) -> Iterator[Interval]:
             lacking_s = declared_s - (shortest.end - shortest.start)
             is_short = this.held_s < declared_s - this.part.slack_s
             is_torn = lacking_s > 0.05 and not this.part.is_sized and _ends_mid_frame(this)
-            if is_short and is_trusted and (is_torn or _lacks_frames(this)):
+            if is_short and is_trusted and (is_torn or _lacks_frames(arrivals, index)):
                 raise _cut(index, this)
             is_far_off = len(arrivals) == 1 and this.held_s < 0.8 * declared_s
             if is_torn or (is_short and (is_trusted or is_far_off)):
@@ -106,14 +106,18 @@ def _counts_on(this: FetchedPart, after: FetchedPart) -> bool:
     return bool(earlier and later) and earlier[-1] + 1 == later[0]
 
 
-def _lacks_frames(arrival: FetchedPart) -> bool:
-    """A whole segment's audio lasts as long as its video, and no reordered frame is lacking."""
-    video, audio = arrival.spans.get("video"), arrival.spans.get("audio")
-    if not video or arrival.part.is_sized or arrival.part.slack_s > _EMPTY_S or not _is_ts(arrival):
+def _lacks_frames(arrivals: Sequence[FetchedPart], index: int) -> bool:
+    """Whether a cut between two frames has taken a reordered frame, or audio that was held back."""
+    this, before = arrivals[index], arrivals[max(index - 1, 0)]
+    video, audio = this.spans.get("video"), this.spans.get("audio")
+    if not video or this.part.is_sized or this.part.slack_s > _EMPTY_S or not _is_ts(this):
         return False
     unfilled_s = (video.shown_until - video.shown_from) - (video.end - video.start)
-    unheard_s = video.shown_until - audio.end if audio else 0
-    return unfilled_s > video.last_s / 2 or unheard_s > 1.5 * video.last_s
+    if unfilled_s > video.last_s / 2:
+        return True
+    if not audio or video.shown_until - audio.end <= 1.5 * video.last_s:
+        return False
+    return ts.may_lack_audio(this.path.read_bytes(), before.path.read_bytes() if index else b"")
 
 
 def _ends_mid_frame(arrival: FetchedPart) -> bool:

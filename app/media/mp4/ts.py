@@ -46,6 +46,20 @@ def ends_mid_frame(data: bytes) -> bool:
     return not last[3] & 0x20 or (bool(flags) and length == (7 if flags & 0x10 else 1))
 
 
+def may_lack_audio(data: bytes, earlier: bytes) -> bool:
+    """Whether the segment's last audio may have been cut off. `earlier` is the segment before.
+
+    A muxer holds audio back for some frames, and writes what it holds when it ends. So audio has
+    really ended if it is the last thing written, or if more frames follow it than the muxer ever
+    lets pass.
+    """
+    starts = (_payload(packet) for packet in _packets(earlier + data) if packet[1] & 0x40)
+    streams = (start[3] for start in starts if start.startswith(_FRAME_START) and start[3:])
+    order = "".join("v" if 0xE0 <= stream <= 0xEF else "a" for stream in streams)
+    *runs, last_run = map(len, order.split("a"))
+    return 0 < last_run <= max(runs, default=0) + 1
+
+
 def counts_on(earlier: bytes, later: bytes) -> bool:
     """Whether every stream's packet counter runs on from one segment into the next."""
     last = _counters(_packets(earlier))

@@ -112,6 +112,34 @@ def test_an_advert_in_another_form_is_joined_in(site, save, advert, tag):
     assert found.times(found.sound) == pytest.approx(found.times(found.picture), abs=0.15)
 
 
+def overstating_the_last(files):
+    head, _, tail = files["index.m3u8"].rpartition(b"#EXTINF:")
+    return files | {"index.m3u8": head + b"#EXTINF:2.000000," + tail.partition(b",")[2]}
+
+
+@pytest.mark.parametrize("audio_s", [4, 3.8, 3.5, 3.1])
+@pytest.mark.parametrize("muxer", ["", "-muxdelay 0", "-bf 2 -preset fast"])
+def test_a_playlist_may_overstate_its_last_segment_wherever_the_audio_ends(
+    site, save, audio_s, muxer
+):
+    files = overstating_the_last(stream(f"{H264} {muxer} -af atrim=end={audio_s}"))
+    assert probed(save(site.files(files))).frames == FRAMES
+
+
+def test_a_last_segment_that_was_cut_before_its_held_back_audio_is_refused(site, save, home):
+    files = stream()
+    data = files[NAMES[-1]]
+    audio = [at for at in range(0, len(data), 188) if data[at + 1 : at + 3] == b"\x41\x01"]
+    files[NAMES[-1]] = data[: audio[1]]
+    assert failure(save(site.files(files)), home) == "INVALID_MEDIA"
+
+
+def test_a_playlist_past_the_size_limit_is_not_saved_in_part(site, save, home):
+    head, tag, tail = stream()["index.m3u8"].rpartition(b"#EXTINF")
+    padded = head + b"#" * (17 * 1024 * 1024) + b"\n" + tag + tail
+    assert failure(save(site.files(stream() | {"index.m3u8": padded})), home) == "LIMIT_EXCEEDED"
+
+
 def test_a_still_slide_is_no_gap_while_separate_audio_goes_on(site, save):
     job = save(site.files(apart(f"-vf select={without(0.45, 2.95)} -fps_mode vfr {H264}")))
     assert (probed(job).frames, job.warnings) == (15, [])
