@@ -50,6 +50,7 @@ class Element(Place):
     has_audio: bool
     ended: list[str]  # Sources that it has played to their end.
     stuck: bool
+    resists: bool  # Its player undoes a higher playback rate, as during an advert.
     drm: bool
     camera: bool
     post: int | None  # Which of the frame's articles with a video it is in.
@@ -65,6 +66,7 @@ class Declared(BaseModel):
     image: str | None = None
     date: str | None = None
     description: str | None = None
+    length: str = ""  # In seconds, or as in PT1M30S.
 
 
 class FrameReport(BaseModel):

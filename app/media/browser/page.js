@@ -109,6 +109,7 @@ function describe(video, captions, posts) {
     loop: video.loop,
     has_audio: isLoaded && video.webkitAudioDecodedByteCount > 0,
     ended: endedAt.get(video) ?? [],
+    resists: Boolean(hurry?.source === video.currentSrc && hurry.resists),
     stuck: Boolean(video.error || video.networkState === 3) || hasStalled(video, hurry),
     drm: Boolean(video.mediaKeys),
     camera: video.srcObject instanceof MediaStream,
@@ -153,6 +154,7 @@ function declarations() {
     author: string(data.author) || string(data.creator) || meta("author", "twitter:creator"),
     image: absolute(meta("og:image", "og:image:url", "twitter:image") || string(data.thumbnailUrl)),
     date: string(data.uploadDate) || meta("video:release_date", "article:published_time"),
+    length: String(string(data.duration) ?? meta("video:duration", "og:video:duration") ?? ""),
     description: string(data.description) || meta("og:description", "twitter:description"),
   };
 }
@@ -209,8 +211,9 @@ const api = {
     if (video.paused) video.play().catch(() => {});
     if (!(video.duration <= SHORT_S) || video.paused) return;
     const end = video.seekable.length ? video.seekable.end(video.seekable.length - 1) - 0.1 : 0;
+    state.resists ||= state.spedUp && video.playbackRate < 2;
     if (!state.sought && end > video.currentTime) [state.sought, video.currentTime] = [true, end];
-    video.playbackRate = 16;
+    [state.spedUp, video.playbackRate] = [true, 16];
   },
 
   // The next thing to click, if any is left that belongs to a player of at least this area.

@@ -1,6 +1,7 @@
 """Reads a page's network traffic: manifests, media files and a site's JSON."""
 
 import asyncio
+import html
 import re
 import time
 from collections import Counter
@@ -22,6 +23,7 @@ _SNIFF_BYTES = 256 * 1024
 _POLLING = 3  # An address asked for more often than this is not worth waiting for.
 _MOST_PIECES = 100
 _MEDIA = re.compile(r"\.(m4[sav]|mp4|webm|cmf[av]) | (video/|audio/|\w+/(octet-stream|mp4))")
+_VAST_FILE = re.compile(r"<MediaFile\b[^<>]*>\s*(?:<!\[CDATA\[)?\s*(https?://[^\s<\]]+)")
 _SCRIPTED = ("xhr", "fetch")
 _MAY_BRING_VIDEO = (*_SCRIPTED, "document", "script")
 _SET_BY_BROWSER = ("sec-", "accept", "user-agent", "referer", "range", "cookie", "if-", "content-")
@@ -32,6 +34,7 @@ class Traffic:
         self.loads: list[Load] = []
         self.segments: list[Load] = []  # What scripts fetched after a manifest.
         self.document: Response | None = None  # The main frame's.
+        self.adverts: set[str] = set()  # The files that an ad server has offered, in VAST.
         self.unsized: set[str] = set()
         self.changed_at = time.monotonic()
         self._page = page
@@ -108,6 +111,9 @@ class Traffic:
                 body = await response.body()
         if body.lstrip().startswith((b"{", b"[")) and (response.ok or not is_named_stream):
             self._on_json(body, response.url)
+        elif b"<VAST" in body:
+            urls = _VAST_FILE.findall(body.decode(errors="replace"))
+            self.adverts |= {*urls, *map(html.unescape, urls)}
         elif is_manifest(body):
             self._add_manifest(request, body, response.url)
         elif is_named_stream and not response.ok:

@@ -11,6 +11,7 @@ from app.media.browser.frame_report import Declared, Element, FrameReport, Place
 from app.media.browser.tokens import Load, with_tokens
 from app.media.find.candidates import Subtitles, Video
 from app.media.formats import Format, is_http
+from app.media.streams.dash import iso_seconds
 
 _ADVERT_URL = re.compile(
     r"(?<![a-z0-9])(ads?|advert\w*|(pre|mid|post)[-_]?roll|sponsor(ed)?|commercial|vast"
@@ -78,6 +79,7 @@ class Candidate:
 
 @dataclass(eq=False)
 class PageVideos:
+    adverts: set[str]  # The files that the page's ad server has offered.
     declared: Declared = field(default_factory=Declared)
     page_url: str = ""
     seen: dict[tuple[str, int, str], PlayerSource] = field(default_factory=dict)
@@ -92,6 +94,7 @@ class PageVideos:
         for place in (*look.videos, *look.embeds):
             place.put_within(holder)
         for element in look.videos:
+            element.advert |= any(tag.url in self.adverts for tag in element.sources)
             before = current.get(element.id)
             if before and before.ended_at is None and set(before.urls) & set(element.ended):
                 before.ended_at = now
@@ -100,6 +103,7 @@ class PageVideos:
                 shown = self.seen[key]
                 if shown.ended_at:  # The player takes its advert label off at the end.
                     element.advert |= shown.element.advert
+                element.resists |= shown.element.resists
                 shown.element, shown.is_current = element, True
             else:
                 shown = PlayerSource(frame, look.url, element, look.subject, before)
@@ -147,6 +151,7 @@ class PageVideos:
         is_suspect = any(map(_named_like_advert, urls + framed_at))
         length_s = load.duration_s if load else shown and shown.element.duration_s
         score = 0.3 * math.log2(min(length_s or 4, 600) / 4) + 3 * is_declared
+        score += 3 * self._has_declared_length(length_s or None)
         if shown is None:
             likelihood = Likelihood.OTHER if is_suspect else Likelihood.FAINT
         else:
@@ -160,15 +165,33 @@ class PageVideos:
                 thumbnail=shown.element.poster,
                 subtitles=_subtitles(shown),
             )
+        likelihood = likelihood if self.adverts.isdisjoint(urls) else Likelihood.OTHER
         likelihood = Likelihood.LIKELY if is_declared else likelihood
         return Candidate(video, likelihood, score, shown, is_declared)
 
+    def _has_declared_length(self, length_s: float | None) -> bool:
+        text = self.declared.length
+        declared_s = iso_seconds(text if text.startswith("P") else f"PT{text}")
+        return bool(length_s and declared_s and abs(length_s - declared_s) < 1)
+
     def _succession(self, shown: PlayerSource) -> float:
-        """A video that another one replaces is probably the advert or the placeholder."""
+        """A video that another one replaces is probably the advert or the placeholder.
+
+        If it played to its end and nothing else marks it, what follows may be a post-roll, so the
+        lengths decide.
+        """
         if shown.is_current:
             return 0
         after = next((s for s in self.seen.values() if s.before is shown), None)
-        return -0.35 if after and shown.ended_at else -2
+        if not (after and shown.ended_at):
+            return -2
+        is_foreign = self._is_on_own_site(after) and not self._is_on_own_site(shown)
+        is_forced = shown.element.resists and not after.element.resists
+        return -3 if is_foreign or is_forced else -0.35
+
+    def _is_on_own_site(self, shown: PlayerSource) -> bool:
+        site = (urlsplit(self.page_url).hostname or "").removeprefix("www.")
+        return any(f".{urlsplit(url).hostname}".endswith(f".{site}") for url in shown.urls)
 
 
 def _likelihood(shown: PlayerSource, is_suspect: bool) -> Likelihood:

@@ -30,7 +30,6 @@ _ADVERT_S = 120  # Anything longer is taken at once. page.js has the same figure
 _QUIET_S, _WAIT_S = 0.25, 6
 _EMPTY_QUIET_S, _EMPTY_WAIT_S = 2.5, 20
 _EMBED_WAIT_S = 2
-_ADVERT_WAIT_S = 20  # For a short video to end, if its player will not be hurried.
 _PRESS_EVERY_S = 0.5
 _LOADED_S = 0.15
 _MOST_PRESSES = 12
@@ -54,7 +53,7 @@ class Visit:
         self._is_player = cache(search.is_player or (lambda url: False))
         self._frames = Frames(page)
         self._traffic = Traffic(page, lambda body, source: self._unread.append((body, source)))
-        self._videos = PageVideos()
+        self._videos = PageVideos(self._traffic.adverts)
         self._seen: list[Seen] = []
         self._main: FrameReport | None = None
         self._unread: list[tuple[bytes | str, str]] = []
@@ -128,7 +127,9 @@ class Visit:
         await self._interact(candidates)
         if self._is_still(_EMPTY_QUIET_S, _EMPTY_WAIT_S) and not self._is_counting_down():
             return await self._last_resort(best, candidates)
-        if self._has_waited(_EMPTY_WAIT_S):
+        adverts = (c.shown for c in candidates if c.shown and not c.shown.element.aside)
+        limits = (_patience_s(shown) for shown in adverts if _is_ending(shown))
+        if self._has_waited(max(limits, default=_EMPTY_WAIT_S)):
             return await self._last_resort(best, candidates)
         return None
 
@@ -137,7 +138,7 @@ class Visit:
         main = next((look for _, look, place in self._seen if place is None), None)
         if main:
             if self._main is None or self._main.id != main.id:
-                self._videos = PageVideos()
+                self._videos = PageVideos(self._traffic.adverts)
             if not (self._main and self._main.id == main.id and self._main.ready):
                 self._acted_at = time.monotonic()
                 if main.ready:
@@ -211,7 +212,7 @@ class Visit:
         shown = best.shown
         is_sure = shown and (best.is_declared or (shown.element.duration_s or 0) > _ADVERT_S)
         is_ending = shown and not is_sure and _is_ending(shown)
-        if self._has_waited(_ADVERT_WAIT_S if is_ending else _WAIT_S):
+        if self._has_waited(_patience_s(shown) if shown and is_ending else _WAIT_S):
             return True
         if any(look.measuring for _, look, _ in self._seen):
             return False
@@ -338,6 +339,12 @@ class Visit:
             description=declared.description,
             players=players,
         )
+
+
+def _patience_s(shown: PlayerSource) -> float:
+    """How long to wait for a possible advert to end, in a player that will not be hurried."""
+    length_s = shown.element.duration_s or 0
+    return _EMPTY_WAIT_S + (length_s if length_s <= _ADVERT_S else 0)
 
 
 def _is_ending(shown: PlayerSource) -> bool:

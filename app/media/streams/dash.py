@@ -88,7 +88,7 @@ class Manifest:
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2]
         self._url = url
-        self.duration_s = _seconds(root.get("mediaPresentationDuration"))
+        self.duration_s = iso_seconds(root.get("mediaPresentationDuration"))
         is_over = bool(self.duration_s) and not root.get("minimumUpdatePeriod")
         self.ended = root.get("type") != "dynamic" or is_over
         self._periods = list(_periods(root, self.duration_s))
@@ -182,10 +182,10 @@ def _periods(root: Element, total_s: float | None) -> Iterator[list[Representati
     periods = root.findall("Period")
     start_s = 0.0
     for number, period in enumerate(periods):
-        start_s = _seconds(period.get("start")) or start_s
+        start_s = iso_seconds(period.get("start")) or start_s
         is_last = number + 1 == len(periods)
-        end_s = total_s if is_last else _seconds(periods[number + 1].get("start"))
-        length_s = _seconds(period.get("duration"))
+        end_s = total_s if is_last else iso_seconds(periods[number + 1].get("start"))
+        length_s = iso_seconds(period.get("duration"))
         if length_s is None and end_s:
             # Some count the whole's length from the first period's start, which may be late.
             length_s = end_s - start_s if end_s > start_s else end_s
@@ -198,7 +198,7 @@ def _periods(root: Element, total_s: float | None) -> Iterator[list[Representati
         start_s += length_s or 0
 
 
-def _seconds(duration: str | None) -> float | None:
+def iso_seconds(duration: str | None) -> float | None:
     try:
         if found := _DURATION.fullmatch((duration or "").strip()):
             return sum(

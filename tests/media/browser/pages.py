@@ -35,6 +35,16 @@ PAGES = {
     "an advert before the video": preroll("/ads/spot.mp4", "autoplay"),
     "an unlabelled advert before the video": preroll("/a.mp4", "controls"),
     "a captioned advert that is longer": preroll("/b.mp4", "autoplay controls", "Ad 1 of 1"),
+    "a long advert that only VAST names": preroll("", "autoplay controls")
+    + """<script>fetch("/vast.xml").then((r) => r.text()).then((text) => v.src = new DOMParser()
+        .parseFromString(text, "text/xml").querySelector("MediaFile").textContent)</script>""",
+    "a long advert before a video of the declared length": preroll("/long.mp4", "controls")
+    + linked({"@type": "VideoObject", "duration": "PT2S"}),
+    "a long advert whose player keeps its speed": preroll("/long.mp4", "controls")
+    + "<script>v.onratechange = () => v.src.includes('long') && (v.playbackRate = 1)</script>"
+    + "<script>v.onseeking = () => v.currentTime > 7 && (v.currentTime = 6.5)</script>",
+    "a short post-roll": f"""<video id="v" {SIZE} controls src="/main.mp4"></video>
+        <script>v.addEventListener("ended", () => v.src = "/blink.mp4", {{once: true}})</script>""",
     "two unlabelled adverts in a row": f"""<video id="v" {SIZE} autoplay src="/a.mp4"></video>
         <script>const queue = ["/a.mp4?2", "/main.mp4"];
         v.onended = () => queue.length && (v.src = queue.shift())</script>""",

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.media.browser.pages import BACKGROUND, EMPTY, MAIN, PAGES, PLAYER, SIZE, linked
+from app.media.browser import visit
+from tests.media.browser.pages import BACKGROUND, EMPTY, MAIN, PAGES, PLAYER, SIZE, linked, preroll
 from tests.media.made_streams import ADVERT, OTHER, clip, content_of, failure, hls, saved, whole
 from tests.media.streams.forms import FORMS
 
@@ -13,6 +14,9 @@ pytestmark = pytest.mark.usefixtures("chromium")
 def test_the_pages_own_video_is_saved_whole(site, server, save, page):
     site.page(MAIN, "/inner")
     site.page(f'<video {SIZE} controls src="/b.mp4"></video>', "/other")
+    advert = server.add("/long.mp4", clip(ADVERT, 8), "video/mp4")
+    server.add("/blink.mp4", clip(ADVERT, 0.4), "video/mp4")
+    server.add("/vast.xml", f"<VAST><MediaFile><![CDATA[{advert}]]></MediaFile></VAST>", "text/xml")
     server.add("/never", b"GIF89a", hold_after=1)
     job = save(site.page(PAGES[page]))
     assert saved(job) == whole()
@@ -46,7 +50,13 @@ def test_a_streamed_advert_before_a_stream_is_passed_over(site, save):
     assert saved(save(site.page(f"{EMPTY}{PLAYER}<script>{script}</script>"))) == whole(seconds=4)
 
 
-def test_an_advert_that_will_not_be_hurried_is_sat_through(site, server, save):
+def test_a_long_advert_from_another_site_is_passed_over(site, elsewhere, save):
+    advert = elsewhere.server.add("/long.mp4", clip(ADVERT, 8), "video/mp4")
+    assert saved(save(site.page(preroll(advert, "controls")))) == whole()
+
+
+def test_an_advert_that_will_not_be_hurried_is_sat_through(site, server, save, monkeypatch):
+    monkeypatch.setattr(visit, "_EMPTY_WAIT_S", 4)  # The advert outlasts the usual wait.
     server.add("/first.mp4", clip(ADVERT, 8), "video/mp4")
     server.add("/second.mp4", clip(seconds=8), "video/mp4")
     script = """const player = HTMLMediaElement.prototype;
