@@ -1,6 +1,7 @@
 """The body of a media job: find, fetch, validate, save. Or, for a playlist, list."""
 
-from contextlib import closing
+import os
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -25,6 +26,7 @@ from app.media.find.finder import Finder
 from app.media.find.sites import identity, post_at
 from app.media.formats import Format
 from app.media.listing import list_videos
+from app.media.loading import load
 from app.media.models import MediaDetail
 from app.media.mp4.tags import Tags, storable
 from app.media.saving import PostSaving, saved_before
@@ -165,13 +167,10 @@ class _PostJob:
         return replace(quoted, id=post.id, url=post.url) if quoted else post
 
     def _tags(self, video: Video) -> Tags:
-        post, listed = self._about(video), self._listed
-        is_episode = listed.is_from_feed or bool(self._choices.layout)
-        # A playlist tags only what is in the name, so that one path always gets the same bytes.
-        named = fields_in(self._choices.name)
-        has_show = is_episode or (listed.playlist and "playlist" in named)
-        number = listed.description.number if listed.is_from_feed or "episode" in named else None
-        index = int(listed.index or 0) if named & {"episode", "index"} else None
+        post = self._about(video)
+        is_episode = self._listed.is_from_feed or bool(self._choices.layout)
+        earlier = None if is_episode or self._choices.overwrite else self._earlier_show(video)
+        show, number = earlier or self._show_and_number(post, is_episode)
         return Tags(
             naming.title_of(post, self._url),
             post.account and naming.account_of(post, self._url),
@@ -179,22 +178,43 @@ class _PostJob:
             _description(post),
             _public_url(post, self._url),
             video.chapters,
-            naming.show_of(post, self._url, listed) if has_show else None,
-            number or index,
+            show,
+            number,
             is_episode,
         )
+
+    def _show_and_number(self, post: Post, is_episode: bool) -> tuple[str | None, int | None]:
+        """A follow counts in order of publication, unless the name has only the list's index."""
+        listed = self._listed
+        is_by_index = fields_in(self._choices.name) & {"episode", "index"} == {"index"}
+        number = None if is_by_index and listed.index else listed.description.number
+        show = naming.show_of(post, self._url, listed) if is_episode or listed.playlist else None
+        return show, number or int(listed.index or 0)
+
+    def _earlier_show(self, video: Video) -> tuple[str | None, int | None] | None:
+        """Several playlists can share one file, which keeps the tags that it was first given."""
+        stem = self._stem(self._about(video), self._number_of(video))
+        for suffix in (".mp4", ".m4a", ".mp3", ".opus", ".ogg", ".flac", ".wav", ".mka"):
+            if os.path.isfile(file := f"{stem}{suffix}"):
+                with suppress(JobError, OSError):
+                    tags = load("app.media.mp4.containers:tags_in")(Path(file))
+                    track = tags.get("track", "")
+                    return tags.get("album"), int(track) if track.isdecimal() else None
+        return None
+
+    def _number_of(self, video: Video) -> str:
+        """Only the default name files a quoted video apart from the post's own."""
+        are_together = self._choices.name or self._choices.layout
+        videos = self._post.videos
+        siblings = [id(v) for v in videos if are_together or v.quoted_from is video.quoted_from]
+        return f" {siblings.index(id(video)) + 1}" if len(siblings) > 1 else ""
 
     def _stem(self, post: Post, number: str) -> Path:
         db, folder = self._context.db, self._submission.folder
         return naming.stem_of(db, folder, post, self._url, number, self._choices, self._listed)
 
     def _add_video(self, saving: PostSaving, video: Video, file: Assembled, source: Format) -> None:
-        context, post = self._context, self._about(video)
-        # Only the default name files a quoted video apart from the post's own.
-        are_together = self._choices.name or self._choices.layout
-        videos = self._post.videos
-        siblings = [id(v) for v in videos if are_together or v.quoted_from is video.quoted_from]
-        number = f" {siblings.index(id(video)) + 1}" if len(siblings) > 1 else ""
+        context, post, number = self._context, self._about(video), self._number_of(video)
         if file.path.suffix == ".m4a" and urlsplit(self._url).path.lower().endswith(".m4b"):
             file = replace(file, path=file.path.rename(file.path.with_suffix(".m4b")))  # A book.
         subtitles = subtitles_of(context, self._finder, video, file, self._choices)

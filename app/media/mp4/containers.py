@@ -80,6 +80,12 @@ def open_run(
             yield media, joined
 
 
+def tags_in(path: Path) -> dict[str, str]:
+    """Ogg keeps its tags with the stream."""
+    with open_media(path) as media:
+        return dict(media.streams[0].metadata if media.format.name == "ogg" else media.metadata)
+
+
 def video_stream(media: InputContainer) -> Any:
     moving = [s for s in media.streams.video if not s.disposition & _STILL]
     if not (moving or media.streams.audio) and may_hide_video(media):

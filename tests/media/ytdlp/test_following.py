@@ -264,6 +264,17 @@ def test_a_playlists_video_is_tagged_with_the_show_and_number_in_its_name(tube, 
     assert (tags["album"], tags["track"]) == ("List", "2")
 
 
+def test_a_playlists_video_is_tagged_with_its_show_and_number_under_any_name(tube, home):
+    tube.video("a"), tube.video("b", upload_date="20260301")
+    url = tube.playlist("list", [tube.link("a"), tube.link("b")])
+    listing = home.work(*home.client().submit_media([url], home.out))
+    _, second = home.finish([home.client().job(child) for child in listing.children])
+    tags = tags_of(second.output)
+    assert (tags["album"], tags["track"]) == ("List", "2")
+    alone = home.work(*home.client().submit_media([second.url], home.out, strict=True))
+    assert (alone.error, alone.output, tags_of(second.output)) == (None, second.output, tags)
+
+
 def test_a_follow_with_other_options_finds_a_video_that_was_saved_alone(tube, home, save):
     alone = save(tube.video("a", upload_date="20260301"))
     home.client().follow(tube.playlist("list", [tube.link("a")]), home.out, strict=True)
