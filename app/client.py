@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from app.core.db import chunks
 from app.core.errors import InputError, NotFoundError
-from app.core.textfiles import read_text
+from app.core.textfiles import read_bytes, read_text
 from app.follows import operations
 from app.follows.views import FollowRef, FollowView
 from app.jobs import config
@@ -43,6 +43,7 @@ from app.runtime.waiting import OnChange, Waiter, is_served
 from app.runtime.wiring import Wiring
 
 if TYPE_CHECKING:
+    from app.fics.recs.importing import ImportReport
     from app.files.releases.management import Management
     from app.files.releases.manifest import Manifest
     from app.files.releases.views import InstalledView, RemovedView, VerifyView
@@ -248,6 +249,15 @@ class Client:
         self, release_id: str, output_dir: PathLike | None = None, *, trusted: bool = True
     ) -> "RemovedView":
         return _management().remove(self.store, release_id, output_dir, trusted=trusted)
+
+    def import_recs(
+        self, file: PathLike, *, server: int, encoding: str | None = None
+    ) -> "ImportReport":
+        """Add a spreadsheet or a list of links to a Discord server's library."""
+        data = read_bytes(Path(file), "file of recs", load("app.fics.recs.sheets:MOST_BYTES"))
+        run = load("app.fics.recs.importing:import_recs")
+        report: ImportReport = run(self.store, self.transact, data, server, encoding)
+        return report
 
     def forget_recs(self, member: int | None = None, *, server: int) -> int:
         """Erase a Discord member, or else the server. Returns how many recommendations or recs."""

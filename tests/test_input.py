@@ -238,3 +238,10 @@ except InputError as error:
 def test_a_sheet_is_read_in_its_windows_code_page(encoding, note):
     sheet = f"Title;Link;Notes\r\nTide;https://archiveofourown.org/works/101;{note}\r\n"
     assert decode(sheet.encode(encoding)) == sheet
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+def test_a_typed_file_that_is_not_unicode_is_never_read_in_silence(encoding, caplog):
+    Path("list").write_text("http://h.test/мод.zip", encoding)
+    read_list(Path("list"))
+    assert ("list is not UTF-8" in caplog.text) == (encoding == "cp1251")

@@ -10,11 +10,8 @@ from app.cli.flags import AsJson
 from app.cli.group import PLAIN, open_client
 from app.cli.output import print_json
 from app.core.log import printable
-from app.core.textfiles import read_bytes
 from app.fics.recs.export import export_csv
-from app.fics.recs.importing import import_recs
 from app.fics.recs.servers import check_id
-from app.fics.recs.sheets import MOST_BYTES
 
 Server = Annotated[int, Option(metavar="ID", help="The Discord server's id.")]
 
@@ -28,11 +25,13 @@ def import_(
     context: Context,
     file: Annotated[Path, Argument(metavar="FILE", help="- is standard input.")],
     server: Server,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="A CSV file's encoding, such as cp1251.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    data = read_bytes(file, "file of recs", MOST_BYTES)
     with open_client(context.obj) as client:
-        report = import_recs(client.store, client.transact, data, server)
+        report = client.import_recs(file, server=server, encoding=encoding)
     if as_json:
         print_json(report.model_dump())
     else:

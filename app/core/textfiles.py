@@ -1,5 +1,6 @@
 """Reads the small text files that people write by hand, however their editor saved them."""
 
+import logging
 import re
 import sys
 from collections.abc import Collection
@@ -10,26 +11,32 @@ from app.core.errors import InputError
 from app.core.links import find_entries
 from app.core.units import format_size
 
+log = logging.getLogger(__name__)
+
 MAX_TEXT_BYTES = 16 * 1024 * 1024
 
-_SAVED_AS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# Only a file of prose has enough letters to tell these apart; a password or a URL does not.
-_PROSE_SAVED_AS = (
-    *_SAVED_AS,
-    *(f"cp{n}" for n in (874, 932, 949, 1250, 1251, *range(1253, 1258))),
+CODE_PAGES = (
+    *(f"cp{number}" for number in (874, 932, 949, *range(1250, 1258))),
     "gb18030",
     "big5hkscs",
 )
+
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ANY = (*_UNICODE, *CODE_PAGES)
 _INVISIBLE = "\ufeff\u200b\x1a"
 
 
-def decode(
-    data: bytes, encodings: Collection[str] = _PROSE_SAVED_AS, errors: str = "strict"
-) -> str:
+def guess_encoding(data: bytes, candidates: Collection[str] = _ANY) -> str:
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings)
-    return data.decode(found["encoding"] or "utf-8", errors)
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=candidates, compat_names=False
+    )
+    return found["encoding"] or "utf-8"
+
+
+def decode(data: bytes, encodings: Collection[str] = _ANY, errors: str = "strict") -> str:
+    return data.decode(guess_encoding(data, encodings), errors)
 
 
 def read_bytes(path: Path, what: str, limit: int = MAX_TEXT_BYTES) -> bytes:
@@ -50,8 +57,17 @@ def read_bytes(path: Path, what: str, limit: int = MAX_TEXT_BYTES) -> bytes:
 def read_text(path: Path, what: str) -> str:
     """Return the file's text with `\\n` line ends."""
     data = read_bytes(path, what)
+    # A password or a URL has too few letters to tell one code page from another.
+    encoding = guess_encoding(data, (*_UNICODE, "cp1252"))
     with suppress(UnicodeDecodeError):
-        if "\0" not in (text := decode(data, _SAVED_AS)):
+        if "\0" not in (text := data.decode(encoding)):
+            if encoding in CODE_PAGES and not text.isascii():
+                log.warning(
+                    "The %s %s is not UTF-8, so it was read as Western European (cp1252). "
+                    "If it is in another language, save it as UTF-8.",
+                    what,
+                    path,
+                )
             return re.sub(r"\r+\n?", "\n", text).strip(_INVISIBLE)
     raise InputError(f"The {what} {path} is not a text file; save it as UTF-8")
 

@@ -17,15 +17,22 @@ from bots.text import listing, one_line
 
 
 @app_commands.command(name="import", description="Admins: add a spreadsheet or a list of links")
-@app_commands.describe(file="A spreadsheet (CSV, XLSX or ODS), an export, or a text file of links")
-async def import_(interaction: discord.Interaction, file: discord.Attachment) -> None:
+@app_commands.describe(
+    file="A spreadsheet (CSV, XLSX or ODS), an export, or a text file of links",
+    encoding="A CSV file's encoding, such as cp1251, if it was guessed wrongly",
+)
+async def import_(
+    interaction: discord.Interaction,
+    file: discord.Attachment,
+    encoding: app_commands.Range[str, 1, 40] | None = None,
+) -> None:
     guild = require_admin(interaction)
     if file.size > MOST_BYTES:
         raise InputError(f"One import takes at most {format_size(MOST_BYTES)}; split the file")
     await interaction.response.defer(ephemeral=True)
     backend, data = backend_of(interaction), await file.read()
     report = await backend.in_steps(
-        partial(import_recs, backend.store, data=data, server_id=guild.id)
+        partial(import_recs, backend.store, data=data, server_id=guild.id, encoding=encoding)
     )
     lines = [one_line(line, 400) for line in report.lines]
     shown, files = listing(lines, 1700, "\n"), []

@@ -168,3 +168,11 @@ async def test_help_names_every_command(fandom):
         True,
         [],
     )
+
+
+async def test_an_import_names_its_guess_and_takes_an_encoding(fandom):
+    file = ("recs.csv", "Title,Link\nŁukasz,ao3.org/works/1".encode("cp1250"))
+    fandom.home.client().pause("ao3")
+    assert "encoding was guessed as cp" in (await fandom.configure("rec import", file=file)).content
+    await fandom.configure("rec import", file=file, encoding="cp1250")
+    assert (await fandom.run("rec random")).embeds[0].title == "Łukasz"

@@ -1,10 +1,16 @@
-"""Builds minimal workbooks. A cell is a text, a number, or in XLSX a text and its hyperlink."""
+"""Builds minimal workbooks. A cell is a text, a number, a text with its link, or a `Formula`."""
 
 import io
 import zipfile
 from html import escape
+from typing import NamedTuple
 
 _OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+
+class Formula(NamedTuple):
+    text: str
+    value: str
 
 
 def _zipped(files):
@@ -39,6 +45,9 @@ def xlsx(tabs):
             data += f'<row r="{number}">'
             for letter, cell in zip("ABCDEFGH", row, strict=False):
                 at = f"{letter}{number}"
+                if isinstance(cell, Formula):
+                    data += f'<c r="{at}" t="str"><f>{escape(cell.text)}</f><v>{cell.value}</v></c>'
+                    continue
                 if isinstance(cell, tuple):
                     cell, links[at] = cell
                 if isinstance(cell, str):
@@ -56,17 +65,33 @@ def xlsx(tabs):
 
 
 def ods(rows):
+    """As LibreOffice writes gaps, None is two empty cells, and an empty row is three."""
+
     def cell(value):
+        if value is None:
+            return '<table:table-cell table:number-columns-repeated="2"/>'
+        start = '<table:table-cell office:value-type="string"'
+        if isinstance(value, Formula):
+            formula = f'table:formula="of:={escape(value.text)}"'
+            return f"{start} {formula}><text:p>{value.value}</text:p></table:table-cell>"
+        if isinstance(value, tuple):
+            link = f'<text:a xlink:href="{value[1]}">{value[0]}</text:a>'
+            return f"{start}><text:p>{link}</text:p></table:table-cell>"
         kind = '"string"' if isinstance(value, str) else f'"float" office:value="{value}"'
         lines = "".join(f"<text:p>{escape(line)}</text:p>" for line in str(value).split("\n"))
         return f"<table:table-cell office:value-type={kind}>{lines}</table:table-cell>"
 
-    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    def line(row):
+        repeats = "" if row else ' table:number-rows-repeated="3"'
+        return f"<table:table-row{repeats}>{''.join(map(cell, row or [None]))}</table:table-row>"
+
+    body = "".join(map(line, rows))
+    spaces = "".join(f' xmlns:{name}="{name}"' for name in ("office", "table", "text", "xlink"))
     table = f'<table:table table:name="Recs">{body}</table:table>'
     return _zipped(
         {
             "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
             "META-INF/manifest.xml": "<manifest:manifest/>",
-            "content.xml": f"<office:document-content>{table}</office:document-content>",
+            "content.xml": f"<office:document-content{spaces}>{table}</office:document-content>",
         }
     )

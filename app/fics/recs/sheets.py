@@ -1,7 +1,6 @@
 """Splits a workbook, a CSV file or a list of links, into rows."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,17 +8,13 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TypeVar
 
-from python_calamine import (
-    CalamineError,
-    CalamineWorkbook,
-    HyperlinksNotSupported,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineError
 
 from app.core.errors import InputError
 from app.core.links import find_links
-from app.core.textfiles import decode
+from app.core.textfiles import guess_encoding
 from app.fics.recs.words import words_of
+from app.fics.recs.workbooks import Tab, read_tabs
 
 T = TypeVar("T")
 
@@ -98,11 +93,12 @@ class Row:
 class Sheet:
     rows: list[Row] = field(default_factory=list)
     ignored_columns: list[str] = field(default_factory=list)
+    encoding: str | None = None  # None for a workbook.
 
 
-def read_sheet(data: bytes) -> Sheet:
+def read_sheet(data: bytes, encoding: str | None = None) -> Sheet:
     is_workbook = data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
-    sheet = _read_workbook(data) if is_workbook else _read_text(decode(data, errors="replace"))
+    sheet = _read_workbook(data) if is_workbook else _read_text(data, encoding)
     if not _has_links(sheet):
         raise InputError("The file has no links. A spreadsheet needs them in a column of their own")
     _within_limit(sheet.rows)
@@ -113,22 +109,29 @@ def _has_links(sheet: Sheet) -> bool:
     return any(find_links(row.cells["url"]) for row in sheet.rows)
 
 
-def _read_text(text: str) -> Sheet:
+def _read_text(data: bytes, named: str | None) -> Sheet:
+    encoding = named or guess_encoding(data)
+    try:
+        text = data.decode(encoding, "strict" if named else "replace")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"Line {line} of the file is not {encoding}; name another") from None
+    except (LookupError, ValueError):
+        raise InputError(f"{encoding[:40]!r} is not an encoding, such as cp1251") from None
     if "\0" in text:
         raise InputError(_UNREADABLE)
     lines = re.split(r"\r*\n|\r", unicodedata.normalize("NFC", text).lstrip("\ufeff"))
     found = {delimiter: _find_headings(_records(lines, delimiter)) for delimiter in _DELIMITERS}
     delimiter = max(found, key=lambda one: found[one][0])
     count, at = found[delimiter]
-    return _table(_records(lines, delimiter), at, {}) if count else _list(lines)
+    sheet = _table(_records(lines, delimiter), at, {}) if count else _list(lines)
+    return replace(sheet, encoding=encoding)
 
 
 def _read_workbook(data: bytes) -> Sheet:
     """Every visible tab that has links."""
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = [t.name for t in book.sheets_metadata if t.visible == SheetVisibleEnum.Visible]
-        tabs = {name: tab for name in names if _has_links(tab := _read_tab(book, name))}
+        tabs = {tab.name: sheet for tab in read_tabs(data) if _has_links(sheet := _read_tab(tab))}
     except CalamineError as error:
         raise InputError(f"{_UNREADABLE} ({error})") from None
     rows = (
@@ -140,25 +143,15 @@ def _read_workbook(data: bytes) -> Sheet:
     return Sheet(_within_limit(rows), list(dict.fromkeys(ignored)))
 
 
-def _read_tab(book: CalamineWorkbook, name: str) -> Sheet:
-    try:
-        tab = book.get_sheet_by_name(name, load_merged_cells=False, load_hyperlinks=True)
-        targets = {link.range[0]: link.target for link in tab.hyperlinks if link.target}
-    except HyperlinksNotSupported:
-        tab, targets = book.get_sheet_by_name(name, load_merged_cells=False), {}
-    records = [[*map(_as_text, row)] for row in tab.to_python(skip_empty_area=False)]
+def _read_tab(tab: Tab) -> Sheet:
+    records = [[*map(tidy, row)] for row in tab.rows]
     count, at = _find_headings(records)
     if count:
-        return _table(records, at, targets)
-    for (row, _), target in targets.items():
+        return _table(records, at, tab.links)
+    for (row, _), target in tab.links.items():
         if row < len(records) and not find_links("\n".join(records[row])):
             records[row].append(target)
     return _list([" ".join(" ".join(cells).split()) for cells in records])
-
-
-def _as_text(value: object) -> str:
-    """A workbook stores every number as a float."""
-    return tidy(str(int(value) if isinstance(value, float) and value.is_integer() else value))
 
 
 def tidy(cell: str) -> str:

@@ -11,7 +11,7 @@ from app.fics.recs.library import details_of
 from app.fics.recs.sheet_rows import read_row
 from tests.fics.pages import blurb, series_page
 from tests.fics.stand_in import DELETED, LOGIN
-from tests.fics.workbooks import ods, xlsx
+from tests.fics.workbooks import Formula, ods, xlsx
 
 AO3 = "https://archiveofourown.org"
 CLEAN = "Title,Link,Words,Notes\n"
@@ -208,3 +208,66 @@ def test_an_export_that_was_edited_or_is_long_loses_nothing(home, ao3, members):
     assert [(n.text, n.tags) for n in new.notes] == [("first", ["soft"]), ("edited", ["sad"])]
     report = members.bring(text.replace('""notes"":[', '""notes"":'), server=3)
     assert (report.added, "is damaged" in report.lines[0]) == (1, True)
+
+
+def test_a_workbooks_hyperlinks_and_hyperlink_formulas_are_read():
+    def rows(gap, comma):
+        return [
+            [*gap, "Title", "Link"],
+            [],
+            [*gap, ("Tea", f"{AO3}/works/1")],
+            [*gap, "Jam", Formula(f'HYPERLINK("{AO3}/works/2"{comma}"Read")', "Read")],
+            [*gap, Formula(f'HYPERLINK("{AO3}/works/3"{comma}"Pie")', "Pie")],
+            [*gap, "Half", Formula(f'HYPERLINK("{AO3}/works/4"&A1{comma}"Read")', "Read")],
+        ]
+
+    for data in (xlsx({"Other": [["Hello"]], "Recs": rows([""], ",")}), ods(rows([None], ";"))):
+        assert [(row.cells["title"], row.cells["url"]) for row in sheets.read_sheet(data).rows] == [
+            ("Tea", f"{AO3}/works/1"),
+            ("Jam", f"{AO3}/works/2"),
+            ("Pie", f"{AO3}/works/3"),
+            ("Half", "Read"),
+        ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("cp1252", "£5 naïve à"), ("cp1251", "Маша Р"), ("cp1250", "Łukasz"), ("cp932", "進撃の巨人")],
+)
+@pytest.mark.parametrize("first_try", [None, "mac-roman"])
+def test_naming_the_encoding_corrects_an_earlier_import(home, members, encoding, text, first_try):
+    rows = [f"{text},ao3.org/works/1,{text};x,{text},{n} {text},{text}" for n in "ab"]
+    rows += [f"The Long Road,ao3.org/works/{n},,,slow burn and so soft," for n in range(2, 30)]
+    sheet = "\n".join(["Title,Link,Fandoms,Recommender,Notes,Tags", *rows])
+    (file := home.cwd / "recs.csv").write_text(sheet, encoding)
+
+    first = home.client().import_recs(file, server=1, encoding=first_try)
+    title = details_of(members.recs("ao3.org/works/1")[0]).title
+    if not first_try:
+        assert title == text.encode(encoding).decode(first.guessed_encoding, "replace")
+        assert title.split()[0] in first.sample
+        assert (
+            f"guessed as {first.guessed_encoding}, which gives “{first.sample}”" in first.lines[0]
+        )
+
+    second = home.client().import_recs(file, server=1, encoding=encoding)
+    assert (second.added, second.notes_added, second.lines) == (0, 0, [])
+    assert bool(second.corrected) == (title != text)
+    [rec] = members.recs(text)
+    assert (details_of(rec).title, details_of(rec).fandoms) == (text, [text, "x"])
+    notes = [(note.user_name, note.text, note.tags) for note in rec.notes]
+    assert notes == [(text, f"a {text}\n\nb {text}", [text])]
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_no_guess(members, encoding):
+    assert members.bring("Title,Link\nCafé,ao3.org/works/1".encode(encoding, "ignore")).lines == []
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cause"),
+    [("utf-8", "Line 2 of the file is not utf-8"), ("hex", "not an encoding")],
+)
+def test_an_encoding_that_does_not_fit_is_refused(encoding, cause):
+    with pytest.raises(InputError, match=cause):
+        sheets.read_sheet(b"Title,Link\nCaf\xe9,ao3.org/works/1", encoding)
