@@ -1,4 +1,8 @@
-"""The token, and the page's cookie that stands in for it."""
+"""The token, and the page's cookie that stands in for it.
+
+A browser sends a cookie to every port of a host. So it uses the dashboard below a secret path, and
+the cookie is only for that path, which a server on another port cannot know.
+"""
 
 import hmac
 import re
@@ -19,6 +23,8 @@ SESSION_S = 30 * 86400
 # When it expires, what tells it from other logins (older cookies lack that), and the signature.
 _COOKIE = re.compile(r"(([0-9]{1,12})(?:-[0-9a-f]{16})?)\.([0-9a-f]{64})")
 
+SECRET_PATH = re.compile(r"/~[0-9a-f]{32}(?=/)")
+
 # Another origin cannot send this header without a preflight request, which is never granted.
 PAGE_HEADER = "X-Tugline-Page"
 
@@ -26,7 +32,7 @@ PAGE_HEADER = "X-Tugline-Page"
 class Credentials:
     def __init__(self, settings: Settings, db: Database) -> None:
         self._token = settings.token()
-        self._path = f"{settings.root_path}/"
+        self.secret_root = f"{settings.root_path}/~{self._sign('secret path')[:32]}"
         self._db = db
         # Cookies ignore ports, so two services on one host need different names.
         self._cookie = f"tugline_{self._sign('cookie name')[:8]}"
@@ -60,7 +66,7 @@ class Credentials:
             self._cookie,
             f"{terms}.{self._sign(f'session until {terms}')}",
             max_age=SESSION_S,
-            path=self._path,
+            path=_cookie_path(request),
             httponly=True,
             samesite="strict",
             secure=request.url.scheme == "https",
@@ -68,7 +74,9 @@ class Credentials:
 
     def end_session(self, request: Request, response: Response) -> None:
         self._revoke(request)
-        response.delete_cookie(self._cookie, self._path, httponly=True, samesite="strict")
+        response.delete_cookie(
+            self._cookie, _cookie_path(request), httponly=True, samesite="strict"
+        )
 
     def _revoke(self, request: Request) -> None:
         if found := self._signed_session(request):
@@ -89,6 +97,10 @@ class Credentials:
 
     def _sign(self, text: str) -> str:
         return hmac.new(self._token.encode(), text.encode(errors="replace"), "sha256").hexdigest()
+
+
+def _cookie_path(request: Request) -> str:
+    return f"{request.scope['root_path']}/"
 
 
 def is_from_the_page(request: Request) -> bool:

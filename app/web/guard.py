@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.web.credentials import Credentials, is_from_the_page
+from app.web.credentials import SECRET_PATH, Credentials, is_from_the_page
 from app.web.errors import database_refusal, error_response
 
 MAX_BODY_BYTES = 1024 * 1024
@@ -44,7 +44,9 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = self._below_root(scope["path"])
-        scope.update(root_path=self._root, path=self._root + path)
+        secret = found[0] if (found := SECRET_PATH.match(path)) else ""
+        scope.update(root_path=self._root + secret, path=self._root + path)
+        path = path.removeprefix(secret)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -71,6 +71,7 @@ def _page(
         "dashboard.html",
         fragments=draw(client, wanted, client.status()),
         wanted=wanted,
+        public_root=f"{client.settings.root_path}/",
         shared=shared,
         complaint=complaint,
         form_key=credentials.form_key(request),
@@ -116,6 +117,13 @@ def log_out(request: Request, credentials: TheCredentials) -> Response:
 def _log_in(request: Request, credentials: Credentials, token: str, shared: str = "") -> Response:
     if not credentials.is_token(token.strip()):
         return _login_form(shared, refused=True)
+    # A script has no other server to visit, and expects its cookie to work at every path.
+    is_browser = "text/html" in request.headers.get("Accept", "")
+    if is_browser and request.scope["root_path"] != credentials.secret_root:
+        login = f"{credentials.secret_root}/login?{request.url.query}".removesuffix("?")
+        response: Response = RedirectResponse(login, 307)
+        credentials.end_session(request, response)  # One whose cookie is for every path.
+        return response
     home = _home(request, shared)
     is_foreign = request.headers.get("Sec-Fetch-Site") == "cross-site"
     # A long link would not fit in the room that a proxy has for a redirect's headers.

@@ -27,7 +27,7 @@ def test_a_person_follows_every_lane_to_its_end_without_a_reload(page, home, ser
 
     login_url = f"{service.url}/login?token={TOKEN}"
     page.goto(login_url)
-    assert page.url == f"{service.url}/"
+    assert re.fullmatch(rf"{service.url}/~[0-9a-f]{{32}}/", page.url)
     expect(page.get_by_role("link", name="Flower")).to_have_attribute("href", service.flower_url)
     expect(page.locator("#queues")).to_contain_text("4 workers")
     paste(page, json.dumps(manifest("mod-1.2", textures=archive.urls)))
@@ -74,7 +74,8 @@ def test_a_person_follows_every_lane_to_its_end_without_a_reload(page, home, ser
     assert {request.url.split("/")[2] for request in requested if request.url[:4] == "http"} == {
         service.url.split("/")[2]
     }
-    assert [r.url for r in requested if r.is_navigation_request()] == [login_url, page.url]
+    visited = [r.url for r in requested if r.is_navigation_request()]
+    assert visited == [login_url, f"{page.url}login?token={TOKEN}", page.url]
 
 
 _POSTER_WIDTH = """async (video) => {
@@ -165,15 +166,16 @@ def test_another_site_can_link_to_the_login_but_cannot_use_the_cookie(
     page, web, home, server, expected_errors
 ):
     expected_errors += ["/ui/"]
-    pause = f"{web.url}/ui/queues/media/pause"
-    html = f"<a href='{web.login_url}'>in</a><form method=post action='{pause}'><button>go</button>"
-    same_host = server.add("/other", html, "text/html")
+    same_host = server.add("/other", f"<a href='{web.login_url}'>in</a>", "text/html")
 
     page.goto(same_host.replace("127.0.0.1", "localhost"))
     page.get_by_role("link").click()
     expect(page.locator("#connection")).to_have_text("Live")
 
-    page.goto(same_host)  # Another port, to which SameSite does not apply.
+    # Another port, to which SameSite does not apply, and which has learnt the secret path.
+    pause = f"{page.url}ui/queues/media/pause"
+    form = f"<form method=post action='{pause}'><button>go</button>"
+    page.goto(server.add("/form", form, "text/html"))
     with page.expect_response(pause) as answer:
         page.get_by_role("button").click()
     assert answer.value.status == 403

@@ -1,6 +1,7 @@
 """The ways into the page, through real nginx under a sub-path, set up as the manual shows."""
 
 import json
+import re
 import shutil
 from urllib.parse import unquote, urlencode
 
@@ -57,10 +58,10 @@ def test_everything_works_under_a_sub_path(site, page, home, server):
         page.get_by_role("link", name="a.txt").click()
     assert saving.value.path().read_bytes() == b"a"
 
-    assert page.url == f"{site}/?show=completed"
+    [secret] = re.fullmatch(rf"{site}/(~[0-9a-f]{{32}})/\?show=completed", page.url).groups()
     assert [answer.url for answer in answers if not answer.url.startswith(site)] == []
     assert [answer.url for answer in answers if answer.status >= 400] == [f"{site}/"]
-    assert [cookie["path"] for cookie in page.context.cookies()] == ["/tugline/"]
+    assert [cookie["path"] for cookie in page.context.cookies()] == [f"/tugline/{secret}/"]
     with http_client(site) as other:
         assert other.get("/api/jobs").status_code == 401
         assert len(other.get("/api/jobs", headers=BEARER).json()["jobs"]) == 2
@@ -133,3 +134,28 @@ def test_logging_out_closes_the_other_tabs_too(page, web):
     open_page(other, web.url)
     button(page, "Log out").click()
     expect(other.get_by_label("Token")).to_be_visible()
+
+
+def test_a_server_on_another_port_gets_neither_the_cookie_nor_its_path(page, web, server):
+    [(name, value)] = web.page.cookies.items()  # For every path, as earlier releases set it.
+    page.context.add_cookies([{"name": name, "value": value, "url": web.url}])
+    open_page(page, web.login_url)
+    assert "~" not in page.locator("#bookmarklet").get_attribute("href")
+    for path in ("/", "/ui/live", f"/~{'0' * 32}/"):
+        page.goto(server.add(path, "<p>Another port", "text/html"))
+    assert [
+        seen.headers.get("Cookie") for seen in server.requests if seen.headers.get("Cookie")
+    ] == []
+    assert len(server.requests) >= 3
+    open_page(page, f"{web.url}/?show=failed")
+    assert page.url.endswith("/?show=failed")
+
+
+def test_a_browser_logs_in_again_after_the_token_has_changed(page, web):
+    page.goto(web.url)
+    page.evaluate(f"localStorage.setItem(location.href, location.href + '~{'0' * 32}/')")
+    page.goto(web.url)
+    page.wait_for_url("**/~0*/")
+    page.get_by_label("Token").press_sequentially(f"{TOKEN}\n")
+    expect(page.locator("#connection")).to_have_text("Live")
+    open_page(page, web.url)

@@ -2,6 +2,7 @@
 
 import gc
 from datetime import timedelta
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -163,7 +164,7 @@ def test_the_library_outlives_its_jobs_and_plays_saves_and_deletes(page, web, ho
 
     video = card(page, "alpha").locator("video")
     video.evaluate("video => { video.muted = true; return video.play(); }")
-    assert page.request.get(f"{web.url}/{video.get_attribute('poster')}").ok
+    assert page.request.get(urljoin(page.url, video.get_attribute("poster"))).ok
     video.evaluate("video => video.pause()")
     saving = card(page, "<b>.mp4").get_by_role("link", name="Save").get_attribute("href")
     served = web.page.get(saving)

@@ -21,8 +21,12 @@ $("theme").addEventListener("click", () => {
   localStorage.setItem("theme", dataset.theme);
 });
 
+// Other sites see the bookmarklet, so it gets the address without the secret path.
+const here = new URL("./", location).href;
+const home = here.replace(/~[0-9a-f]{32}\/$/, "");
+if (here !== home) localStorage.setItem(home, here); // For resume.js.
+
 // The server ends the other tabs' streams, but a hidden tab has none.
-const home = new URL("./", location).href;
 const tabs = new BroadcastChannel(home);
 tabs.onmessage = () => location.reload();
 
