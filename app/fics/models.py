@@ -227,6 +227,7 @@ class Notice(Base):
     nonce: Mapped[str]
     body: Mapped[dict[str, Any]]
     tries: Mapped[int]
+    first_tried_at: Mapped[datetime | None]
     due_at: Mapped[datetime]
 
 

@@ -82,10 +82,7 @@ async def _to_card(sender: Sender, notice: ToCard) -> None:
         return {"content": text, "embed": None, "view": None}
 
     changes = await sender.backend.read(load)
-    message = sender.bot.get_partial_messageable(notice.channel_id).get_partial_message(
-        notice.message_id
-    )
-    await unless_refused(message.edit(**changes))
+    await unless_refused(sender.edit(notice.channel_id, notice.message_id, **changes))
 
 
 async def _to_follower(sender: Sender, notice: ToFollower) -> None:

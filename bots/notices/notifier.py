@@ -65,7 +65,9 @@ class Notifier:
         if taken is None:
             return
         try:
-            await delivery.deliver(Sender(self._bot, backend, taken.nonce), taken.body)
+            await delivery.deliver(
+                Sender(self._bot, backend, taken.nonce, taken.tried_at), taken.body
+            )
         except Exception as error:
             is_fault = not isinstance(error, _TRANSIENT_ERRORS)
             log.warning("Notice %s will be tried again: %s", notice_id, error, exc_info=is_fault)

@@ -100,8 +100,7 @@ async def _show_place(sender: Sender, notice: ToMember, advice: str) -> None:
 
 async def _edit(sender: Sender, notice: ToMember, **changes: Any) -> discord.Message | None:
     """By the message's id, which works for ever, or else through the interaction, if it lives."""
-    channel = sender.bot.get_partial_messageable(notice.channel_id, guild_id=notice.server_id)
-    edited = await unless_refused(channel.get_partial_message(notice.message_id).edit(**changes))
+    edited = await unless_refused(sender.edit(notice.channel_id, notice.message_id, **changes))
     if edited or not (notice.token and sender.bot.application_id):
         return edited
     webhook = discord.Webhook.partial(sender.bot.application_id, notice.token, client=sender.bot)

@@ -1,7 +1,9 @@
 from itertools import cycle
 
+import discord
 import pytest
 
+from app.fics.recs import outbox
 from app.fics.recs.outbox import reply_subject
 from bots.notices.notifier import POLL_S
 from tests.bots.conftest import texts
@@ -207,3 +209,36 @@ async def test_fifty_adds_at_once_make_one_fetch_and_fifty_notified_members(fand
     assert fandom.ao3.targets == ["/works/123"]
     assert sorted(fandom.pinged(fandom.queue)) == sorted(member.id for member in members)
     assert [reply.embeds[0].title for reply in replies] == ["A Work"] * 50
+
+
+async def test_a_bot_that_died_after_sending_repeats_nothing(fandom, flagged, monkeypatch):
+    """simcord ignores nonces, as Discord does after a few minutes."""
+    with monkeypatch.context() as dying:
+        dying.setattr(outbox, "delivered", lambda session, notice_id: None)
+        await fandom.run("rec add", url=flagged)
+        await fandom.run("rec add", fandom.other, url=fandom.ao3.answers("/works/404", DELETED))
+        await fandom.until(lambda: texts(fandom.queue) and texts(inbox(fandom, fandom.other)))
+    await fandom.restart()
+    long_ago = "'2020-01-01 00:00:00.000000'"  # simcord's messages have a calendar of their own.
+    fandom.home.sql(f"UPDATE fic_notices SET first_tried_at = {long_ago} WHERE first_tried_at > 0")
+    fandom.home.sql(f"UPDATE fic_notices SET due_at = {long_ago}")
+    await fandom.finish()
+    assert fandom.pinged(fandom.queue) == [fandom.reader.id]
+    assert len(texts(inbox(fandom, fandom.other))) == len(modmail(fandom)) == 1
+
+
+async def test_a_withdrawn_note_leaves_a_card_in_an_archived_thread(fandom):
+    channel = fandom.env.bot.get_channel(fandom.recs.id)
+    thread = await channel.create_thread(name="old", type=discord.ChannelType.public_thread)
+    reply = await fandom.add(fandom.ao3.work(1), notes="my words")
+    # simcord asks for this permission. Discord asks for one only if the thread is locked.
+    for role in fandom.env.backend.get_guild(fandom.guild.id).roles.values():
+        role.permissions |= discord.Permissions(manage_channels=True).value
+    fandom.home.sql(f"UPDATE fic_cards SET channel_id = {thread.id}")
+    path = f"/channels/{thread.id}/messages/{reply.id}"
+    fandom.env.inject_error("PATCH", path, status=400, code=50083)
+    await fandom.run("rec remove", id=fandom.rec_ids()[0])
+    await fandom.finish()
+    edits = [(r.path, r.json) for r in fandom.env.http_requests if r.method == "PATCH"][-3:]
+    assert [path for path, _ in edits] == [path, f"/channels/{thread.id}", path]
+    assert (edits[1][1], edits[2][1]["content"]) == ({"archived": False}, "This rec was removed.")

@@ -135,6 +135,7 @@ Body = Annotated[
     ToMember | ToPastedLink | ToCard | ToFollower | ToMods | ToQueueChannel | ToOperator,
     Field(discriminator="to"),
 ]
+_BODY = TypeAdapter[Body](Body, config={"defer_build": True})
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,7 @@ class TakenNotice:
     id: int
     nonce: str  # Lets Discord drop a repeat, should the bot die between sending and `delivered`.
     body: Body
+    tried_at: datetime | None  # When the first try began, if this is a later one.
 
 
 def reply_subject(message_id: int) -> str:
@@ -177,7 +179,8 @@ def take(session: Session, notice_id: int, now: datetime) -> TakenNotice | None:
         return None
     delay_s = min(RETRY_S * 2 ** min(notice.tries - 1, 10), LONGEST_RETRY_S)
     notice.due_at = now + timedelta(seconds=delay_s)
-    return TakenNotice(notice.id, notice.nonce, TypeAdapter(Body).validate_python(notice.body))
+    tried_at, notice.first_tried_at = notice.first_tried_at, notice.first_tried_at or now
+    return TakenNotice(notice.id, notice.nonce, _BODY.validate_python(notice.body), tried_at)
 
 
 def delivered(session: Session, notice_id: int) -> None:
