@@ -44,7 +44,7 @@ from app.runtime.wiring import Wiring
 
 if TYPE_CHECKING:
     from app.fics.recs.importing import ImportReport
-    from app.files.releases.management import Management
+    from app.files.releases.management import Releases
     from app.files.releases.manifest import Manifest
     from app.files.releases.views import InstalledView, RemovedView, VerifyView
     from app.jobs.request import Request
@@ -216,11 +216,11 @@ class Client:
 
     def releases(self, output_dir: PathLike | None = None) -> "list[InstalledView]":
         """Those on record, or those of them that are below a folder."""
-        return _management().releases(self.store, output_dir)
+        return _releases(self.store).below(output_dir)
 
     def verify(self, release_id: str, output_dir: PathLike | None = None) -> "VerifyView":
         """Here and below, `output_dir` is needed only for an id that is in several folders."""
-        return _management().verify(self.store, release_id, output_dir)
+        return _releases(self.store).verify(release_id, output_dir)
 
     def repair(
         self, release_id: str, output_dir: PathLike | None = None, **options: Any
@@ -240,15 +240,15 @@ class Client:
         roots: Mapping[str, PathLike] | None = None,
         output_dir: PathLike | None = None,
     ) -> "InstalledView":
-        return _management().enable(self.store, release_id, roots, output_dir)
+        return _releases(self.store).enable(release_id, roots or {}, output_dir)
 
     def disable(self, release_id: str, output_dir: PathLike | None = None) -> "InstalledView":
-        return _management().disable(self.store, release_id, output_dir)
+        return _releases(self.store).disable(release_id, output_dir)
 
     def remove(
         self, release_id: str, output_dir: PathLike | None = None, *, trusted: bool = True
     ) -> "RemovedView":
-        return _management().remove(self.store, release_id, output_dir, trusted=trusted)
+        return _releases(self.store).remove(release_id, output_dir, trusted=trusted)
 
     def import_recs(
         self, file: PathLike, *, server: int, encoding: str | None = None
@@ -562,8 +562,8 @@ class Client:
             yield messages
 
 
-def _management() -> "type[Management]":
-    found: type[Management] = load("app.files.releases.management:Management")
+def _releases(store: JobStore) -> "Releases":
+    found: Releases = load("app.files.releases.management:Releases")(store)
     return found
 
 

@@ -24,8 +24,8 @@ Holder = Annotated[
     Option("-o", "--output", metavar="DIR", help="Its folder, if it is installed in several."),
 ]
 
-_REPAIR = "app.files.releases.restoring:RepairRequest"
-_ROLLBACK = "app.files.releases.restoring:RollbackRequest"
+_REPAIR = "app.files.releases.request:RepairRequest"
+_ROLLBACK = "app.files.releases.request:RollbackRequest"
 _HINTS = {"AMBIGUOUS_RELEASE": "with -o DIR", "MISSING_ROOT": "with --root NAME=DIR"}
 
 

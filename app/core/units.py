@@ -1,6 +1,7 @@
 """Sizes, durations and counts, as people type and read them."""
 
 import re
+from collections.abc import Sequence
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?(?:/s)?", re.IGNORECASE)
 _BIT_RATE = re.compile(
@@ -48,3 +49,9 @@ def format_duration(seconds: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    """Such as `a, b, c and 12 more`."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more

@@ -16,8 +16,9 @@ from app.archives.volumes import check_complete, find_volumes
 from app.core.errors import PermanentError, RetryableError
 from app.files.asset_parts import own_parts, parts_of
 from app.files.models import Extract, Options
-from app.files.placement import SHARE_THE_PARTS, ArchiveSaving
+from app.files.placement import ArchiveSaving
 from app.files.releases.receive import ReleaseSaving
+from app.files.results import SHARE_THE_PARTS
 from app.jobs.models import Job, Status
 from app.jobs.outcome import Outcome
 from app.jobs.running import workspace

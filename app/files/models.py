@@ -54,6 +54,11 @@ class Options(Choices):
     show: str | None = None
 
     @property
+    def revalidates(self) -> bool:
+        """Whether the server is asked about files that were saved before."""
+        return self.refresh or self.overwrite
+
+    @property
     def shape(self) -> dict[str, Any]:
         """The options that decide which files an archive comes out as."""
         return self.model_dump(include=_SHAPING)

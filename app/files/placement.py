@@ -20,8 +20,6 @@ from app.results.policy import FileState
 from app.results.publish import refuse_links
 from app.results.record import Source, source_key
 
-SHARE_THE_PARTS = "Workers on several machines must share TUGLINE_PARTS_DIR, at the same path"
-
 
 class ArchiveSaving(Saving):
     def __init__(self, context: JobContext, detail: Extract, parts: Sequence[Job]) -> None:

@@ -1,1 +1,1 @@
-"""A release's life: its record, and installing, updating, verifying, enabling and removing it."""
+"""Releases: installing, updating, verifying, enabling and removing what a manifest lists."""

@@ -1,170 +1,143 @@
-"""Decides what has to happen to a folder for it to hold another version. It changes nothing."""
+"""Works out what must change in a release's folder for it to hold another version, or none."""
 
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from app.core.errors import PermanentError
-from app.files.releases.inventory import Survey, parents_of
-from app.files.releases.pieces import Layer, LayerFile
-from app.files.releases.recorded import Recorded
-from app.results.policy import FileState, is_unchanged
+from app.files.releases.inventory import FolderScan, Installation, ReleaseFiles, parents_of
+from app.files.releases.models import Artifact
+from app.results.policy import OnConflict, is_unchanged
 from app.results.publish import FOLDER, numbered_names
 
 
-@dataclass(frozen=True)
-class Policy:
-    """What becomes of a file in the way that is not as we left it. By default, a failure."""
-
-    is_thorough: bool = False  # Read even the files whose size and time are as they were.
-    replace_edited: bool = False
-    replace_others: bool = False
-    keep_both: bool = False
-    kept_in: str | None = None  # For a rollback: the folder with the previous version's files.
-
-
-@dataclass
 class Changes:
-    """Paths are relative to the release's folder, and a source is where the piece is held."""
+    """Creating one changes nothing on disk. It raises if something of the user's is in the way.
 
-    delete: set[str] = field(default_factory=set)
-    old_folders: set[str] = field(default_factory=set)  # To go, if that leaves them empty.
-    new_folders: dict[str, str | None] = field(default_factory=dict)  # With their sources.
-    put: dict[str, str] = field(default_factory=dict)  # With their sources.
+    Paths are relative to the release's folder. A repair reads every file and replaces the edited
+    ones. `backup` is the folder with the previous version's files.
+    """
 
-    beside: dict[str, str] = field(default_factory=dict)  # Other names, for those that are taken.
-    found: set[str] = field(default_factory=set)  # Not ours, but with the new version's bytes.
-    edited: list[str] = field(default_factory=list)  # They stay as the user has them.
-    abandoned: list[str] = field(default_factory=list)  # Edited, and not in the new version.
-    lacking: set[Layer] = field(default_factory=set)  # Must be fetched before anything is done.
-
-    @property
-    def count(self) -> int:
-        return len(self.delete) + len(self.old_folders) + len(self.new_folders) + len(self.put)
-
-
-class Comparison:
     def __init__(
         self,
-        survey: Survey,
-        before: Mapping[str, LayerFile],
-        ours: Iterable[tuple[str, FileState]],
-        recorded: Recorded,
-        policy: Policy,
+        scan: FolderScan,
+        installed: Installation,
+        wanted: ReleaseFiles,
+        on_conflict: OnConflict = OnConflict.FAIL,
+        is_repair: bool = False,
+        backup: str | None = None,
     ) -> None:
-        self._survey = survey
-        self._before = before
-        self._policy = policy
-        self._ours: dict[str, set[FileState]] = {}
-        self._recorded = recorded
-        for path, entry in (*ours, *recorded.states):
-            self._ours.setdefault(path, set()).add(entry)
-        self._changes = Changes()
-        self._conflicts: list[str] = []
+        self.delete: set[str] = set()
+        self.old_folders: set[str] = set()  # Removed only if they end up empty.
+        self.new_folders: dict[str, str | None] = {}  # Each with the folder whose mode it gets.
+        self.put: dict[str, str] = {}  # Each with the file to copy there.
+        self.renamed: dict[str, str] = {}  # By `KEEP_BOTH`.
+        self.found: set[str] = set()  # Not ours, but they have the new version's bytes.
+        self.edited: list[str] = []  # They stay as the user has them.
+        self.abandoned: list[str] = []  # Edited, and not in the new version.
+        self.to_fetch: set[Artifact] = set()  # A needed file of theirs is nowhere on disk.
 
-    def changes_to(self, after: Mapping[str, LayerFile]) -> Changes:
-        for path in self._ours.keys() - after.keys():
+        self._scan, self._installed, self._wanted = scan, installed, wanted
+        self._on_conflict, self._is_repair, self._backup = on_conflict, is_repair, backup
+        self._own = installed.own_states()
+        self._conflicts: list[str] = []
+        for path in self._own.keys() - wanted.keys():
             self._drop(path)
-        for path, top in after.items():
-            if top.entry.is_folder:
-                self._need_folder(path, top)
+        for path, file in wanted.items():
+            if file.state.is_folder:
+                self._need_folder(path)
             else:
-                self._need_file(path, top, after)
+                self._need_file(path)
         if self._conflicts:
             first, *others = self._conflicts
             more = f" ({len(others)} more are in the way too)" if others else ""
-            raise PermanentError("FILE_EXISTS", f"{first}{more}. The release was left as it was")
-        return self._changes
+            message = f"{scan.root}/{first}{more}. The release was left as it was"
+            raise PermanentError("FILE_EXISTS", message)
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return (*self.delete, *self.old_folders, *self.new_folders, *self.put)
 
     def _is_ours(self, path: str) -> bool:
-        states = self._ours.get(path, ())
-        return any(self._survey.holds(path, state, thorough=True) for state in states)
+        return any(self._scan.holds(path, state) for state in self._own.get(path, ()))
 
     def _drop(self, path: str) -> None:
-        stamp = self._survey.stamps.get(path)
-        if stamp != FOLDER and (path in self._recorded.found or path in self._recorded.shared):
+        stamp, installed = self._scan.stamps.get(path), self._installed
+        if stamp != FOLDER and (path in installed.found or path in installed.shared):
             return
         if self._is_ours(path):
-            (self._changes.old_folders if stamp == FOLDER else self._changes.delete).add(path)
-        elif stamp is not None and path in self._before:
-            self._changes.abandoned.append(path)
+            (self.old_folders if stamp == FOLDER else self.delete).add(path)
+        elif stamp is not None and (path in installed.files or path in installed.saved):
+            self.abandoned.append(path)
 
-    def _need_folder(self, path: str, top: LayerFile) -> None:
-        stamp = self._survey.stamps.get(path)
+    def _need_folder(self, path: str) -> None:
+        stamp = self._scan.stamps.get(path)
         if stamp == FOLDER:
             return
         if self._is_ours(path):
-            self._changes.delete.add(path)
+            self.delete.add(path)
         elif stamp is not None:
-            what = "link" if os.path.islink(self._survey.root / path) else "file"
-            self._conflict(path, f"is a {what} where a folder is needed; move it away")
-        self._changes.new_folders[path] = self._source(path, top)
+            what = "link" if os.path.islink(self._scan.root / path) else "file"
+            self._conflicts.append(f"{path} is a {what} where a folder is needed; move it away")
+        self.new_folders[path] = self._copy_of(path)
 
-    def _need_file(self, path: str, top: LayerFile, after: Mapping[str, LayerFile]) -> None:
-        stamp, policy = self._survey.stamps.get(path), self._policy
-        old = self._before.get(path)
-        if self._survey.holds(path, top.entry, thorough=policy.is_thorough):
-            if path not in self._ours:
-                self._changes.found.add(path)
-            if self._became_a_program(path, top):
-                self._put(path, path, top)
-        elif stamp == FOLDER:
-            if not self._empties(path):
-                self._conflict(path, "is a folder where a file is needed; move it away")
-            self._changes.old_folders.add(path)
-            self._put(path, path, top)
-        elif (
-            stamp is None
-            or self._is_ours(path)
-            or (policy.replace_edited if old else policy.replace_others)
-        ):
-            self._put(path, path, top)
-        elif old and (old.layer is top.layer or old.entry.digest == top.entry.digest):
-            self._changes.edited.append(path)
-        elif policy.keep_both:
-            self._put_beside(path, top, after)
-        else:
-            how = "was edited, and the new version changes it" if old else "is not the release's"
-            self._conflict(path, f"{how}; move it away, or overwrite it")
-
-    def _became_a_program(self, path: str, top: LayerFile) -> bool:
-        """Or stopped being one, with the same content."""
-        if (source := self._source(path, top)) is None:
-            return False
-        return bool((os.lstat(source).st_mode ^ os.lstat(self._survey.root / path).st_mode) & 0o100)
-
-    def _empties(self, folder: str) -> bool:
-        changes = self._changes
-        return all(
-            path in changes.delete or path in changes.old_folders
-            for path in self._survey.stamps
-            if folder in parents_of(path)
+    def _need_file(self, path: str) -> None:
+        stamp, new = self._scan.stamps.get(path), self._wanted[path]
+        old = self._installed.files.get(path)
+        # After a restore, only the record of saved files may know what was installed here.
+        old_states = [old.state] if old else self._installed.saved.get(path, ())
+        may_overwrite = self._on_conflict is OnConflict.OVERWRITE or (
+            self._is_repair and old_states
         )
+        if self._scan.holds(path, new.state, thorough=self._is_repair):
+            if path not in self._own:
+                self.found.add(path)
+            if self._differs_in_execute_bit(path):
+                self._put(path, at=path)
+        elif stamp == FOLDER:
+            if not self._ends_up_empty(path):
+                self._conflicts.append(f"{path} is a folder where a file is needed; move it away")
+            self.old_folders.add(path)
+            self._put(path, at=path)
+        elif stamp is None or may_overwrite or self._is_ours(path):
+            self._put(path, at=path)
+        elif any(state.digest == new.state.digest for state in old_states):
+            self.edited.append(path)
+        elif self._on_conflict is OnConflict.KEEP_BOTH:
+            self._put_beside(path)
+        else:
+            how = "was edited, and the new version changes it"
+            how = how if old_states else "is not the release's"
+            self._conflicts.append(f"{path} {how}; move it away, or overwrite it")
 
-    def _put_beside(self, path: str, top: LayerFile, after: Mapping[str, LayerFile]) -> None:
+    def _differs_in_execute_bit(self, path: str) -> bool:
+        if (copy := self._copy_of(path)) is None:
+            return False
+        return bool((os.lstat(copy).st_mode ^ os.lstat(self._scan.root / path).st_mode) & 0o100)
+
+    def _ends_up_empty(self, folder: str) -> bool:
+        inside = (path for path in self._scan.stamps if folder in parents_of(path))
+        return all(path in self.delete or path in self.old_folders for path in inside)
+
+    def _put_beside(self, path: str) -> None:
         folder, name = os.path.split(path)
+        state = self._wanted[path].state
         for other in (os.path.join(folder, numbered) for numbered in numbered_names(name)):
-            is_free = other not in self._survey.stamps or other in self._changes.delete
-            if other not in after and (
-                is_free or self._survey.holds(other, top.entry, thorough=True)
-            ):
-                self._changes.beside[path] = other
-                self._changes.delete.discard(other)
-                self._put(other, path, top)
+            is_free = other not in self._scan.stamps or other in self.delete
+            if other not in self._wanted and (is_free or self._scan.holds(other, state)):
+                self.renamed[path] = other
+                self.delete.discard(other)
+                self._put(path, at=other)
                 return
 
-    def _put(self, place: str, path: str, top: LayerFile) -> None:
-        if source := self._source(path, top):
-            self._changes.put[place] = source
+    def _put(self, path: str, at: str) -> None:
+        if copy := self._copy_of(path):
+            self.put[at] = copy
         else:
-            self._changes.lacking.add(top.layer)
+            self.to_fetch.add(self._wanted[path].artifact)
 
-    def _conflict(self, path: str, what: str) -> None:
-        self._conflicts.append(f"{self._survey.root / path} {what}")
-
-    def _source(self, path: str, top: LayerFile) -> str | None:
-        """Where a good copy is waiting, if anywhere."""
-        layer = top.layer
-        places = ((layer.held_in, layer.held_as.get(path, path)), (self._policy.kept_in, path))
+    def _copy_of(self, path: str) -> str | None:
+        """An intact copy of the wanted file, among what was fetched or in the backup."""
+        state, artifact = self._wanted[path]
+        places = ((artifact.held_in, artifact.held_as.get(path, path)), (self._backup, path))
         copies = (os.path.join(folder, name) for folder, name in places if folder)
-        return next((c for c in copies if is_unchanged(c, top.entry, thorough=False)), None)
+        return next((copy for copy in copies if is_unchanged(copy, state, thorough=False)), None)

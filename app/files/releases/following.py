@@ -9,11 +9,13 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from sqlalchemy.orm import Session
+
 from app.core.errors import InputError, PermanentError
 from app.core.textfiles import MAX_TEXT_BYTES, decode
 from app.core.urls import without_query
 from app.files.releases import records
-from app.files.releases.manifest import Manifest, parse_manifest
+from app.files.releases.manifest import Manifest, parse_remote_manifest
 from app.files.releases.request import ReleaseRequest
 from app.follows.check import Check
 from app.follows.models import Follow
@@ -40,56 +42,47 @@ def read(check: Check) -> Findings:
     request = check.request(
         ReleaseRequest, check.access.for_links_in(check.follow.url), manifest=manifest
     )
-    _refuse_other_releases(check, request)
-    mark, name = request.recipe().mark(), manifest.release_id
+    digest, name = request.recipe().digest(), manifest.release_id
+    state = {"validators": document.validators, "release": name}
     with check.context.db.read() as session:
+        _refuse_other_releases(session, check.follow, request)
         release = records.release_at(session, Path(check.follow.folder, name))
-    if release and release.rolled_back == mark:
-        return Findings([], {"validators": document.validators, "release": name}, name)
-    item, numbered = version(check, f"{name}:{mark}", name, partial(_steps, check, request))
-    return Findings([item], numbered | {"validators": document.validators, "release": name}, name)
+    if release and release.rolled_back == digest:
+        return Findings([], state, name)
+    item, numbered = version(check, f"{name}:{digest}", name, partial(_steps, check, request))
+    return Findings([item], numbered | state, name)
 
 
 def _manifest(document: Document) -> Manifest:
     where = without_query(document.url)
     try:
-        manifest = parse_manifest(decode(document.body), where)
-        manifest.refuse_local_files()
-        return manifest
+        return parse_remote_manifest(decode(document.body), where)
     except UnicodeDecodeError:
-        raise _bad(f"The manifest {where} is not JSON that can be read") from None
+        problem = f"The manifest {where} is not JSON that can be read"
     except InputError as error:
-        raise _bad(error.message) from None
+        problem = error.message
+    raise PermanentError("BAD_MANIFEST", problem)
 
 
-def _refuse_other_releases(check: Check, request: ReleaseRequest) -> None:
-    named, follow = request.manifest.release_id, check.follow
-    if ours := follow.options.get("release") or follow.state.get("release"):
-        if named != ours:
-            raise _other(
-                f"The manifest names the release {named!r}, and this follow is of {ours!r}"
-            )
+def _refuse_other_releases(session: Session, follow: Follow, request: ReleaseRequest) -> None:
+    named = request.manifest.release_id
+    ours = follow.options.get("release") or follow.state.get("release")
+    is_taken = not ours and records.release_at(session, Path(follow.folder, named))
+    if ours and named != ours:
+        problem = f"The manifest names the release {named!r}, and this follow is of {ours!r}"
+    elif is_taken and not request.is_installed(session):
+        problem = f"The manifest names {named!r}, a release that came from elsewhere"
+    else:
         return
-    with check.context.db.read() as session:
-        is_taken = records.release_at(session, Path(follow.folder, named)) is not None
-        if is_taken and not request.is_installed(session):
-            raise _other(f"The manifest names {named!r}, a release that came from elsewhere")
+    advice = "If that is meant, follow it again and name the release"
+    raise PermanentError("OTHER_RELEASE", f"{problem}. {advice}")
 
 
 def _steps(check: Check, request: ReleaseRequest) -> Iterable[Step]:
     def claim(batch: Batch) -> list[Job]:
-        """With its jobs, or a check that is killed now would find its own release in the way."""
+        """Stored with the jobs, or after a crash the next check would refuse its own release."""
         follow = batch.session.get_one(Follow, check.follow.id)
         follow.state = follow.state | {"release": request.manifest.release_id}
         return []
 
     return [claim, *request.steps(check.context.settings)]
-
-
-def _bad(message: str) -> PermanentError:
-    return PermanentError("BAD_MANIFEST", message)
-
-
-def _other(message: str) -> PermanentError:
-    advice = "If that is meant, follow it again and name the release"
-    return PermanentError("OTHER_RELEASE", f"{message}. {advice}")

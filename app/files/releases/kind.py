@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from app.core.errors import NotFoundError
 from app.files.releases import records
 from app.files.releases.previous import discard_older
+from app.files.results import InstallResult
 from app.jobs.batch import Batch
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Job
@@ -21,15 +22,16 @@ class InstallKind(Kind):
     amendable = frozenset({"overwrite", "keep_both"})
 
     def files(self, session: Session, job: Job) -> Sequence[str]:
-        """They are the release's, and stay when the job is forgotten."""
+        """Its files are the release's, and stay when the job is forgotten."""
         return []
 
     def report(self, job: JobView) -> Report:
         if job.output is None:
-            return Report()  # It went back for more, and a later one reports.
-        counts = [f"{job.result[name]} {name}" for name in ("added", "replaced", "removed")]
-        what = f"Files: {', '.join(counts)}" if job.result["changed"] else "Nothing has changed"
-        state = "rolled back" if job.result.get("is_rollback") else "up to date"
+            return Report()  # It queued more downloads, and a later `install` job reports.
+        result = InstallResult(**job.result)
+        counts = f"{result.added} added, {result.replaced} replaced, {result.removed} removed"
+        what = f"Files: {counts}" if result.changed else "Nothing has changed"
+        state = "rolled back" if result.is_rollback else "up to date"
         return Report([job.output], remarks=[f"{job.name} is {state}. {what}."])
 
     def tidy(self, store: JobStore, job: Job) -> None:

@@ -24,6 +24,7 @@ from pydantic.alias_generators import to_camel
 
 from app.core.errors import InputError, place_and_rule
 from app.core.textfiles import read_text
+from app.core.units import listed
 from app.core.urls import parse_http_url
 
 _ALGORITHMS = ("md5", "sha1", "sha256", "sha512")
@@ -57,7 +58,7 @@ def _blank_as_none(value: Any) -> Any:
     return None if isinstance(value, str) and not value.strip() else value
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | Mapping) else [] if value is None else value
 
 
@@ -85,14 +86,14 @@ class _Model(BaseModel):
 
 
 class _File(_Model):
-    """What a file's object says of it. An asset with one URL may say it too."""
+    """The keys that describe one file. They go with its URL, or on an asset that has one URL."""
 
     md5: Annotated[str | None, Blankable] = None
     sha1: Annotated[str | None, Blankable] = None
     sha256: Annotated[str | None, Blankable] = None
     sha512: Annotated[str | None, Blankable] = None
     size: Annotated[Annotated[int, Field(ge=0, lt=2**53)] | None, Blankable] = None
-    mirrors: Annotated[list[str], FailFast(), BeforeValidator(_listed)] = Field([], repr=False)
+    mirrors: Annotated[list[str], FailFast(), BeforeValidator(_as_list)] = Field([], repr=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -114,7 +115,7 @@ class ManifestUrl(_File):
 class Asset(_File):
     id: Name
     urls: Annotated[
-        list[ManifestUrl | str], FailFast(), Field(min_length=1), BeforeValidator(_listed)
+        list[ManifestUrl | str], FailFast(), Field(min_length=1), BeforeValidator(_as_list)
     ] = Field(repr=False)
     is_archive: bool | None = None  # None: judged by each file's name.
     password: str | None = Field(None, repr=False)
@@ -122,8 +123,8 @@ class Asset(_File):
     target_directory: Annotated[RelativePath | None, Blankable] = None
 
     @model_validator(mode="after")
-    def _speaks_of_one_file(self) -> Self:
-        given = [*self.checksums, *["mirrors"] * bool(self.mirrors)]
+    def _checksums_are_for_one_file(self) -> Self:
+        given = [*self.checksums, "mirrors"] if self.mirrors else [*self.checksums]
         if len(self.urls) > 1 and given:
             raise ValueError(f"it has {len(self.urls)} URLs, so give {given[0]} with each of them")
         if len(self.urls) == 1 and isinstance(file := self.urls[0], ManifestUrl):
@@ -173,11 +174,11 @@ class Manifest(_Model):
     )
     mod_id: str | None = None
     version: Annotated[str | None, Field(max_length=200)] = None
-    dependencies: Annotated[list[str], BeforeValidator(_listed)] = []
-    mission_scripts: Annotated[list[MissionScript], BeforeValidator(_listed)] = []
+    dependencies: Annotated[list[str], BeforeValidator(_as_list)] = []
+    mission_scripts: Annotated[list[MissionScript], BeforeValidator(_as_list)] = []
     assets: Annotated[list[Asset], FailFast()] = Field(min_length=1, max_length=_MOST_FILES)
     symbolic_links: Annotated[
-        list[SymbolicLink], FailFast(), Field(max_length=_MOST_FILES), BeforeValidator(_listed)
+        list[SymbolicLink], FailFast(), Field(max_length=_MOST_FILES), BeforeValidator(_as_list)
     ] = []
 
     @model_validator(mode="before")
@@ -202,38 +203,25 @@ class Manifest(_Model):
             seen.add(asset.id)
         return self
 
-    def refuse_local_files(self) -> None:
-        """Whoever writes a manifest that comes from a URL is not the operator."""
-        if self.release_id.startswith("."):
-            raise InputError(
-                f"The release {self.release_id!r} would be hidden: it has a leading dot"
-            )
-        for asset in self.assets:
-            for url in (url for file in asset.files for url in (file.url, *file.mirrors)):
-                try:
-                    parse_http_url(url)
-                except InputError as error:
-                    rule = "A manifest from a URL cannot name local files"
-                    raise InputError(
-                        f"{rule}. In the asset {asset.id!r}, {error.message}"
-                    ) from None
-
     def warnings(self) -> list[str]:
-        """Of the keys that were ignored, those that were probably meant to count."""
+        """For unknown keys that look like a mistake, such as a misspelt `password`."""
         found: dict[str, list[str]] = {}
         for place, part in self._parts():
             for key, value in (part.model_extra or {}).items():
                 is_obeyed = (
                     isinstance(part, _File) and (_bare(key), value) in part.checksums.items()
                 )
-                if value not in (None, "") and not is_obeyed and (doubt := _doubt(type(part), key)):
-                    found.setdefault(doubt, []).append(place)
+                if (
+                    value not in (None, "")
+                    and not is_obeyed
+                    and (warning := _key_warning(type(part), key))
+                ):
+                    found.setdefault(warning, []).append(place)
             if isinstance(part, Asset) and len(part.urls) > 1 and part.size is not None:
                 found.setdefault("'size' was ignored: give it with each URL", []).append(place)
         return [
-            f"In the manifest's {places[0]}{f' and {len(places) - 1} more' * (len(places) > 1)}, "
-            f"the key {doubt}"
-            for doubt, places in found.items()
+            f"In the manifest's {listed(places, most=1)}, the key {warning}"
+            for warning, places in found.items()
         ][:_MOST_WARNINGS]
 
     def _parts(self) -> Iterator[tuple[str, _Model]]:
@@ -246,7 +234,7 @@ class Manifest(_Model):
 
 
 @lru_cache(1000)
-def _doubt(model: type[_Model], key: str) -> str | None:
+def _key_warning(model: type[_Model], key: str) -> str | None:
     known = {_bare(name): to_camel(name) for name in model.model_fields}
     known |= {name: name for name in _ALGORITHMS if name in known}
     bare, ignored = _bare(key[:80]), f"{key[:80]!r} was ignored"
@@ -293,3 +281,18 @@ def parse_manifest(text: str, where: str) -> Manifest:
             f"The manifest {where} is nested too deeply or has a huge number"
         ) from None
     return _validated(data)
+
+
+def parse_remote_manifest(text: str, where: str) -> Manifest:
+    """A manifest from a URL is not the operator's, so it may name no local file."""
+    manifest = parse_manifest(text, where)
+    if (name := manifest.release_id).startswith("."):
+        raise InputError(f"The release {name!r} would be hidden: it has a leading dot")
+    for asset in manifest.assets:
+        for url in (url for file in asset.files for url in (file.url, *file.mirrors)):
+            try:
+                parse_http_url(url)
+            except InputError as error:
+                rule = "A manifest from a URL cannot name local files"
+                raise InputError(f"{rule}. In the asset {asset.id!r}, {error.message}") from None
+    return manifest

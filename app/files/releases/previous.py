@@ -6,13 +6,12 @@ Only the files that the update replaced or deleted are kept, as hard links where
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.core.settings import Settings
-from app.files.releases.models import Piece, Release
+from app.files.releases.models import Artifact, Release
 from app.files.releases.switch import link_or_copy
 from app.jobs.running.context import JobContext
 from app.jobs.running.workspace import remove_tree
@@ -24,13 +23,13 @@ def versions_folder(settings: Settings, release: Release) -> Path:
     return settings.parts_dir / "previous" / str(release.seq)
 
 
-def folder_for_installed(settings: Settings, release: Release) -> Path:
-    """The same in every attempt at replacing the version that is in the release's folder."""
+def _backup_folder(settings: Settings, release: Release) -> Path:
+    """For the installed version. It is the same in every attempt at replacing that version."""
     return versions_folder(settings, release) / f"{release.installed_at:%Y%m%d%H%M%S%f}"
 
 
 def keep_files(context: JobContext, release: Release, paths: Iterable[str]) -> None:
-    folder = folder_for_installed(context.settings, release)
+    folder = _backup_folder(context.settings, release)
     # What an earlier attempt kept stays: the release's folder may hold the new version by now.
     new = [path for path in paths if not os.path.lexists(folder / path)]
     for path in new:
@@ -44,31 +43,25 @@ def keep_files(context: JobContext, release: Release, paths: Iterable[str]) -> N
 
 
 def remember_installed(session: Session, settings: Settings, release: Release) -> None:
-    """Make the installed version the previous one, just before its pieces are replaced."""
-    pieces = select(Piece.__table__).filter_by(release_seq=release.seq, held_in=None)
-    folder = folder_for_installed(settings, release)
-    rows = [row._asdict() for row in session.execute(pieces)]
+    """Make the installed version the previous one, just before its artifacts are replaced."""
+    installed = select(Artifact.__table__).filter_by(release_seq=release.seq, held_in=None)
+    folder = _backup_folder(settings, release)
+    rows = [row._asdict() for row in session.execute(installed)]
     release.previous = {"recipe": release.recipe, "pieces": rows, "folder": str(folder)}
     release.previous_size = sum(FileState(stamp).size for stamp in stamps_below(folder).values())
 
 
-def is_made_of(release: Release, piece_ids: set[str]) -> bool:
-    """Whether these are the previous version's pieces."""
-    return piece_ids == {piece["id"] for piece in (release.previous or {}).get("pieces", ())}
-
-
-def bring_back_pieces(session: Session, release: Release, previous: dict[str, Any]) -> None:
-    """Those that the update dropped wait in the kept folder, as an update's own pieces would."""
-    known = set(session.scalars(select(Piece.id).filter_by(release_seq=release.seq)))
+def artifacts(release: Release) -> list[Artifact]:
+    """The previous version's, as new rows that are held in its backup folder."""
+    if not (previous := release.previous):
+        return []
     held = {"held_in": previous["folder"], "job_id": None}
-    if dropped := [piece | held for piece in previous["pieces"] if piece["id"] not in known]:
-        session.execute(insert(Piece), dropped)
+    return [Artifact(**row | held) for row in previous["pieces"]]
 
 
 def discard_older(settings: Settings, release: Release) -> None:
-    """An update that is under way may be filling the installed version's folder."""
     wanted = {Path(release.previous["folder"])} if release.previous else set()
-    if release.update:
-        wanted.add(folder_for_installed(settings, release))
+    if release.update:  # It may be backing up the installed version right now.
+        wanted.add(_backup_folder(settings, release))
     for folder in set(versions_folder(settings, release).glob("*")) - wanted:
         remove_tree(folder)

@@ -1,4 +1,4 @@
-"""Takes in what a release's job has fetched, and records it as a piece."""
+"""Saves what a release's download or extraction produced, and records it as an artifact."""
 
 import os
 from collections.abc import Mapping
@@ -8,18 +8,28 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import exists, insert, select, update
-from sqlalchemy.orm import Session, defer
+from sqlalchemy.orm import Session, defer, undefer
 
 from app.core.errors import PermanentError, Snooze
 from app.core.urls import without_query
 from app.files.models import Options
 from app.files.releases import records
 from app.files.releases.folder_lock import lock_folder, unlock_folder
-from app.files.releases.inventory import Inventory, decode, parents_of
-from app.files.releases.models import Piece, Release, Wanted
-from app.files.releases.pieces import LayerFile, installed, inventory_columns, load_layers
-from app.files.releases.recorded import left_by_forgotten_pieces, piece_source
-from app.files.releases.spelling import on_disk, respell_tree
+from app.files.releases.inventory import (
+    ReleaseFiles,
+    forgotten_file,
+    installed_files,
+    parents_of,
+    saved_source,
+)
+from app.files.releases.models import (
+    Artifact,
+    Inventory,
+    Release,
+    WantedDownload,
+    inventory_columns,
+)
+from app.files.releases.spelling import Speller, respell_tree
 from app.files.sources import local_path
 from app.jobs.batch import Batch, new_id
 from app.jobs.models import Job
@@ -51,7 +61,7 @@ def save_file(
 
 
 class ReleaseSaving(Saving):
-    """Straight into the release's folder or, during an update, into the job's own for later."""
+    """Saves into the release's folder or, in an update, holds the files for the `install` job."""
 
     def __init__(
         self, context: JobContext, options: Options, downloads: Mapping[Job, dict[str, Any]]
@@ -72,9 +82,10 @@ class ReleaseSaving(Saving):
             self._release, self._position = self._wanted_by(session)
         self._root = self._release.root
         self._held_in = workspace.kept_dir(context.job) if self._release.is_updating else None
+        self._to_install: Release | None = None  # Set if this completes an update's downloads.
         self._inventory: Inventory = {}
         self._columns: dict[str, Any] = {"id": new_id()}
-        source = piece_source(self._release, self._columns["id"], self._sources)
+        source = saved_source(self._release, self._columns["id"], self._sources)
         super().__init__(context, source, options.on_conflict, is_update=False)
         self.algorithm, source.job_id = SHA256, None
         if self._held_in:
@@ -85,17 +96,17 @@ class ReleaseSaving(Saving):
             self._refuse_links(self.target)
 
     def add_tree(self, staged: Path, destination: Path, states: Mapping[str, FileState]) -> None:
-        if not self._held_in:  # The `install` job spells what is held.
+        if not self._held_in:  # The `install` job matches the letter case of held files.
             self._lock()
             self.target = destination = self._spelled(destination)
             self._refuse_links(destination)
-            spelled = on_disk(destination).spell_all(states)
+            spelled = Speller(destination).spell_all(states)
             respell_tree(staged, states, spelled)
             states = {spelled[path]: state for path, state in states.items()}
-        self._list(destination, FileState(FOLDER))
+        self._add_to_inventory(destination, FileState(FOLDER))
         prefix = os.path.join(self._relative(destination), "")
         self._inventory |= {prefix + path: state for path, state in states.items()}
-        super().add_tree(staged, self._for_now(destination), states)
+        super().add_tree(staged, self._held_path(destination), states)
 
     def add_file(self, staged: Path, destination: Path, state: FileState | None = None) -> Path:
         state = state or state_of(staged, self.check, SHA256)
@@ -107,24 +118,24 @@ class ReleaseSaving(Saving):
             if os.path.lexists(destination):
                 self._lock()
             self._refuse_links(destination.parent)
-        self._list(destination, state)
-        place = super().add_file(staged, self._for_now(destination), state)
+        self._add_to_inventory(destination, state)
+        place = super().add_file(staged, self._held_path(destination), state)
         return destination if self._held_in else place
 
     def add_single_file(self, source: Path, path: Path, asked_as: str) -> Path:
-        """An asset's namesakes are fetched at different times, yet each keeps its own name."""
+        """If an asset has several files of one name, each keeps the name that it got first."""
         self._columns["asked_as"], others = asked_as.lower(), set()
-        namesakes = select(Piece.sources, Piece.inventory).filter_by(
+        namesakes = select(Artifact).filter_by(
             release_seq=self._release.seq,
             asked_as=asked_as.lower(),
             asset_id=self.context.job.release_asset_id,
         )
         with self.context.db.read() as session:
-            for sources, inventory in session.execute(namesakes).all():
-                theirs = self._root / max(decode(inventory), key=len)
-                if sources.keys() == self._sources.keys():
+            for namesake in session.scalars(namesakes.options(undefer(Artifact.inventory))).all():
+                theirs = self._root / max(namesake.files, key=len)  # The others are its folders.
+                if namesake.sources.keys() == self._sources.keys():
                     return self.add_file(source, theirs)
-                if session.get(Wanted, (next(iter(sources)), self._release.seq)):
+                if session.get(WantedDownload, (next(iter(namesake.sources)), self._release.seq)):
                     others.add(str(theirs).lower())
         places = chain([path], map(path.with_name, numbered_names(asked_as)))
         return self.add_file(source, next(p for p in places if str(p).lower() not in others))
@@ -152,7 +163,7 @@ class ReleaseSaving(Saving):
             self.states.clear()  # The `install` job records them, once they are in the folder.
         super().commit(session)
         unlock_folder(session, job)
-        piece = self._columns | {
+        row = self._columns | {
             "release_seq": release.seq,
             "asset_id": job.release_asset_id,
             "position": self._position,
@@ -162,22 +173,25 @@ class ReleaseSaving(Saving):
             "held_in": self._held_in and str(self._held_in),
         }
         connection = session.connection()
-        connection.execute(insert(Piece), piece)
-        arrived = update(Wanted).filter_by(release_seq=release.seq).values(piece_id=piece["id"])
-        connection.execute(arrived.where(Wanted.key.in_(self._sources)))
+        connection.execute(insert(Artifact), row)
+        arrived = (
+            update(WantedDownload).filter_by(release_seq=release.seq).values(artifact_id=row["id"])
+        )
+        connection.execute(arrived.where(WantedDownload.key.in_(self._sources)))
         release.updated_at = self.context.db.now()
-        if not self._held_in and records.has_arrived(session, release):
+        is_last = not connection.scalar(select(records.awaited_keys(release).exists()))
+        if is_last and self._held_in:
+            self._to_install = release
+        elif is_last:
             release.installed_at = release.updated_at
 
     def children(self, batch: Batch) -> list[Job]:
-        release = batch.session.get_one(Release, self._release.seq, options=_NO_RECIPES)
-        is_last = self._held_in and records.has_arrived(batch.session, release)
-        return [records.queue_install(batch, release)] if is_last else []
+        return [records.queue_install(batch, self._to_install)] if self._to_install else []
 
     def _wanted_by(self, session: Session) -> tuple[Release, int]:
-        wanting = select(Release, Wanted.position).join(Wanted, Wanted.release_seq == Release.seq)
+        wanting = select(Release, WantedDownload.position).join(WantedDownload)
         rows = session.execute(
-            wanting.options(*_NO_RECIPES).where(Wanted.key.in_(self._sources))
+            wanting.options(*_NO_RECIPES).where(WantedDownload.key.in_(self._sources))
         ).all()
         if len(rows) < len(self._sources):
             job = self.context.job
@@ -191,17 +205,17 @@ class ReleaseSaving(Saving):
     def _spelled(self, path: Path) -> Path:
         """A release of many loose files must not read their whole folder for each one."""
         is_an_archive = exists().where(
-            Piece.release_seq == self._release.seq, Piece.asked_as.is_(None)
+            Artifact.release_seq == self._release.seq, Artifact.asked_as.is_(None)
         )
         with self.db.engine.connect() as connection:
             most = None if self._shape or connection.scalar(select(is_an_archive)) else _MOST_NAMES
-        return self._root / on_disk(self._root, most).spell(self._relative(path))
+        return self._root / Speller(self._root, most).spell(self._relative(path))
 
     def _refuse_links(self, folder: Path) -> None:
         """The operator may keep the release's own folder elsewhere."""
         refuse_links(self._root if self.context.job.trusted else self._root.parent, folder)
 
-    def _list(self, path: Path, entry: FileState) -> None:
+    def _add_to_inventory(self, path: Path, entry: FileState) -> None:
         if relative := self._relative(path):
             self._inventory |= dict.fromkeys(reversed([*parents_of(relative)]), FileState(FOLDER))
             self._inventory[relative] = entry
@@ -209,23 +223,23 @@ class ReleaseSaving(Saving):
     def _relative(self, path: Path) -> str:
         return "/".join(path.relative_to(self._root).parts)
 
-    def _for_now(self, path: Path) -> Path:
+    def _held_path(self, path: Path) -> Path:
         return self._held_in / self._relative(path) if self._held_in else path
 
     def _outranks(self, path: Path) -> bool | None:
-        top = self._installed.get(self._relative(path))
-        if top is None:
-            with self.db.read() as session:
-                states = left_by_forgotten_pieces(session, self._release, path)
-            return any(is_unchanged(path, state, self.check) for state in states) or None
-        if top.layer.position > self._position:
-            return False
-        return is_unchanged(path, top.entry, self.check) or None
+        """Of two assets that have the same file, the later listed wins, whichever arrives first."""
+        if file := self._installed.get(self._relative(path)):
+            if file.artifact.position > self._position:
+                return False
+            return is_unchanged(path, file.state, self.check) or None
+        with self.db.read() as session:
+            state = forgotten_file(session, self._release, path)
+        return (state and is_unchanged(path, state, self.check)) or None
 
     @cached_property
-    def _installed(self) -> dict[str, LayerFile]:
+    def _installed(self) -> ReleaseFiles:
         with self.context.db.write() as session:
-            # A job's file is visible just before its commit, which this waits for.
+            # Another job's file appears just before its commit, and this lock waits for that.
             records.lock(session, self._release.seq, *_NO_RECIPES)
         with self.context.db.read() as session:
-            return installed(load_layers(session, self._release.seq))
+            return installed_files(session, self._release)

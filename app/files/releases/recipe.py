@@ -27,13 +27,16 @@ class Recipe(BaseModel):
     options: Options = Field(default_factory=Options)
     extract: bool = True
     named_by: str | None = None  # The manifest's host, which limits what a later repair may reach.
-    # What the manifest says beside its files.
+    # The manifest's metadata.
     mod_id: str | None = None
     version: str | None = None
     dependencies: list[str] = []
     mission_scripts: list[str] = []  # Their paths.
 
-    def for_the_record(self) -> dict[str, Any]:
+    def with_options(self, **changes: Any) -> Self:
+        return self.model_copy(update={"options": self.options.model_copy(update=changes)})
+
+    def stored(self) -> dict[str, Any]:
         """With no password or login, and none of the choices that were for one run only."""
         return {
             "assets": [_without_secrets(asset) for asset in self.assets],
@@ -42,51 +45,40 @@ class Recipe(BaseModel):
             **self.model_dump(exclude={"assets", "links", "options"}),
         }
 
-    def mark(self) -> str:
+    def digest(self) -> str:
         """Equal for manifests that mean the same files and links, whatever else they say."""
-        stored = self.for_the_record()
+        stored = self.stored()
         meant = json.dumps([stored["assets"], stored["links"]], sort_keys=True)
         return hashlib.sha256(meant.encode()).hexdigest()
 
 
 class Update(BaseModel):
-    """A version on its way in. It has its secrets, since it may find that it needs more."""
+    """A version that is being installed. It keeps its secrets, in case more must be fetched."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(defer_build=True)
 
     recipe: Recipe
     access: Access = Field(default_factory=Access, repr=False)
     passwords: Sequence[str] = Field((), repr=False)
     is_repair: bool = False
     is_rollback: bool = False
-    rounds: int = 0  # How often it has gone back for more.
-    queued_up_to: int = 0  # While it goes back for much: the position that is to be queued next.
+    rounds: int = 0  # How often the `install` job has had artifacts fetched again.
+    queued_up_to: int = 0  # When downloads are queued in several steps, the next position.
 
     @field_serializer("access")
     def _stored_access(self, access: Access) -> dict[str, Any]:
         assets = self.recipe.assets if access.cookies else ()
         return access.stored(*(file.url for asset in assets for file in asset.files))
 
-    def with_encoding_of(self, recipe: dict[str, Any]) -> Self:
-        """An encoding that was given once holds, or the same names would be read another way."""
-        options = self.recipe.options
-        encoding = options.encoding or recipe["options"].get("encoding")
-        options = options.model_copy(update={"encoding": encoding})
-        return self.model_copy(
-            update={"recipe": self.recipe.model_copy(update={"options": options})}
-        )
-
     def plan(self, release: Release, assets: Iterable[Asset]) -> list[PlannedItem]:
-        # The record says what is to be fetched, so the jobs neither look back nor ask the server.
-        options = self.recipe.options.model_copy(update={"refresh": False, "own_folder": False})
+        recipe, named_by = self.recipe, self.recipe.named_by or self.access.named_by
         spec = DownloadSpec(
             release.root,
-            self.access.model_copy(
-                update={"named_by": self.recipe.named_by or self.access.named_by}
-            ),
-            options,
+            self.access.model_copy(update={"named_by": named_by}),
+            # The release decides what to fetch, so its jobs need not ask the server.
+            recipe.with_options(refresh=False, own_folder=False).options,
             trusted=release.trusted,
-            unpack=None if self.recipe.extract else False,
+            unpack=None if recipe.extract else False,
             passwords=self.passwords,
             release_id=release.release_id,
             afresh=True,
@@ -130,11 +122,11 @@ def _without_secrets(asset: Asset) -> dict[str, Any]:
 
 
 def _file_without_secrets(file: ManifestUrl) -> dict[str, Any]:
-    url, *mirrors = (_lasting(text.strip()) for text in (file.url, *file.mirrors))
+    url, *mirrors = (_storable_url(text.strip()) for text in (file.url, *file.mirrors))
     return {"url": url, "size": file.size, "mirrors": mirrors, **file.checksums}
 
 
-def _lasting(url: str) -> str:
+def _storable_url(url: str) -> str:
     """Without its login, and the same from any working directory."""
     if path := local_path(url):
         return url if url.lower().startswith("file:") else str(path)

@@ -1,17 +1,17 @@
-"""Finds and locks a release's record, and queues the job that brings its folder in line."""
+"""Finds, locks and changes a release's rows, and queues its `install` job."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, delete, exists, func, insert, or_, select
 from sqlalchemy.orm import Session
 from sqlalchemy.sql.base import ExecutableOption
 
 from app.core.errors import ConflictError, InputError, NotFoundError, Snooze
 from app.core.file_names import storable
-from app.files.releases.models import Release, Wanted
+from app.files.releases.models import Artifact, Release, WantedDownload
 from app.jobs.batch import Batch, dedupe_key
 from app.jobs.models import LIVE, Job, Status
 from app.jobs.running.workspace import remove_tree
@@ -21,7 +21,7 @@ Folder = Path | str | None
 
 def find_release(session: Session, release_id: str, output_dir: Folder = None) -> Release:
     """`output_dir` is the folder that holds the release's own, or that folder itself."""
-    found = with_id(session, release_id.strip())
+    found = _with_id(session, release_id.strip())
     where = ""
     if output_dir is not None:
         folder = storable(output_dir)
@@ -37,7 +37,7 @@ def find_release(session: Session, release_id: str, output_dir: Folder = None) -
 
 
 def release_at(session: Session, root: Path) -> Release | None:
-    return next(iter(_at(with_id(session, root.name), root)), None)
+    return next(iter(_at(_with_id(session, root.name), root)), None)
 
 
 def unused_origin(session: Session, root: Path) -> str:
@@ -49,13 +49,13 @@ def unused_origin(session: Session, root: Path) -> str:
 
 
 def release_of(session: Session, install: Job) -> Release:
-    for release in with_id(session, install.release_id or ""):
-        if install_key(release) == install.dedupe_key:
+    for release in _with_id(session, install.release_id or ""):
+        if _install_key(release) == install.dedupe_key:
             return release
     raise NotFoundError(f"The release {install.release_id!r} has been removed")
 
 
-def with_id(session: Session, release_id: str) -> list[Release]:
+def _with_id(session: Session, release_id: str) -> list[Release]:
     named = select(Release).filter_by(release_id=release_id)
     return list(session.scalars(named.order_by(Release.folder)))
 
@@ -68,7 +68,7 @@ def _at(releases: list[Release], root: Path) -> list[Release]:
 
 
 def lock(session: Session, release_seq: int, *options: ExecutableOption) -> Release:
-    """Its present state, which nobody else can change until this transaction ends."""
+    """Reload the release. Nobody else can change it until this transaction ends."""
     session.flush()
     row = select(Release).filter_by(seq=release_seq).with_for_update(key_share=True)
     release = session.scalar(row.options(*options).execution_options(populate_existing=True))
@@ -83,10 +83,12 @@ def lock_named(session: Session, release_id: str, output_dir: Folder, trusted: b
     return release
 
 
-def lock_unchanged(session: Session, seen: Release, *, with_pieces: bool = True) -> Release:
-    """For a job that has decided by what it saw, and must else look again."""
+def lock_unchanged(session: Session, seen: Release, *, with_artifacts: bool = True) -> Release:
+    """For a job that made its plan from `seen`. If the release has changed, the job starts over."""
     release = lock(session, seen.seq)
-    if release.revision != seen.revision or (with_pieces and release.updated_at != seen.updated_at):
+    if release.revision != seen.revision or (
+        with_artifacts and release.updated_at != seen.updated_at
+    ):
         raise Snooze("CONFLICT", "The release changed while it was being installed", 0)
     return release
 
@@ -107,7 +109,7 @@ def refuse_untrusted(release: Release, trusted: bool) -> None:
 
 def is_job_of(release: Release) -> ColumnElement[bool]:
     is_its = or_(
-        Job.dedupe_key == install_key(release),
+        Job.dedupe_key == _install_key(release),
         is_within(func.coalesce(Job.target_directory, ""), release.root),
     )
     return and_(Job.release_id == release.release_id, is_its)
@@ -124,18 +126,36 @@ def refuse_busy(session: Session, release: Release) -> None:
         )
 
 
-def has_arrived(session: Session, release: Release) -> bool:
-    """Whether every download of the wanted version has."""
-    is_awaited = exists().where(Wanted.release_seq == release.seq, Wanted.piece_id.is_(None))
-    return not session.scalar(select(is_awaited))
+def set_wanted(
+    session: Session,
+    release: Release,
+    downloads: Mapping[str, tuple[str | None, int, Artifact | None]],
+) -> None:
+    """`downloads` has, by dedupe key, the asset's id, the position and the artifact if any."""
+    rows = [
+        {
+            "key": key,
+            "asset_id": asset_id,
+            "position": position,
+            "artifact_id": artifact and artifact.id,
+        }
+        for key, (asset_id, position, artifact) in downloads.items()
+    ]
+    session.connection().execute(delete(WantedDownload).filter_by(release_seq=release.seq))
+    session.connection().execute(insert(WantedDownload).values(release_seq=release.seq), rows)
 
 
-def install_key(release: Release) -> str:
+def awaited_keys(release: Release) -> Select[str]:
+    """Selects the wanted version's downloads that have not arrived."""
+    return select(WantedDownload.key).filter_by(release_seq=release.seq, artifact_id=None)
+
+
+def _install_key(release: Release) -> str:
     return dedupe_key("install", release.origin)
 
 
 def queue_install(batch: Batch, release: Release) -> Job:
-    job = batch.find(key := install_key(release))
+    job = batch.find(key := _install_key(release))
     if job is None or job.status is Status.COMPLETED:
         real = release.root.resolve()
         return batch.add(
@@ -153,9 +173,9 @@ def queue_install(batch: Batch, release: Release) -> Job:
     return job
 
 
-def discard_held(folders: Iterable[str | None]) -> None:
-    """Those in jobs' work folders. A previous version's files are discarded with that version."""
-    for folder in map(Path, filter(None, folders)):
+def discard_held(artifacts: Iterable[Artifact]) -> None:
+    """Delete those that are held in jobs' work folders, but not those in a backup."""
+    for folder in (Path(artifact.held_in) for artifact in artifacts if artifact.held_in):
         if folder.name == "done":
             remove_tree(folder)
             with suppress(OSError):

@@ -1,7 +1,7 @@
 """Mods are made on Windows, so names that differ only in letter case are the same name."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -13,8 +13,9 @@ from app.results.publish import writable
 class Speller:
     """Gives each relative path the spelling that it already has below a folder, or had first."""
 
-    def __init__(self, names_in: Callable[[str], Iterable[str]]) -> None:
-        self._names_in = names_in
+    def __init__(self, root: Path, most_names: int | None = None) -> None:
+        """At most `most_names` are read of each folder, and none through a link."""
+        self._root, self._most_names = root, most_names
         self._folders: dict[str, dict[str, str]] = {}
 
     def spell(self, path: str) -> str:
@@ -22,7 +23,7 @@ class Speller:
         folder = folder and self.spell(folder)
         if folder not in self._folders:
             names = sorted(self._names_in(folder))
-            # Where both spellings are there already, each stands for itself.
+            # The keys with a slash match exactly, for a folder that has both spellings.
             self._folders[folder] = {n.casefold(): n for n in names} | {f"/{n}": n for n in names}
         known = self._folders[folder]
         return os.path.join(
@@ -30,7 +31,7 @@ class Speller:
         )
 
     def spell_all(self, states: Mapping[str, FileState]) -> dict[str, str]:
-        """One archive's paths. Two of its files that differ only in case both stay."""
+        """For one archive's paths. If two of its files differ only in case, both are kept."""
         spelled, taken = {}, set()
         for path in sorted(states, key=lambda path: self.spell(path) != path):
             new = self.spell(path)
@@ -40,21 +41,15 @@ class Speller:
             taken.add(spelled[path])
         return spelled
 
-
-def on_disk(root: Path, most: int | None = None) -> Speller:
-    """Reads at most `most` names of each folder, and never through a link."""
-
-    def names_in(folder: str) -> list[str]:
-        if not (folder and (root / folder).is_symlink()):
-            with suppress(OSError), os.scandir(root / folder) as entries:
-                return [entry.name for entry in islice(entries, most)]
+    def _names_in(self, folder: str) -> list[str]:
+        if not (folder and (self._root / folder).is_symlink()):
+            with suppress(OSError), os.scandir(self._root / folder) as entries:
+                return [entry.name for entry in islice(entries, self._most_names)]
         return []
-
-    return Speller(names_in)
 
 
 def respell_tree(tree: Path, states: Mapping[str, FileState], spelled: Mapping[str, str]) -> None:
-    """Rename what is in an unpacked archive."""
+    """Rename the files and folders of an unpacked archive."""
     changed = {path: new for path, new in spelled.items() if new != path}
     with writable((tree / path).parent for path in changed):
         for path, new in changed.items():
@@ -64,6 +59,6 @@ def respell_tree(tree: Path, states: Mapping[str, FileState], spelled: Mapping[s
                 (tree / new).parent.mkdir(parents=True, exist_ok=True)
                 os.rename(tree / path, tree / new)
         for path in sorted(changed.keys() - spelled.values(), reverse=True):
-            with suppress(OSError):  # A file has gone already.
+            with suppress(OSError):  # A file was renamed above; only folders remain.
                 if not (tree / path).samefile(tree / changed[path]):
                     (tree / path).rmdir()

@@ -1,8 +1,8 @@
-"""Records which version of a release is wanted, and queues what it lacks.
+"""Records which version of a release is wanted, and queues the downloads that it lacks.
 
-Until a version has been there whole, each asset goes into the folder as soon as it is ready.
-After that, and whenever something installed has to go, it is an update: what is fetched waits
-outside the folder, and the job that finishes last queues the `install` job that puts it in.
+In a first installation, each asset goes into the folder as soon as it is ready. Anything else is
+an update: what is fetched is held outside the folder, and the job that finishes last queues the
+`install` job that puts it in.
 """
 
 import os
@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
@@ -18,11 +18,14 @@ from app.core.errors import ConflictError
 from app.files.models import Download
 from app.files.plan import PlannedItem
 from app.files.releases import records
-from app.files.releases.coverage import Coverage, cover
-from app.files.releases.models import Piece, Release, Wanted
-from app.files.releases.pieces import installed, load_layers
+from app.files.releases.inventory import (
+    Installation,
+    forgotten_file,
+    installed_files,
+    load_artifacts,
+)
+from app.files.releases.models import Artifact, Release
 from app.files.releases.recipe import Update
-from app.files.releases.recorded import Recorded
 from app.files.submit import in_steps, submit_items
 from app.jobs import transitions
 from app.jobs.batch import Batch
@@ -34,57 +37,107 @@ from app.results.publish import fingerprint
 CANCELLED_IN_A_STEP = 100
 
 
-class Proposal:
-    """A manifest, held against the record. The slow looking is done before any transaction."""
+class _Coverage:
+    """Which of the planned downloads a release's artifacts already provide."""
 
-    def __init__(self, session: Session, root: Path, trusted: bool, wanted: Update) -> None:
+    def __init__(self, artifacts: Sequence[Artifact], plan: Sequence[PlannedItem]) -> None:
+        self.kept: dict[str, Artifact] = {}  # By the key of each download, in the plan's order.
+        self.to_fetch: list[PlannedItem] = []
+        options = {key: item.spec.options for item in plan for key in item.keys}
+        installed = [artifact for artifact in artifacts if not artifact.held_in]
+        usable: dict[str, Artifact] = {}
+        # A held artifact is newer than an installed one, and so replaces it here.
+        for artifact in (*installed, *(each for each in artifacts if each.held_in)):
+            if all(k in options and options[k].has_shape(artifact.shape) for k in artifact.sources):
+                usable |= dict.fromkeys(artifact.sources, artifact)
+        # An archive that has gained a volume is another archive, and is fetched whole.
+        partial_items = (item for item in plan if not usable.keys() >= set(item.keys))
+        outdated = {usable[key] for item in partial_items for key in item.keys if key in usable}
+        for item in plan:
+            if all(key in usable and usable[key] not in outdated for key in item.keys):
+                self.kept |= {key: usable[key] for key in item.keys}
+            else:
+                self.to_fetch.append(item)
+        # Whether all that is installed stays, and in the same order.
+        self.only_adds = list(dict.fromkeys(self.kept.values())) == installed
+
+    def completed_jobs(self, session: Session, loaded: Mapping[str, Job]) -> dict[str, Job]:
+        """The jobs that installed the kept artifacts, unless they have been pruned."""
+        ids = dict.fromkeys(
+            job_id
+            for artifact in self.kept.values()
+            if artifact.job_id
+            for job_id in (*(each["job"] for each in artifact.sources.values()), artifact.job_id)
+        )
+        others = load_jobs(session, [job_id for job_id in ids if job_id not in loaded])
+        jobs = {**loaded, **{job.id: job for job in others if job.status is Status.COMPLETED}}
+        return {job_id: jobs[job_id] for job_id in ids if job_id in jobs}
+
+
+class ReleaseSubmission:
+    """Compares a manifest with the release. The slow checks run here, outside any transaction."""
+
+    def __init__(self, session: Session, root: Path, trusted: bool, update: Update) -> None:
         release = records.release_at(session, root)
+        if release:
+            # An encoding that was given once still applies, or names would be decoded differently.
+            update.recipe = update.recipe.with_options(
+                encoding=update.recipe.options.encoding or release.recipe["options"].get("encoding")
+            )
         self._root = release.root if release else root
-        self._trusted = trusted
-        self._wanted = wanted = wanted.with_encoding_of(release.recipe) if release else wanted
+        self._trusted, self._update = trusted, update
         self._identity = {
             "release_id": root.name,
             "folder": str(self._root),
             "origin": release.origin if release else records.unused_origin(session, root),
             "trusted": trusted,
         }
-        self._plan = wanted.plan(Release(**self._identity), wanted.recipe.assets)
-        self._recipe = wanted.recipe.for_the_record()
-        self._check_rights(session, release)
+        self._plan = update.plan(Release(**self._identity), update.recipe.assets)
+        self._recipe = update.recipe.stored()
+        if not trusted:
+            self._check_rights(session, release)
 
-        # A folder that the user deleted is filled as it was the first time.
-        self._is_gone = bool(release and not release.update and not os.path.lexists(self._root))
-        self._coverage = cover(session, None if self._is_gone else release, self._plan)
-        self._is_intact = not (release and self._coverage.only_adds) or _is_intact(session, release)
+        self._was_deleted = not (release and release.update) and not os.path.lexists(self._root)
+        artifacts = load_artifacts(session, release) if release and not self._was_deleted else []
+        self._coverage = _Coverage(artifacts, self._plan)
+        self._is_intact = not (release and self._coverage.only_adds) or all(
+            fingerprint(f"{release.folder}/{path}") == file.state.stamp
+            for path, file in installed_files(session, release).items()
+        )
         self.is_installed = release is not None and self._is_installed(release, self._coverage)
-        self._behind = {job.id: job for job in _jobs_behind(session, self._coverage, {})}
-        self._overtaken = self._live_but_unwanted(session, release) if release else []
+        self._completed = self._coverage.completed_jobs(session, {})
+        self._superseded = self._superseded_jobs(session, release) if release else []
 
     def steps(self, warnings: Sequence[str]) -> list[Step]:
-        """The record is written in the last, with which the submission counts."""
+        """The release's row is written in the last step, which also seals the submission."""
         steps = list(in_steps(self._coverage.to_fetch))
-        ahead = [
-            partial(_cancel, job_ids=self._overtaken[start : start + CANCELLED_IN_A_STEP])
-            for start in range(CANCELLED_IN_A_STEP, len(self._overtaken), CANCELLED_IN_A_STEP)
+        last_downloads = steps.pop() if steps else None
+        cancelling = [
+            partial(_cancel, job_ids=self._superseded[start : start + CANCELLED_IN_A_STEP])
+            for start in range(CANCELLED_IN_A_STEP, len(self._superseded), CANCELLED_IN_A_STEP)
         ]
-        return [*ahead, *steps[:-1], partial(self._seal, steps[-1:], warnings)]
 
-    def _live_but_unwanted(self, session: Session, release: Release) -> list[str]:
-        """The jobs for downloads that only the manifest before this one had."""
-        awaited = select(Wanted.key).filter_by(release_seq=release.seq, piece_id=None)
-        dropped = set(session.scalars(awaited)).difference(*(item.keys for item in self._plan))
+        def last_step(batch: Batch) -> list[Job]:
+            jobs = self._record(batch, list(last_downloads(batch)) if last_downloads else [])
+            for warning in warnings:
+                batch.warn(jobs[-1], "MANIFEST_KEY_IGNORED", warning)
+            return jobs
+
+        return [*cancelling, *steps, last_step]
+
+    def _superseded_jobs(self, session: Session, release: Release) -> list[str]:
+        """The live jobs for downloads that only the manifest before this one had."""
+        awaited = set(session.scalars(records.awaited_keys(release)))
+        dropped = awaited.difference(*(item.keys for item in self._plan))
         pairs = select(Job.id, Download.extract_job_id).join(Download, Download.job_id == Job.id)
         found: list[str] = []
         for keys in chunks(sorted(dropped)):
-            ids = {
-                id_ for row in session.execute(pairs.where(Job.dedupe_key.in_(keys))) for id_ in row
-            }
+            rows = session.execute(pairs.where(Job.dedupe_key.in_(keys)))
+            ids = {job_id for pair in rows for job_id in pair}
             found += session.scalars(select(Job.id).where(Job.id.in_(ids), Job.status.in_(LIVE)))
         return list(dict.fromkeys(found))
 
     def _check_rights(self, session: Session, release: Release | None) -> None:
-        if self._trusted:
-            return
         if release:
             records.refuse_untrusted(release, trusted=False)
         is_above = Release.folder.in_([str(parent) for parent in self._root.parents])
@@ -93,43 +146,48 @@ class Proposal:
         if other := session.scalar(others.limit(1)):
             raise ConflictError(f"The release's folder would overlap that of {other!r}")
 
-    def _is_installed(self, release: Release, coverage: Coverage) -> bool:
+    def _is_installed(self, release: Release, coverage: _Coverage) -> bool:
         is_settled = release.installed_at and not (release.update or release.is_removing)
         same_links = release.recipe["links"] == self._recipe["links"]
-        return bool(is_settled) and coverage.is_the_same and same_links
+        return bool(is_settled) and coverage.only_adds and not coverage.to_fetch and same_links
 
-    def _seal(self, last: Sequence[Step], warnings: Sequence[str], batch: Batch) -> list[Job]:
-        fetching = [job for step in last for job in step(batch)]
-        release = self._locked_record(batch)
-        # Again, since jobs of an earlier command may have finished in the meantime.
-        coverage = cover(batch.session, release, self._plan)
+    def _record(self, batch: Batch, fetching: list[Job]) -> list[Job]:
+        session, release = batch.session, self._lock_release(batch)
+        # Compared again, since jobs of an earlier command may have finished in the meantime.
+        coverage = _Coverage(load_artifacts(session, release), self._plan)
         submitted = {item.keys[0] for item in self._coverage.to_fetch}
         if late := [item for item in coverage.to_fetch if item.keys[0] not in submitted]:
             fetching += submit_items(batch, late)
-        jobs = [*_jobs_behind(batch.session, coverage, self._behind), *fetching]
+        completed = coverage.completed_jobs(session, self._completed)
+        jobs = [*completed.values(), *fetching]
 
-        options = self._wanted.recipe.options
-        asks_the_server = coverage.kept and (options.refresh or options.overwrite)
-        is_plain = self._is_intact and not (asks_the_server or release.is_removing)
-        if is_plain and self._is_installed(release, coverage):
+        asks_the_server = coverage.kept and self._update.recipe.options.revalidates
+        needs_install_job = not self._is_intact or asks_the_server or release.is_removing
+        if not needs_install_job and self._is_installed(release, coverage):
             release.recipe = self._recipe
-            if {job.id for job in jobs} >= {piece.job_id for piece in coverage.kept.values()}:
-                return _warned(batch, jobs, warnings)
+            if all(artifact.job_id in completed for artifact in coverage.kept.values()):
+                return jobs
 
-        is_first = release.installed_at is None and release.update is None
-        if is_first and is_plain and coverage.only_adds and coverage.to_fetch:
+        is_first = not (release.installed_at or release.update or forgotten_file(session, release))
+        if is_first and not needs_install_job and coverage.only_adds and coverage.to_fetch:
             release.recipe = self._recipe
-            _reposition(batch.session, coverage, self._plan)
+            for position, item in enumerate(self._plan):
+                if artifact := coverage.kept.get(item.keys[0]):
+                    artifact.position = position
         else:
-            release.update = self._wanted.model_dump(mode="json")
+            release.update = self._update.model_dump(mode="json")
         release.trusted, release.updated_at, release.rolled_back = self._trusted, batch.now, None
         release.revision, release.is_removing = release.revision + 1, False
-        self._want(batch, release, coverage, {job.id for job in jobs})
-        if not coverage.to_fetch:
-            jobs.append(records.queue_install(batch, release))
-        return _warned(batch, jobs, warnings)
+        _cancel(batch, set(self._superseded_jobs(session, release)) - {job.id for job in jobs})
+        wanted = {
+            key: (item.spec.asset_id, position, coverage.kept.get(key))
+            for position, item in enumerate(self._plan)
+            for key in item.keys
+        }
+        records.set_wanted(session, release, wanted)
+        return jobs if coverage.to_fetch else [*jobs, records.queue_install(batch, release)]
 
-    def _locked_record(self, batch: Batch) -> Release:
+    def _lock_release(self, batch: Batch) -> Release:
         session = batch.session
         if (release := records.release_at(session, self._root)) is None:
             release = Release(**self._identity, recipe=self._recipe, updated_at=batch.now)
@@ -137,65 +195,16 @@ class Proposal:
             session.flush()
         release = records.lock(session, release.seq)
         records.refuse_untrusted(release, self._trusted)
-        if self._is_gone and not os.path.lexists(self._root):
-            session.execute(delete(Piece).filter_by(release_seq=release.seq))
-            Recorded.load(session, release).drop(session)
+        if self._was_deleted and not release.update and not os.path.lexists(self._root):
+            # A folder that the user deleted is filled as it was the first time.
+            session.execute(delete(Artifact).filter_by(release_seq=release.seq))
+            Installation(session, release).drop_sources(session)
             release.installed_at = release.previous = release.previous_size = None
         return release
 
-    def _want(self, batch: Batch, release: Release, coverage: Coverage, in_use: set[str]) -> None:
-        connection = batch.session.connection()
-        rows = [
-            {
-                "release_seq": release.seq,
-                "key": key,
-                "asset_id": item.spec.asset_id,
-                "position": position,
-                "piece_id": coverage.kept[key].id if key in coverage.kept else None,
-            }
-            for position, item in enumerate(self._plan)
-            for key in item.keys
-        ]
-        _cancel(batch, set(self._live_but_unwanted(batch.session, release)) - in_use)
-        connection.execute(delete(Wanted).filter_by(release_seq=release.seq))
-        connection.execute(insert(Wanted), rows)
-
-
-def _is_intact(session: Session, release: Release) -> bool:
-    return all(
-        fingerprint(os.path.join(release.folder, path)) == top.entry.stamp
-        for path, top in installed(load_layers(session, release.seq)).items()
-    )
-
-
-def _jobs_behind(session: Session, coverage: Coverage, loaded: Mapping[str, Job]) -> list[Job]:
-    """Those that installed what stays, as far as they are still on record."""
-    ids = dict.fromkeys(
-        job_id
-        for piece in coverage.kept.values()
-        if piece.job_id
-        for job_id in (*(source["job"] for source in piece.sources.values()), piece.job_id)
-    )
-    others = load_jobs(session, [job_id for job_id in ids if job_id not in loaded])
-    jobs = {**loaded, **{job.id: job for job in others if job.status is Status.COMPLETED}}
-    return [jobs[job_id] for job_id in ids if job_id in jobs]
-
-
-def _reposition(session: Session, coverage: Coverage, plan: Sequence[PlannedItem]) -> None:
-    kept = coverage.kept
-    now = {kept[w.keys[0]].id: place for place, w in enumerate(plan) if w.keys[0] in kept}
-    moved = [{"id": p.id, "position": now[p.id]} for p in kept.values() if p.position != now[p.id]]
-    session.execute(update(Piece), moved)
-
 
 def _cancel(batch: Batch, job_ids: Iterable[str]) -> list[Job]:
-    """As a step, it adds nothing to the submission."""
+    """As a step, it adds no job to the submission."""
     for job_id in job_ids:
         transitions.cancel(batch.store, batch.session, job_id)
     return []
-
-
-def _warned(batch: Batch, jobs: list[Job], warnings: Sequence[str]) -> list[Job]:
-    for warning in warnings:
-        batch.warn(jobs[-1], "MANIFEST_KEY_IGNORED", warning)
-    return jobs

@@ -1,6 +1,6 @@
 """Changes a folder from one version to another, so that a crash leaves one or the other.
 
-A twin of the folder is made of hard links and brought to the new version. One system call
+A clone of the folder is made of hard links and brought to the new version. One system call
 exchanges the two. The folder itself is then changed out of sight and exchanged back, so that a
 shell, a bind mount or a watcher that has it open is not left with a deleted one.
 
@@ -19,7 +19,7 @@ from pathlib import Path
 
 from app.core.errors import Snooze
 from app.files.releases.changes import Changes
-from app.files.releases.inventory import Survey
+from app.files.releases.inventory import FolderScan
 from app.jobs.running.context import JobContext
 from app.results.publish import (
     ABSENT,
@@ -38,27 +38,27 @@ _AT_FDCWD = -100
 _EXCHANGE = 2  # Linux's RENAME_EXCHANGE and macOS's RENAME_SWAP.
 
 
-def switch(context: JobContext, survey: Survey, changes: Changes) -> None:
-    root = survey.root.resolve()
+def switch(context: JobContext, scan: FolderScan, changes: Changes) -> None:
+    root = scan.root.resolve()
     root.mkdir(parents=True, exist_ok=True)
-    staging, twin = context.staging, context.staging / "twin"
-    incoming = _bring_near(context, changes, root, staging / "incoming")
-    has_twin = (
-        changes.count > 1  # One change is atomic as it is.
+    staging, clone = context.staging, context.staging / "clone"
+    incoming = _stage_files(context, changes, root, staging / "incoming")
+    has_clone = (
+        len(changes.paths) > 1  # One change is atomic as it is.
         and not staging.is_relative_to(root)
-        and _make_twin(root, survey.stamps, twin, changes, incoming, context.alive)
+        and _make_clone(root, scan.stamps, clone, changes, incoming, context.alive)
     )
-    made = stamps_below(twin, context.alive)
-    _check_untouched(survey, changes)
+    made = stamps_below(clone, context.alive)
+    _check_untouched(scan, changes)
     context.check()
-    if not (has_twin and exchange(twin, root)):
+    if not (has_clone and exchange(clone, root)):
         apply(changes, root, incoming, os.replace)
         return
-    # If this fails, the twin stays in the folder's place, and is the new version all the same.
+    # If this fails, the clone stays in the folder's place, and is the new version all the same.
     with suppress(OSError):
-        apply(changes, twin, incoming, os.replace)
-        if exchange(twin, root):
-            _rescue_newcomers(twin, made, root)
+        apply(changes, clone, incoming, os.replace)
+        if exchange(clone, root):
+            _rescue_new_files(clone, made, root)
     flush_folders([root.parent])
 
 
@@ -75,8 +75,7 @@ def exchange(first: Path, second: Path) -> bool:
 def apply(
     changes: Changes, folder: Path, incoming: Mapping[str, Path], move: Callable[[Path, Path], None]
 ) -> None:
-    touched = (*changes.delete, *changes.old_folders, *changes.new_folders, *changes.put)
-    parents = {folder / os.path.dirname(path) for path in touched}
+    parents = {folder / os.path.dirname(path) for path in changes.paths}
     with writable(parents):
         for path in changes.delete:
             (folder / path).unlink(missing_ok=True)
@@ -94,12 +93,12 @@ def apply(
     flush_folders(parents)
 
 
-def _check_untouched(survey: Survey, changes: Changes) -> None:
+def _check_untouched(scan: FolderScan, changes: Changes) -> None:
     for path in (*changes.delete, *changes.put):
-        is_new = os.path.dirname(path) in changes.new_folders  # Its place may be a link as yet.
-        found = fingerprint(os.path.join(survey.root, path))
-        if not is_new and found != survey.stamps.get(path, ABSENT):
-            raise Snooze("FILE_EXISTS", f"{survey.root / path} changed during the update", 0)
+        is_new = os.path.dirname(path) in changes.new_folders  # Its folder may still be a link.
+        found = fingerprint(os.path.join(scan.root, path))
+        if not is_new and found != scan.stamps.get(path, ABSENT):
+            raise Snooze("FILE_EXISTS", f"{scan.root / path} changed during the update", 0)
 
 
 def link_or_copy(context: JobContext, source: Path, destination: Path) -> None:
@@ -114,21 +113,23 @@ def link_or_copy(context: JobContext, source: Path, destination: Path) -> None:
             copy_file(source, destination, context.alive)
 
 
-def _bring_near(context: JobContext, changes: Changes, root: Path, folder: Path) -> dict[str, Path]:
-    """The new files, on the folder's file system. What is held stays, for another attempt."""
+def _stage_files(
+    context: JobContext, changes: Changes, root: Path, folder: Path
+) -> dict[str, Path]:
+    """Link or copy the new files onto the folder's file system. A retry needs the originals."""
     folder.mkdir()
     incoming = {path: folder / str(number) for number, path in enumerate(changes.put)}
-    for path, near in incoming.items():
-        link_or_copy(context, Path(changes.put[path]), near)
-        take_group(near, (root / path).parent)
-    flush_tree(folder, [near.name for near in incoming.values()])
+    for path, staged in incoming.items():
+        link_or_copy(context, Path(changes.put[path]), staged)
+        take_group(staged, (root / path).parent)
+    flush_tree(folder, [staged.name for staged in incoming.values()])
     return incoming
 
 
-def _make_twin(
+def _make_clone(
     root: Path,
     stamps: Mapping[str, str],
-    twin: Path,
+    clone: Path,
     changes: Changes,
     incoming: Mapping[str, Path],
     check: Check,
@@ -136,28 +137,28 @@ def _make_twin(
     folders = ["", *(path for path, stamp in stamps.items() if stamp == FOLDER)]
     try:
         for path in folders:
-            os.listdir(root / path)  # The survey has left out what it could not read.
-            (twin / path).mkdir()
+            os.listdir(root / path)  # The scan has left out what it could not read.
+            (clone / path).mkdir()
         for path, stamp in stamps.items():
             check()
             if stamp != FOLDER and path not in changes.put:
-                os.link(f"{root}/{path}", f"{twin}/{path}", follow_symlinks=False)
+                os.link(f"{root}/{path}", f"{clone}/{path}", follow_symlinks=False)
         for path in folders:
             found = (root / path).stat()
             with suppress(PermissionError):
-                os.chown(twin / path, found.st_uid, found.st_gid)
-            shutil.copystat(root / path, twin / path)
-        apply(changes, twin, incoming, lambda new, to: os.link(new, to, follow_symlinks=False))
+                os.chown(clone / path, found.st_uid, found.st_gid)
+            shutil.copystat(root / path, clone / path)
+        apply(changes, clone, incoming, lambda new, to: os.link(new, to, follow_symlinks=False))
     except OSError:
         return False
     return True
 
 
-def _rescue_newcomers(twin: Path, made: Mapping[str, str], root: Path) -> None:
-    """Somebody may have saved a file while the twin stood in for the folder."""
-    for path, stamp in stamps_below(twin).items():
+def _rescue_new_files(clone: Path, made: Mapping[str, str], root: Path) -> None:
+    """Somebody may have saved a file while the clone was in the folder's place."""
+    for path, stamp in stamps_below(clone).items():
         if made.get(path) != stamp and stamp != fingerprint(root / path):
             if stamp == FOLDER:
                 (root / path).mkdir(exist_ok=True)
             else:
-                os.replace(twin / path, root / path)
+                os.replace(clone / path, root / path)

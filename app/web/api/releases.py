@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query
 
 from app.files.releases.records import find_release
-from app.files.releases.restoring import RepairRequest
+from app.files.releases.request import RepairRequest
 from app.files.releases.views import RemovedView, VerifyView
 from app.results.policy import ConflictOptions
 from app.web.api.submission import given, optional_body

@@ -16,7 +16,7 @@ from starlette.types import Message, Receive, Scope, Send
 from app.client import Client
 from app.core.errors import InputError, NotFoundError
 from app.core.file_names import safe_name
-from app.files.releases.pieces import installed, load_layers
+from app.files.releases.inventory import installed_files
 from app.files.releases.records import release_of
 from app.jobs.kind import kind_of
 from app.jobs.models import Job, Status
@@ -60,7 +60,7 @@ class Results:
             job = find_job(session, job_id)
             folder, names, jobs = folder_of(job), list[str | None](), [job]
             if job.kind == "install" and job.output:  # Its files are on the release's record.
-                names += installed(load_layers(session, release_of(session, job).seq))
+                names += installed_files(session, release_of(session, job))
             seen = {job.id}
             while jobs := [each for each in jobs if each.status is Status.COMPLETED]:
                 for each in jobs:

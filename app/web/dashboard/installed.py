@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.files.releases.listing import describe
+from app.files.releases.management import describe
 from app.files.releases.models import Release
 from app.files.releases.records import find_release
 from app.files.releases.views import InstalledView

@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 from sqlalchemy import event
 
+from app.client import Client
 from app.files.releases import switch
-from app.files.releases.links import disable, enable
-from app.files.releases.remove import remove
 from app.jobs.upkeep.reconciler import Reconciler
 from tests.files.releases.mod import errors
 from tests.files.releases.test_links import FILES, LINKS, listing
@@ -84,22 +83,23 @@ def test_a_killed_update_leaves_one_whole_version(mod, then):
     assert (seen, mod.files()) == ({False, True}, new_files)
 
 
-@pytest.mark.parametrize("killed", [enable, disable])
-@pytest.mark.parametrize("then", [enable, disable])
+@pytest.mark.parametrize("killed", [Client.enable, Client.disable])
+@pytest.mark.parametrize("then", [Client.enable, Client.disable])
 def test_either_command_finishes_what_a_killed_one_left(mod, killed, then):
+    enable, disable = Client.enable, Client.disable
     Path("game").mkdir()
     mod.install(mod.asset("a", FILES), links=LINKS)
-    enable(mod.store, "mod", {"GAME": "game"})
+    enable(mod.client, "mod", {"GAME": "game"})
     expected = {enable: listing("game"), disable: {}}
     for step in count():
-        (disable if killed is enable else enable)(mod.store, "mod")
+        (disable if killed is enable else enable)(mod.client, "mod")
         assert listing("game") != expected[killed]
-        if not is_killed(mod, step, lambda: killed(mod.store, "mod")):
+        if not is_killed(mod, step, lambda: killed(mod.client, "mod")):
             break
         assert not mod.record().enabled or listing("game") == expected[enable], step
-        then(mod.store, "mod")
+        then(mod.client, "mod")
         assert listing("game") == expected[then], step
-        disable(mod.store, "mod")
+        disable(mod.client, "mod")
         assert listing("game") == {}, step
     assert step > 5
 
@@ -107,8 +107,8 @@ def test_either_command_finishes_what_a_killed_one_left(mod, killed, then):
 def test_a_killed_removal_is_finished_by_the_next(mod):
     for step in count():
         mod.install(mod.asset("a", "a", "a.txt"), mod.asset("b", "b", "b.txt"))
-        if not is_killed(mod, step, lambda: remove(mod.store, "mod")):
+        if not is_killed(mod, step, lambda: mod.client.remove("mod")):
             break
-        remove(mod.store, "mod")
+        mod.client.remove("mod")
         assert os.listdir(mod.home.out) == [], step
     assert step > 5

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from app.core.errors import ConflictError
-from app.files.releases import remove
+from app.files.releases import management
 from tests.files.releases.mod import Mod, errors
 from tests.files.releases.test_crashes import is_killed, rescue
 from tests.files.releases.test_links import link
@@ -115,7 +115,7 @@ def test_a_request_that_comes_during_a_removal_stops_it_and_is_installed_whole(m
         mod.finish(mod.submit(asset))
         yield from others
 
-    monkeypatch.setattr(remove, "sharing_the_lock", pause_between_slices)
+    monkeypatch.setattr(management, "sharing_the_lock", pause_between_slices)
     with pytest.raises(ConflictError, match="asked for again"):
         mod.client.remove("mod")
     assert (mod.files(), mod.record().state) == (under_a(OLD), "installed")

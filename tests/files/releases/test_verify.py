@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from app.core.errors import ConflictError, InputError, NotFoundError
-from app.files.releases import refetch
+from app.files.releases import install
 from tests.files.releases.mod import Mod, errors, warnings
 from tests.support.samples import SplitArchive, tree, under, zipped
 from tests.support.server import Server
@@ -118,7 +118,7 @@ def test_one_id_in_two_folders_is_two_releases_and_one_folder_by_two_paths_is_on
 
 
 def test_a_long_repair_is_queued_in_several_transactions(mod, monkeypatch):
-    monkeypatch.setattr(refetch, "DOWNLOADS_IN_A_STEP", 2)
+    monkeypatch.setattr(install, "DOWNLOADS_IN_A_STEP", 2)
     mod.install(*(mod.asset(name, name, "f.txt") for name in "abcde"))
     whole = mod.files()
     shutil.rmtree(mod.root)
