@@ -1,1 +1,1 @@
-"""Unpacks archives in a child process. `extraction.extract` is the way in."""
+"""Unpacks archives in a child process. Start with `extraction.extract`."""

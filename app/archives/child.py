@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from app.archives.unpack import Unpacker
-from app.core.errors import JobError, RetryableError, from_os_error
+from app.core.errors import JobError, RetryableError, Snooze, from_os_error
 
 _PROGRESS_INTERVAL_S = 0.1
 
@@ -65,7 +65,8 @@ def _outcome(unpacker: Unpacker) -> dict[str, object]:
         return {"result": vars(result), "progress": (total or done, total)}
     # A name that is not valid Unicode could be neither stored nor printed.
     message = error.message.encode(errors="backslashreplace").decode()
-    return {"error": (type(error).__name__, error.code, message)}
+    delay = [error.delay_s] if isinstance(error, Snooze) else []
+    return {"error": (type(error).__name__, error.code, message, *delay)}
 
 
 def main() -> NoReturn:

@@ -1,4 +1,4 @@
-"""What a compressor holds, which is a tar or one file, and how a tar must end."""
+"""Decompresses a stream, which holds a tar or one file, and checks how a tar ends."""
 
 import re
 from collections.abc import Callable
@@ -24,7 +24,7 @@ _TAR_NAME = re.compile(r".*\.(tar(\.\w+)?|t[agxl]z|tbz2?|tzst|tlz4)", re.IGNOREC
 # A mode, an owner and a group that are filled in, and the signature.
 _POSIX_HEADER = re.compile(rb".{100}(?:[^\0 ].{7}){3}.{133}ustar", re.DOTALL)
 _EMPTY_TAR_SIZE = 10240
-_MOST_EXTRA_LAYERS = 3
+_MOST_RECOMPRESSIONS = 3
 
 
 def content_of(job: Unpacking) -> ChunkReader:
@@ -34,7 +34,7 @@ def content_of(job: Unpacking) -> ChunkReader:
     content = ChunkReader(_DECODERS[job.format](ChunkReader(packed)))
     # Some servers and build scripts compress a tarball again. Only its name says that it is one.
     if any(map(_TAR_NAME.fullmatch, (job.name, job.stem))):
-        for _ in range(_MOST_EXTRA_LAYERS):
+        for _ in range(_MOST_RECOMPRESSIONS):
             inner = sniff_bytes(content.peek(512))
             if inner is None or inner is Format.TAR or inner not in _DECODERS:
                 break
@@ -72,18 +72,18 @@ def _is_empty_tar(content: ChunkReader) -> bool:
 
 
 def missing_end_mark(job: Unpacking) -> None:
-    """A tar without one was cut, unless its compressor vouches for the length.
+    """A tar with no end mark was truncated, unless its compressor's checksum proves otherwise.
 
     POSIX demands the mark. From a writer that does not follow POSIX, its absence proves nothing.
     """
     if job.format in (Format.TAR, Format.COMPRESS):
         if len(job.volumes) > 1 or _POSIX_HEADER.match(content_of(job).peek(512)):
             raise Truncated
-        job.tree.notes.add("END_UNCONFIRMED", job.name)
+        job.tree.warn("END_UNCONFIRMED", job.name)
 
 
-def check_lone_blank(following: bytes) -> None:
-    """One blank block amid a tar is a wiped header. As its last but one, it is a careless end."""
+def check_single_zero_block(following: bytes) -> None:
+    """A tar ends with two blocks of zeros. One that more entries follow is a wiped header."""
     if any(following[:512]) and (len(following) > 512 or is_tar_header(following)):
         raise Damaged("an entry's header is blank")
 

@@ -1,16 +1,14 @@
-"""What an engine is, and what it is given to work with."""
+"""What an engine is given to work with, and how it describes itself."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from app.archives.budget import Budget
 from app.archives.entries import ArchiveMember
 from app.archives.formats import Format
-from app.archives.names import Names
+from app.archives.names import NameDecoder
 from app.archives.request import ExtractRequest, Volume
 from app.archives.streams import JoinedFile
 from app.archives.tree import Tree
@@ -27,17 +25,17 @@ LIBARCHIVE = "install libarchive (apt install libarchive13, or brew install liba
 
 @dataclass
 class Unpacking:
-    """One archive on its way into the tree."""
+    """One archive that is being unpacked."""
 
     request: ExtractRequest
     volumes: list[Volume]  # In order.
     file: JoinedFile
     format: Format
     tree: Tree
-    names: Names
+    names: NameDecoder
     password: str | None = field(default=None, repr=False)
     holds_tar: bool = False
-    _declared: tuple[int, int] | None = None  # What the tree held before, and what is to come.
+    _declared: tuple[int, int] | None = None  # Bytes written before it, and its own size.
 
     @cached_property
     def name(self) -> str:
@@ -50,7 +48,7 @@ class Unpacking:
         return archive_stem(name) or name.strip(".") or "data"
 
     @cached_property
-    def bare_paths(self) -> list[Path]:
+    def archive_paths(self) -> list[Path]:
         """The volumes without a self-extractor's program, which 7-Zip might open in their place."""
         first, *others = (volume.path for volume in self.volumes)
         if self.file.skipped:
@@ -65,7 +63,7 @@ class Unpacking:
         return self.tree.budget
 
     def add(self, entry: ArchiveMember, data: Iterable[bytes] = ()) -> None:
-        self.tree.add(entry, data, self.stem)
+        self.tree.add(entry, data, default_name=self.stem)
 
     def declare(self, size: int, entries: int) -> None:
         self.budget.expect(size, entries)
@@ -86,24 +84,3 @@ class EngineReport:
     available: bool
     detail: str
     remedy: str | None = None
-
-
-@dataclass(frozen=True)
-class Engine:
-    """Its module is loaded on first use: each extraction is a new process, and needs only one."""
-
-    name: str
-    module: str
-    formats: Collection[Format]
-
-    def unpack(self, job: Unpacking) -> None:
-        """Adds every entry to the tree and verifies it, or raises one of `failures`."""
-        self._load().unpack(job)
-
-    def describe(self, seven_zip: str | None) -> EngineReport | None:
-        """None where another engine of the same name speaks for both."""
-        describe = getattr(self._load(), "describe", None)
-        return describe(seven_zip) if describe else None
-
-    def _load(self) -> ModuleType:
-        return import_module(f"app.archives.engines.{self.module}")

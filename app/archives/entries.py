@@ -36,11 +36,8 @@ def kind_of(unix_mode: int, size: int) -> MemberKind:
     if stat.S_ISLNK(unix_mode):
         return MemberKind.SYMLINK
     # What was packed from a pipe has a pipe's mode, but it has content too.
-    return (
-        MemberKind.FILE
-        if size or stat.S_IFMT(unix_mode) in (0, stat.S_IFREG)
-        else MemberKind.SPECIAL
-    )
+    is_file = size or stat.S_IFMT(unix_mode) in (0, stat.S_IFREG)
+    return MemberKind.FILE if is_file else MemberKind.SPECIAL
 
 
 def filetime_to_ns(filetime: int) -> int:

@@ -13,14 +13,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from app.archives.request import Extracted, ExtractRequest
-from app.core.errors import (
-    DISK_FULL_DELAY_S,
-    JobError,
-    PermanentError,
-    RetryableError,
-    Snooze,
-    from_os_error,
-)
+from app.core import errors
+from app.core.errors import PermanentError, RetryableError, from_os_error
 
 _REPORT_INTERVAL_S = 0.1
 _STOP_GRACE_S = 1.0
@@ -61,7 +55,8 @@ def extract(
         for message in _messages(child.stdout):
             done, total = message.get("progress", (done, total))
             if "error" in message:
-                raise _rebuild_error(*message["error"])
+                class_name, *arguments = message["error"]
+                raise getattr(errors, class_name)(*arguments)
             report(done, total)
             if "reserve" in message:
                 _reserve(reserve, request.destination, message["reserve"])
@@ -73,8 +68,8 @@ def extract(
         _stop(child)
     status = child.returncode
     how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-    last_words = log_path.read_text(errors="replace").strip().splitlines()[-1:]
-    raise RetryableError("EXTRACTOR_FAILED", ": ".join([f"The extractor {how}", *last_words]))
+    last_line = log_path.read_text(errors="replace").strip().splitlines()[-1:]
+    raise RetryableError("EXTRACTOR_FAILED", ": ".join([f"The extractor {how}", *last_line]))
 
 
 def _reserve(reserve: Reserve, folder: Path, size: int) -> None:
@@ -100,7 +95,7 @@ def _messages(pipe: IO[bytes]) -> Iterator[dict[str, Any]]:
 
 
 def _stop(child: subprocess.Popen[bytes]) -> None:
-    """Closing its pipes tells the child to end and reap 7-Zip. Force is for one that cannot."""
+    """Closing its pipes tells the child to end and reap 7-Zip. If it does not, it is killed."""
     try:
         for pipe in filter(None, (child.stdin, child.stdout)):
             with suppress(BrokenPipeError):
@@ -112,9 +107,3 @@ def _stop(child: subprocess.Popen[bytes]) -> None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
             child.wait()
-
-
-def _rebuild_error(kind: str, code: str, message: str) -> JobError:
-    if kind == Snooze.__name__:
-        return Snooze(code, message, DISK_FULL_DELAY_S)
-    return (PermanentError if kind == PermanentError.__name__ else RetryableError)(code, message)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from app.archives.failures import Damaged, VolumeMissing
 from app.archives.streams import JoinedFile
-from app.archives.volumes import archive_stem
-from app.archives.zip_directory import ZipDirectory
+from app.archives.volumes import archive_stem, is_numbered_volume
+from app.archives.zip_directory import ZipDirectory, has_end_signature
 
 HEAD_SIZE = 512
 LONG_HEAD_SIZE = 32774
@@ -58,7 +58,7 @@ _SIGNATURES = {
 }
 # Weak signatures, and packages and images that are wanted whole. They count only in a file that
 # is known to be an archive.
-RARE = {
+_WEAK_SIGNATURES = {
     Format.ARJ: rb"\x60\xea.[\0-\x0a].{6}\x02",
     Format.CPIO: rb"07070[127][0-9A-Fa-f]{64}|\xc7\x71|\x71\xc7",
     Format.AR: rb"!<arch>\n",
@@ -66,7 +66,7 @@ RARE = {
 }
 
 # Suffixes that name the script that served a file, or nothing at all.
-_SILENT_SUFFIX = re.compile(
+_GENERIC_SUFFIX = re.compile(
     r"|\.(bin|dat|data|tmp|file|download|archive|php\d?|aspx?|ashx|jsp|cgi|do|action)"
     r"|\.(?!\d{3}$)\d+[a-z]?|\..{9,}|\..*[^a-z0-9].*",
     re.IGNORECASE,
@@ -105,15 +105,13 @@ def sniff_known_archive(head: bytes, name: str) -> Format | None:
         return found
     if has_tar_magic(head):
         return Format.TAR
-    for found, signature in RARE.items():
+    for found, signature in _WEAK_SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
             return found
     is_named_lzma = name.lower().endswith((".lzma", ".tlz"))
-    return (
-        Format.LZMA
-        if is_named_lzma and re.match(rb"(?s)[^\0].{10}(\0\0|\xff\xff)\0", head)
-        else None
-    )
+    if is_named_lzma and re.match(rb"(?s)[^\0].{10}(\0\0|\xff\xff)\0", head):
+        return Format.LZMA
+    return None
 
 
 def has_tar_magic(block: bytes) -> bool:
@@ -141,16 +139,23 @@ def _is_lzma_header(head: bytes) -> bool:
 
 def is_wanted_archive(path: Path, name: str) -> bool:
     """Whether a file called `name` is unpacked by default."""
-    is_named_archive = archive_stem(name) is not None
-    if not is_named_archive and not _SILENT_SUFFIX.fullmatch(Path(name).suffix):
-        return False
-    if is_named_archive:
+    if archive_stem(name):
         with path.open("rb") as file:
             return sniff_known_archive(file.read(LONG_HEAD_SIZE), name) is not None
+    if not _GENERIC_SUFFIX.fullmatch(Path(name).suffix):
+        return False
     found = sniff(path)
     if found is Format.ZIP:
         return not _is_package(path)
     return found not in (None, Format.LZMA, Format.LZMA86)  # Too weak a sign without the name.
+
+
+def is_volume(path: Path, name: str) -> bool:
+    """Whether the file is a volume of an archive. Only a set's first volume has a signature."""
+    if not name.lower().endswith(".zip"):
+        return is_numbered_volume(name)
+    with JoinedFile([path]) as file:
+        return has_end_signature(file)
 
 
 def _is_package(path: Path) -> bool:

@@ -1,11 +1,32 @@
 """Decodes the entry names that an archive does not mark as Unicode."""
 
 import itertools
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from app.core.errors import PermanentError
 
 _SAMPLE_SIZE = 300
+# chardet's name for each code page that archives use, and the name that users know it by.
+_CANDIDATES = {
+    **{name: name for name in ("cp437", "cp850", "cp1252", "cp852", "cp1250", "cp857")},
+    **{name: name for name in ("cp866", "cp1251", "cp932", "cp949")},
+    "euc_jis_2004": "euc_jp",
+    "gb18030": "gbk",
+    "big5hkscs": "cp950",
+}
+
+
+def guess_encoding(names: Sequence[bytes]) -> str:
+    import chardet  # Every extraction is a new process, and few need it.
+
+    # Repeats mislead chardet, so a folder or a numbered series of files counts once.
+    parts = (re.sub(rb"\d+", b"", part) for name in names for part in name.split(b"/"))
+    sample = b" ".join(dict.fromkeys(part for part in parts if not part.isascii()))
+    found = chardet.detect(
+        sample, include_encodings=_CANDIDATES, no_match_encoding="cp437", compat_names=False
+    )
+    return _CANDIDATES[found["encoding"] or "cp437"]
 
 
 def is_utf8(raw: bytes) -> bool:
@@ -19,7 +40,7 @@ def _decoded(raw: bytes, encoding: str) -> str | None:
         return None
 
 
-class Names:
+class NameDecoder:
     def __init__(self, encoding: str | None) -> None:
         self._given = encoding
         self._guess: str | None = None
@@ -37,22 +58,15 @@ class Names:
                 )
 
     @property
-    def needs_survey(self) -> bool:
-        return not (self._given or self._guess)
-
-    @property
     def encoding(self) -> str | None:
         return self._given or self._guess
 
-    def survey(self, raw_names: Iterable[bytes]) -> None:
+    def guess_from(self, raw_names: Iterable[bytes]) -> None:
         """Guess the encoding from all of an archive's names, since one is too short."""
-        if not self.needs_survey:
+        if self.encoding:
             return
         legacy = (raw for raw in raw_names if not is_utf8(raw))
         if sample := list(itertools.islice(legacy, _SAMPLE_SIZE)):
-            # Every extraction is a new process, and few of them need the detector.
-            from app.archives.charsets import guess_encoding
-
             self._guess = guess_encoding(sample)
 
     def decode_marked(self, raw: bytes) -> str:
@@ -65,7 +79,7 @@ class Names:
             return raw.decode("ascii")
         as_utf8 = _decoded(raw, "utf-8")
         if as_utf8 is None:
-            self.survey([raw])
+            self.guess_from([raw])
         as_legacy = _decoded(raw, self.encoding) if self.encoding else None
         if as_utf8 is not None and not self._beats_utf8(as_legacy, as_utf8):
             return as_utf8
@@ -83,7 +97,7 @@ class Names:
         return raw.decode("cp437")
 
     def _beats_utf8(self, as_legacy: str | None, as_utf8: str) -> bool:
-        """Unmarked UTF-8 is common. By chance, a double-byte name is one of two-byte letters."""
+        """Unmarked UTF-8 is common, but a name in a double-byte code page can look like it."""
         if as_legacy is None or max(as_utf8) >= "\u0800":
             return False
         return bool(self._given) or len(as_legacy) == len(as_utf8)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from app.archives.failures import Damaged, Malformed, Truncated, VolumeMissing
-from app.archives.names import Names
+from app.archives.names import NameDecoder
 from app.archives.streams import ChunkReader, JoinedFile
 
 _RAR5 = b"Rar!\x1a\x07\x01\x00"
@@ -55,14 +55,14 @@ def read_set(file: JoinedFile) -> list[RarVolume]:
     return volumes
 
 
-def legacy_names(volumes: list[RarVolume], names: Names) -> dict[int, str]:
+def legacy_names(volumes: list[RarVolume], names: NameDecoder) -> dict[int, str]:
     """By entry index. The decoders take half of a double-byte letter for a backslash."""
     raw_names: dict[int, bytes] = {}
     before = 0
     for volume in volumes:
         raw_names |= {before + index: raw for index, raw in volume.legacy_names.items()}
         before += volume.entries
-    names.survey(raw_names.values())
+    names.guess_from(raw_names.values())
     return {index: names.decode(raw).replace("\\", "/") for index, raw in raw_names.items()}
 
 

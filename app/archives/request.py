@@ -18,7 +18,6 @@ class ExtractRequest:
     scratch: Path  # Another, which the caller removes afterwards.
     max_bytes: int
     max_entries: int
-    password: str | None = field(default=None, repr=False)
     passwords: Sequence[str] = field(default=(), repr=False)  # Tried in order.
     keep_links: bool = False  # Even those that lead out of the destination.
     nested: bool = False  # Archives in the archive are unpacked in their place.

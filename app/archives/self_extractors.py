@@ -23,7 +23,7 @@ _LONGEST_SIGNATURE = 64 * 1024  # Authenticode's, which follows the archive.
 _7Z_SETUP = b";!@Install"  # 7-Zip's installer module looks for this, and so holds it.
 _RAR_SETUP = re.compile(rb"(?i)(pre)?setup=")  # In the archive's comment, which comes first.
 # Launchers, games and frozen scripts end in a zip too, so the program must identify itself.
-_CALLS_ITSELF_ONE = re.compile(rb"(?i)self[- ]?extract|(unzip|pk|win ?rar )sfx")
+_SAYS_SELF_EXTRACTOR = re.compile(rb"(?i)self[- ]?extract|(unzip|pk|win ?rar )sfx")
 
 
 def is_plain_self_extractor(path: Path) -> bool:
@@ -41,7 +41,7 @@ def is_plain_self_extractor(path: Path) -> bool:
         if found:
             return found is Format.LZH  # A cab in a program is an installer's.
         program = file.read_at(0, _LONGEST_PROGRAM // 8).replace(b"\0", b"")  # UTF-16 or not
-        return bool(_CALLS_ITSELF_ONE.search(program)) and has_zip_end(file)
+        return bool(_SAYS_SELF_EXTRACTOR.search(program)) and has_zip_end(file)
 
 
 def find_archive(file: JoinedFile, name: str = "") -> tuple[Format, int] | None:
@@ -53,7 +53,7 @@ def find_archive(file: JoinedFile, name: str = "") -> tuple[Format, int] | None:
         found, start = _FORMATS[match[0][:2]], match.start()
         if found is Format.LZH:
             start -= 2  # The header's size and sum come before its signature.
-        if _is_sound(found, head[start : start + 512]):
+        if _has_valid_header(found, head[start : start + 512]):
             return None if _is_zip_member(head, start) else (found, start)
     return None
 
@@ -65,7 +65,7 @@ def _is_zip_member(head: bytes, start: int) -> bool:
     return bool(0 <= start - (at + 30 + name_size + extra_size) <= 5)  # Deflate may add 5 bytes.
 
 
-def _is_sound(found: Format, data: bytes) -> bool:
+def _has_valid_header(found: Format, data: bytes) -> bool:
     if found is Format.SEVEN_ZIP:
         return zlib.crc32(data[12:32]) == int.from_bytes(data[8:12], "little")
     if found is Format.RAR and data[6]:

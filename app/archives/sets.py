@@ -5,24 +5,12 @@ import zlib
 
 from app.archives import rar_headers
 from app.archives.failures import Damaged, Truncated
-from app.archives.formats import (
-    HEAD_SIZE,
-    LONG_HEAD_SIZE,
-    Format,
-    sniff,
-    sniff_known_archive,
-)
+from app.archives.formats import LONG_HEAD_SIZE, Format, sniff, sniff_known_archive
 from app.archives.request import Volume
 from app.archives.self_extractors import find_archive
 from app.archives.streams import JoinedFile
-from app.archives.volumes import (
-    archive_stem,
-    are_numbered_alike,
-    group_volumes,
-    joined_name,
-    set_name,
-)
-from app.archives.zip_directory import has_zip_end
+from app.archives.volumes import archive_stem, are_numbered_alike, group_volumes, set_name
+from app.archives.zip_directory import has_end_signature, has_zip_end
 from app.core.errors import PermanentError
 
 
@@ -37,7 +25,7 @@ def split_into_archives(volumes: list[Volume]) -> list[list[Volume]]:
                 archives.append([volume])
                 continue
             previous = archives[-1][-1].name
-            is_complete = archive_stem(previous) and joined_name(previous) == previous
+            is_complete = archive_stem(previous) and set_name([previous]) == previous
             if is_complete and not is_in_named_set and not archive_stem(volume.name):
                 raise PermanentError(
                     "NOT_AN_ARCHIVE",
@@ -57,7 +45,7 @@ def as_pieces(volumes: list[Volume]) -> list[Volume]:
 
 def _starts_archive(volume: Volume, is_in_named_set: bool) -> bool:
     found = sniff(volume.path)
-    if found is not Format.RAR or joined_name(volume.name) != volume.name:
+    if found is not Format.RAR or set_name([volume.name]) != volume.name:
         # A damaged b.zip is not the second half of a.zip.
         return not is_in_named_set and bool(found or archive_stem(volume.name))
     with JoinedFile([volume.path]) as file:
@@ -79,10 +67,10 @@ def identify(file: JoinedFile, names: list[str]) -> Format:
         found, offset = inner
         file.skip(offset)
     if found is Format.SEVEN_ZIP:
-        _check_7z_length(file, file.read_at(0, HEAD_SIZE))
+        _check_7z_length(file)
     if found:
         return found
-    if has_zip_end(file) or (whole.endswith(".zip") and b"PK\5\6" in _tail(file)):
+    if has_zip_end(file) or (whole.endswith(".zip") and has_end_signature(file)):
         return Format.ZIP
     if whole.endswith(".tar") and 512 <= file.size <= 10240 and not any(head):
         return Format.TAR  # An empty one
@@ -98,13 +86,8 @@ def identify(file: JoinedFile, names: list[str]) -> Format:
     raise PermanentError("NOT_AN_ARCHIVE", f"{name} {problem}")
 
 
-def _tail(file: JoinedFile) -> bytes:
-    """Where the last volume of a split zip, which starts with no signature, shows what it is."""
-    return file.read_at(max(0, file.size - 65557), 65557)
-
-
-def _check_7z_length(file: JoinedFile, head: bytes) -> None:
-    if len(head) < 32:
+def _check_7z_length(file: JoinedFile) -> None:
+    if len(head := file.read_at(0, 32)) < 32:
         raise Truncated
     crc, offset, size = struct.unpack_from("<IQQ", head, 8)
     if zlib.crc32(head[12:32]) != crc:

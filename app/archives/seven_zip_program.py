@@ -17,6 +17,7 @@ from app.archives.failures import (
     Truncated,
     VolumeMissing,
 )
+from app.archives.formats import Format
 from app.archives.streams import BLOCK, ChunkReader
 from app.core.errors import PermanentError, RetryableError
 
@@ -31,15 +32,11 @@ _DAMAGE = re.compile(
 )
 
 
-def is_disabled(setting: str | None) -> bool:
-    return (setting or "").lower() == "none"
-
-
 def find_programs(setting: str | None) -> list[str]:
-    if is_disabled(setting):
-        return []
     if not setting:
         return [path for name in _PROGRAMS if (path := shutil.which(name))]
+    if setting.lower() == "none":
+        return []
     if path := shutil.which(os.path.expanduser(setting)):
         return [path]
     raise PermanentError(
@@ -48,28 +45,18 @@ def find_programs(setting: str | None) -> list[str]:
     )
 
 
-def _environment() -> dict[str, str]:
-    return {**os.environ, "TZ": "UTC", "LC_ALL": "C.UTF-8"}
-
-
-def capabilities(program: str) -> str:
-    """What `7z i` prints: its version, formats and codecs. Empty if it does not run."""
-    try:
-        return subprocess.run(
-            [program, "i"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=True
-        ).stdout.decode(errors="replace")
-    except (OSError, subprocess.SubprocessError):
-        return ""
-
-
-def reads_rar(program: str) -> bool:
-    """Some builds list RAR as a format but lack its decoder."""
-    return bool(re.search(r"\b40303 Rar3", capabilities(program)))
-
-
 class SevenZip:
-    def __init__(self, program: str, job: Unpacking, volume_names: Sequence[str], main: int = 0):
-        """7-Zip finds volumes by name in one folder, so they are linked into one."""
+    def __init__(self, program: str, job: Unpacking, volume_names: Sequence[str] | None = None):
+        """7-Zip finds volumes by name in one folder, so they are linked into one.
+
+        By default they are named as the numbered pieces of one file.
+        """
+        if volume_names is None:
+            name = f"{LINK_STEM}.{'Z' if job.format is Format.COMPRESS else job.format.value}"
+            numbered = [f"{name}.{number:03}" for number in range(1, len(job.volumes) + 1)]
+            volume_names = numbered if len(numbered) > 1 else [name]
+        # A split zip is opened by its last volume.
+        main = -1 if volume_names[-1].endswith(".zip") else 0
         self._program = program
         self._password = job.password or ""
         if "\n" in self._password or "\r" in self._password:
@@ -78,12 +65,12 @@ class SevenZip:
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir()
         try:
-            for path, name in zip(job.bare_paths, volume_names, strict=True):
+            for path, name in zip(job.archive_paths, volume_names, strict=True):
                 (self._folder / name).symlink_to(path.absolute())
         except PermissionError:  # This file system has no links.
             if len(job.volumes) > 1:
                 raise Declined("volumes that cannot be linked into one folder") from None
-            self._archive = str(job.bare_paths[0].absolute())
+            self._archive = str(job.archive_paths[0].absolute())
         else:
             self._archive = str(self._folder.absolute() / volume_names[main])
 
@@ -108,7 +95,7 @@ class SevenZip:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,
-                    env=_environment(),
+                    env={**os.environ, "TZ": "UTC", "LC_ALL": "C.UTF-8"},
                 )
             except OSError as error:
                 message = f"{self._program} could not be started: {error.strerror}"
@@ -127,7 +114,7 @@ class SevenZip:
                 if reader.some():
                     raise Damaged("it holds more data than it declares")
             except Damaged:
-                # 7-Zip skips what it cannot decode, and says why only in its own time.
+                # 7-Zip skips what it cannot decode, and says why only when it exits.
                 ended = _skip_to_end(reader)
                 if not ended:
                     process.kill()
@@ -168,10 +155,3 @@ def _raise_for(status: int, errors: str) -> None:
         said = " ".join(errors.split())[-200:]
         message = f"7-Zip {_EXIT_MEANINGS.get(status, meaning)} (status {status})"
         raise RetryableError("EXTRACTOR_FAILED", f"{message}: {said}" if said else message)
-
-
-def piece_names(suffix: str, count: int) -> list[str]:
-    """Names under which 7-Zip joins the pieces of a file that was cut at arbitrary bytes."""
-    if count == 1:
-        return [f"{LINK_STEM}.{suffix}"]
-    return [f"{LINK_STEM}.{suffix}.{number:03}" for number in range(1, count + 1)]

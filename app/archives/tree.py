@@ -6,6 +6,7 @@ Links are made last, when every file and folder exists, so nothing is written th
 import os
 import stat
 import zlib
+from collections import defaultdict
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,10 +15,10 @@ from app.archives.budget import Budget
 from app.archives.entries import ArchiveMember, MemberKind, Parts, safe_parts, unsafe
 from app.archives.failures import Damaged
 from app.archives.streams import BLOCK, ChunkReader
+from app.core.units import listed
 
 _LARGE_FILE = 16 * 1024 * 1024
 _LONGEST_LINK = 4096
-_MOST_NAMED = 5
 
 _WARNINGS = {
     "LINK_LEFT_OUT": "Links that may lead out of the folder were left out",
@@ -30,36 +31,15 @@ _WARNINGS = {
 }
 
 
-class Notes:
-    """Collects the warnings of an extraction, one for each code."""
-
-    def __init__(self) -> None:
-        self._items: dict[str, list[str]] = {}
-
-    def add(self, code: str, item: str) -> None:
-        self._items.setdefault(code, []).append(item[:200])
-
-    def absorb(self, other: "Notes") -> None:
-        for code, items in other._items.items():
-            self._items.setdefault(code, []).extend(items)
-
-    def warnings(self) -> list[tuple[str, str]]:
-        found = []
-        for code, items in self._items.items():
-            more = f" and {len(items) - _MOST_NAMED:,} more" if len(items) > _MOST_NAMED else ""
-            message = f"{_WARNINGS[code]}: {', '.join(items[:_MOST_NAMED])}{more}"
-            found.append((code, message.encode(errors="backslashreplace").decode()))
-        return found
-
-
 class Tree:
     def __init__(self, root: Path, budget: Budget, keep_links: bool, strip: int = 0) -> None:
-        self.root, self.budget, self.notes = root, budget, Notes()
+        self.root, self.budget = root, budget
+        self.warnings: dict[str, list[str]] = defaultdict(list)  # By code, what each is about.
         self._prefix = os.fspath(root)
         self._keep_links, self._strip = keep_links, strip
         self._folders: dict[Parts, ArchiveMember | None] = {(): None}
         self._symlinks: dict[Parts, ArchiveMember] = {}
-        self._filled: set[Parts] = {()}  # Folders that hold something, if only a link to come.
+        self._filled: set[Parts] = {()}  # Folders that hold something, or will hold a link.
         self._stripped_to: dict[Parts, Parts] = {}  # Where each file went, by its full name.
         self._uses: dict[Parts, int] = {}  # How many files each stripped name stands for.
         self._longest_name = os.pathconf(root, "PC_NAME_MAX")
@@ -68,8 +48,14 @@ class Tree:
         self.size = 0
         self.stripped = 0  # Files whose whole name was stripped.
 
-    def add(self, entry: ArchiveMember, data: Iterable[bytes] = (), stem: str = "data") -> None:
-        """Reads `data` to its end, where the engine verifies it. `stem` names nameless content."""
+    def warn(self, code: str, item: str) -> None:
+        self.warnings[code].append(item[:200].encode(errors="backslashreplace").decode())
+
+    def warning_messages(self) -> list[tuple[str, str]]:
+        return [(c, f"{_WARNINGS[c]}: {listed(items)}") for c, items in self.warnings.items()]
+
+    def add(self, entry: ArchiveMember, data: Iterable[bytes], default_name: str) -> None:
+        """Reads `data` to its end, where the engine verifies it."""
         data = iter(data)
         parts = self._fitting(safe_parts(entry.name, self._strip))
         if entry.kind is MemberKind.FOLDER:
@@ -81,19 +67,19 @@ class Tree:
             return
         self.budget.count_entry()
         if not entry.name and entry.kind is MemberKind.FILE:
-            parts = (stem,)
+            parts = (default_name,)
         elif self._strip and parts:
             parts = self._distinct(parts, entry)
         if not parts and safe_parts(entry.name):
             self.stripped += 1
-            self.notes.add("ENTRY_LEFT_OUT", f"{entry.name!r} (its whole name is stripped)")
-        elif entry.kind is not MemberKind.SPECIAL and self._has_place(parts, entry):
+            self.warn("ENTRY_LEFT_OUT", f"{entry.name!r} (its whole name is stripped)")
+        elif entry.kind is not MemberKind.SPECIAL and self._make_room_for(parts, entry):
             if entry.kind is MemberKind.FILE:
                 self._write_file(parts, entry, data)
             elif entry.kind is MemberKind.HARD_LINK:
                 self._hard_link(parts, entry, ChunkReader(data))
             else:
-                self._note_symlink(parts, entry._replace(target=entry.target or _link_text(data)))
+                self._defer_symlink(parts, entry._replace(target=entry.target or _link_text(data)))
         self._discard(data)
 
     def _fitting(self, parts: Parts) -> Parts:
@@ -108,7 +94,7 @@ class Tree:
             ending = f"~{zlib.crc32(raw):08x}{os.path.splitext(name)[1][:12]}"
             start = raw[: self._longest_name - len(os.fsencode(ending))].decode(errors="ignore")
             self._short_names[name] = start + ending
-            self.notes.add("NAME_SHORTENED", repr(start + ending))
+            self.warn("NAME_SHORTENED", repr(start + ending))
         return self._short_names[name]
 
     def _distinct(self, parts: Parts, entry: ArchiveMember) -> Parts:
@@ -120,7 +106,7 @@ class Tree:
                 self._uses[parts] += 1
                 free = (*parts[:-1], f"{stem} ({self._uses[parts]}){suffix}")
             if free != parts:
-                self.notes.add("ENTRY_RENAMED", f"{entry.name!r} is {'/'.join(free)!r}")
+                self.warn("ENTRY_RENAMED", f"{entry.name!r} is {'/'.join(free)!r}")
             self._stripped_to[full] = free
             self._uses[free] = 1
         return self._stripped_to[full]
@@ -136,7 +122,7 @@ class Tree:
     def is_taken(self, path: Path) -> bool:
         return path.relative_to(self.root).parts in self._symlinks or os.path.lexists(path)
 
-    def _has_place(self, parts: Parts, entry: ArchiveMember) -> bool:
+    def _make_room_for(self, parts: Parts, entry: ArchiveMember) -> bool:
         self._make_folders(parts[:-1], entry, is_parent=True)
         self._filled.add(parts[:-1])
         if parts not in self._folders:
@@ -167,7 +153,7 @@ class Tree:
                 if not os.path.isdir(path):
                     if os.path.getsize(path):
                         name = "/".join(folder)
-                        self.notes.add("ENTRY_LEFT_OUT", f"{name!r} (a folder took its name)")
+                        self.warn("ENTRY_LEFT_OUT", f"{name!r} (a folder took its name)")
                     self._remove_earlier(folder)
                     os.mkdir(path)
             self._folders[folder] = None
@@ -195,10 +181,13 @@ class Tree:
         except FileExistsError:
             self._remove_earlier(parts)
             descriptor = os.open(path, flags, 0o666)
-        self.size += self._fill(descriptor, entry, data)
         self.files += 1
+        self._fill(descriptor, entry, data)
 
-    def _fill(self, descriptor: int, entry: ArchiveMember, data: Iterable[bytes]) -> int:
+    def _fill(
+        self, descriptor: int, entry: ArchiveMember, data: Iterable[bytes], links: int = 1
+    ) -> None:
+        """A partly written file counts too, since the engine may add it again with another key."""
         before = self.budget.bytes_written
         try:
             for chunk in data:
@@ -208,7 +197,7 @@ class Tree:
             _set_attributes(descriptor, entry, stat.S_IRUSR)
         finally:
             os.close(descriptor)
-        return self.budget.bytes_written - before
+            self.size += (self.budget.bytes_written - before) * links
 
     def _hard_link(self, parts: Parts, entry: ArchiveMember, data: ChunkReader) -> None:
         target = entry.target or ""
@@ -216,15 +205,15 @@ class Tree:
             safe_parts(target, self._strip)
         )
         if source in self._symlinks:
-            self._note_symlink(parts, self._symlinks[source]._replace(name=entry.name))
+            self._defer_symlink(parts, self._symlinks[source]._replace(name=entry.name))
             return
         if not os.path.isfile(path := self._path(source)):
             raise unsafe(entry.name, f"is a link to {entry.target!r}, which is not in the archive")
         if data.peek(1):  # cpio, and sometimes pax, keep the content with a file's last name.
             before = os.lstat(path)
             os.chmod(path, 0o600)
-            size = self._fill(os.open(path, os.O_WRONLY | os.O_TRUNC), entry, data.rest())
-            self.size += (size - before.st_size) * before.st_nlink
+            self.size -= before.st_size * before.st_nlink
+            self._fill(os.open(path, os.O_WRONLY | os.O_TRUNC), entry, data.rest(), before.st_nlink)
         if source == parts:
             return
         self._remove_earlier(parts)
@@ -237,9 +226,9 @@ class Tree:
             self.files += 1
             self.size += os.lstat(path).st_size
 
-    def _note_symlink(self, parts: Parts, entry: ArchiveMember) -> None:
+    def _defer_symlink(self, parts: Parts, entry: ArchiveMember) -> None:
         if not entry.target or "\0" in entry.target:
-            self.notes.add("ENTRY_LEFT_OUT", f"{entry.name!r} (a link with no valid target)")
+            self.warn("ENTRY_LEFT_OUT", f"{entry.name!r} (a link with no valid target)")
             return
         self._remove_earlier(parts)
         self._symlinks[parts] = entry
@@ -248,7 +237,7 @@ class Tree:
     def finish(self) -> None:
         for parts, link in self._symlinks.items():
             if not (self._keep_links or _stays_inside(parts, str(link.target), self._folders)):
-                self.notes.add("LINK_LEFT_OUT", f"{link.name!r} -> {link.target!r}")
+                self.warn("LINK_LEFT_OUT", f"{link.name!r} -> {link.target!r}")
                 self.files -= 1
                 continue
             try:

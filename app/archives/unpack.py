@@ -8,17 +8,24 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from app.archives.attempts import Attempts, StartOver, explain
 from app.archives.budget import Budget
 from app.archives.engine import Unpacking
-from app.archives.failures import Damaged, VolumeMissing
+from app.archives.engines import Attempts, StartOver
+from app.archives.failures import Damaged, Truncated, VolumeMissing
 from app.archives.formats import STREAMS, is_wanted_archive, sniff
-from app.archives.names import Names
+from app.archives.names import NameDecoder
 from app.archives.request import Extracted, ExtractRequest, Volume
 from app.archives.sets import as_pieces, identify, split_into_archives
 from app.archives.streams import JoinedFile
 from app.archives.tree import Tree
-from app.archives.volumes import check_complete, group_volumes, join_cut_volumes, set_stem
+from app.archives.volumes import (
+    check_complete,
+    group_volumes,
+    join_cut_volumes,
+    missing_volume,
+    set_name,
+    set_stem,
+)
 from app.core.errors import JobError, PermanentError, RetryableError
 
 _DEEPEST_NESTING = 8  # An archive can be made to hold itself.
@@ -32,7 +39,9 @@ _LEFT_PACKED = {
 }
 
 
-class _Done(NamedTuple):
+class _Method(NamedTuple):
+    """How one archive was read."""
+
     format: str
     engine: str
     encoding: str | None
@@ -43,7 +52,6 @@ class Unpacker:
         self._request = request
         self._budget = Budget(request, reserve)
         self._job: Unpacking | None = None
-        self._inner_count = 0
 
     def progress(self) -> tuple[int, int | None]:
         return self._job.progress() if self._job else (0, None)
@@ -67,12 +75,12 @@ class Unpacker:
             size=tree.size,
             encoding=encodings or None,
             encoding_guessed=bool(encodings) and not request.encoding,
-            warnings=tree.notes.warnings(),
+            warnings=tree.warning_messages(),
         )
 
     def _build_tree(
         self, volumes: list[Volume], root: Path, depth: int
-    ) -> tuple[Tree, list[_Done]]:
+    ) -> tuple[Tree, list[_Method]]:
         request, budget = self._request, self._budget
         check_complete([volume.name for volume in volumes])
         volumes = self._with_cut_volumes_joined(volumes)
@@ -88,7 +96,7 @@ class Unpacker:
             except StartOver:
                 pass
             except JobError as error:
-                # Only the content can show that set-00.tar.gz is not whole, but a first piece.
+                # Only its content can show that set-00.tar.gz is the start of a split file.
                 is_cut = not done and len(archives) > 1 and error.code in _MAY_BE_CUT
                 if not (is_cut and (pieces := as_pieces(volumes))):
                     raise
@@ -118,35 +126,52 @@ class Unpacker:
                         shutil.copyfileobj(reader, whole)
         return joined
 
-    def _unpack(self, volumes: list[Volume], attempts: Attempts, tree: Tree) -> _Done:
-        names, volume_names = Names(self._request.encoding), [volume.name for volume in volumes]
+    def _unpack(self, volumes: list[Volume], attempts: Attempts, tree: Tree) -> _Method:
+        names, volume_names = (
+            NameDecoder(self._request.encoding),
+            [volume.name for volume in volumes],
+        )
         with JoinedFile([volume.path for volume in volumes]) as file:
             try:
                 found = identify(file, volume_names)
                 self._job = job = Unpacking(self._request, volumes, file, found, tree, names)
                 engine = attempts.run(job)
             except (Damaged, VolumeMissing) as failure:
-                raise explain(failure, volume_names, file.sizes) from failure
-        layers = f"tar+{found}" if job.holds_tar and found != "tar" else found.value
-        return _Done(layers, engine, names.encoding_used)
+                raise _explain(failure, volume_names, file.sizes) from failure
+        formats = f"tar+{found}" if job.holds_tar and found != "tar" else found.value
+        return _Method(formats, engine, names.encoding_used)
 
     def _unpack_inner(self, volumes: list[Volume], tree: Tree, depth: int) -> None:
         name = str(volumes[0].path.relative_to(tree.root))
         if depth > _DEEPEST_NESTING:
             message = f"{name} is an archive inside more than {_DEEPEST_NESTING} others"
             raise PermanentError("LIMIT_EXCEEDED", message)
-        self._inner_count += 1
-        (root := self._request.scratch / f"inner-{self._inner_count}").mkdir()
+        root = Path(tempfile.mkdtemp(dir=self._request.scratch), "inner")
+        root.mkdir()
         try:
             inner, done = self._build_tree(volumes, root, depth)
         except (PermanentError, RetryableError) as error:
             if error.code in _LEFT_PACKED:
-                tree.notes.add("NESTED_LEFT_PACKED", f"{name!r} ({_LEFT_PACKED[error.code]})")
+                tree.warn("NESTED_LEFT_PACKED", f"{name!r} ({_LEFT_PACKED[error.code]})")
                 return
             if error.code == "CORRUPT_ARCHIVE":  # The outer one is sound: no retry would help.
                 raise PermanentError(error.code, f"Inside the archive, {error.message}") from None
             raise
         _put_in_place(tree, volumes, inner, is_one_file=done[0].format in STREAMS)
+
+
+def _explain(failure: Damaged | VolumeMissing, names: list[str], sizes: list[int]) -> JobError:
+    name = set_name(names)
+    if isinstance(failure, VolumeMissing):
+        return missing_volume(names, failure.position)
+    problem = str(failure)
+    if isinstance(failure, Truncated) and (name != names[0] or len(names) > 1):
+        # Every piece but the last has the same size, so a full one is not the last.
+        if len(set(sizes)) == 1:
+            return missing_volume(names)
+        short = next(index for index, size in enumerate(sizes) if size < max(sizes))
+        problem = f"{names[short]} ends too early"
+    return RetryableError("CORRUPT_ARCHIVE", f"{name} is damaged: {problem}")
 
 
 def _inner_archives(tree: Tree) -> Iterator[list[Volume]]:
@@ -175,4 +200,5 @@ def _put_in_place(tree: Tree, volumes: list[Volume], inner: Tree, is_one_file: b
     shutil.move(content, next(path for path in paths if not tree.is_taken(path)))
     tree.files += inner.files
     tree.size += inner.size
-    tree.notes.absorb(inner.notes)
+    for code, items in inner.warnings.items():
+        tree.warnings[code] += items

@@ -54,13 +54,13 @@ class VolumeName:
         return self.scheme in (Scheme.BYTES, Scheme.LETTERS)
 
     @property
-    def is_of_a_volume(self) -> bool:
+    def is_piece_of_volume(self) -> bool:
         """A piece of a file that is itself named like a volume, as in t.part1.rar.001."""
-        whole = parse_volume(self.base) if self.is_piece and not self._is_far else None
-        return bool(whole and not whole.is_piece and not whole.is_doubtful)
+        whole = parse_volume(self.base) if self.is_piece and not self._is_past_az else None
+        return bool(whole and not whole.is_piece and not whole.is_ambiguous)
 
     @property
-    def _is_far(self) -> bool:
+    def _is_past_az(self) -> bool:
         return self.scheme is Scheme.LETTERS and self.number > 26
 
     @property
@@ -74,10 +74,12 @@ class VolumeName:
         return self.name[len(self.base) :]
 
     @property
-    def is_doubtful(self) -> bool:
+    def is_ambiguous(self) -> bool:
         """On its own, game.z64 is a ROM and neither firmware.s19 nor data.001 is a volume."""
         if self.is_piece:
-            return self._is_far or not (ARCHIVE_NAME.fullmatch(self.base) or self.is_of_a_volume)
+            return self._is_past_az or not (
+                ARCHIVE_NAME.fullmatch(self.base) or self.is_piece_of_volume
+            )
         if self.scheme is Scheme.ZIP:
             return self.number in (64, 80)
         return self.scheme is Scheme.OLD_RAR and self.number > 101

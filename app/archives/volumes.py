@@ -6,16 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from app.archives.volume_names import (
-    ARCHIVE_NAME,
-    CLOSING_ZIP,
-    Scheme,
-    VolumeName,
-    parse_volume,
-)
+from app.archives.volume_names import ARCHIVE_NAME, CLOSING_ZIP, Scheme, VolumeName, parse_volume
 from app.core.errors import PermanentError
+from app.core.units import listed
 
-_WIDEST_GAP = 8  # Further from the other pieces, t.tar.gz.sh is no piece after .aa and .ab.
+_WIDEST_GAP = 8  # t.tar.gz.sh is too far from .aa and .ab to belong to their set.
 _MOST_LISTED = 8
 _NAMES_A_CUT_VOLUME = re.compile(r"\.(rar|zip|exe|sfx|[r-z]\d\d).", re.IGNORECASE)
 _NUMBER_BEFORE_SUFFIX = re.compile(r"(.*?)(\d{1,5})((?:\.tar)?\.\w+)", re.DOTALL | re.ASCII)
@@ -25,11 +20,11 @@ def archive_stem(name: str) -> str | None:
     """The folder to unpack into, or None if the name is not that of an archive."""
     volume = parse_volume(name)
     if volume and not volume.is_piece:
-        stem = None if volume.is_doubtful else volume.base
-    elif volume and volume.is_of_a_volume:
+        stem = None if volume.is_ambiguous else volume.base
+    elif volume and volume.is_piece_of_volume:
         return archive_stem(volume.base)
     else:
-        stem = match[1] if (match := ARCHIVE_NAME.fullmatch(joined_name(name))) else None
+        stem = match[1] if (match := ARCHIVE_NAME.fullmatch(set_name([name]))) else None
     return stem if stem is None or stem.strip(". ") else "archive"
 
 
@@ -52,20 +47,15 @@ def is_numbered_volume(name: str) -> bool:
     is_whole = (
         name.lower().endswith((".zip", ".rar")) and volume and volume.scheme is not Scheme.PART
     )
-    return bool(volume and not volume.is_doubtful and not is_whole)
-
-
-def joined_name(name: str) -> str:
-    """The name of the file that was cut into pieces: t.7z for t.7z.001."""
-    return set_name([name])
+    return bool(volume and not volume.is_ambiguous and not is_whole)
 
 
 def set_name(names: Sequence[str]) -> str:
-    """`joined_name` for a whole set, in order."""
+    """The name of the file that the volumes, in order, make up: t.7z for t.7z.001."""
     first = parse_volume(names[0])
     if not (first and first.is_piece):
         return names[0]
-    is_set = not first.is_doubtful or (len(names) > 1 and len(group_volumes(names)) == 1)
+    is_set = not first.is_ambiguous or (len(names) > 1 and len(group_volumes(names)) == 1)
     return first.base if is_set else first.name
 
 
@@ -82,7 +72,7 @@ def join_cut_volumes(names: Sequence[str]) -> list[tuple[str, list[int]]]:
     """Each file with the indexes of its pieces. t.part1.rar.001 and .002 are one volume."""
     files: list[tuple[str, list[int]]] = []
     for group in _group(names):
-        if (first := parse_volume(names[group[0]])) and first.is_of_a_volume:
+        if (first := parse_volume(names[group[0]])) and first.is_piece_of_volume:
             files.append((first.base, group))
         else:
             files += ((names[index], [index]) for index in group)
@@ -113,17 +103,18 @@ def _members(volumes: list[VolumeName]) -> set[VolumeName]:
     """The names that are volumes, judged alone or together with the other names."""
     candidates: dict[object, list[VolumeName]] = {}
     for volume in sorted(volumes, key=lambda volume: volume.number):
-        kin = candidates.setdefault(volume.set_key, [])
-        is_stray = volume.scheme is Scheme.LETTERS and volume.is_doubtful
-        if not is_stray or volume.number <= (kin[-1].number + _WIDEST_GAP if kin else 1):
-            kin.append(volume)
-    return {volume for kin in candidates.values() if _is_set(kin) for volume in kin}
+        related = candidates.setdefault(volume.set_key, [])
+        needs_neighbour = volume.scheme is Scheme.LETTERS and volume.is_ambiguous
+        furthest = related[-1].number + _WIDEST_GAP if related else 1
+        if not needs_neighbour or volume.number <= furthest:
+            related.append(volume)
+    return {volume for related in candidates.values() if _is_set(related) for volume in related}
 
 
 def _is_set(volumes: list[VolumeName]) -> bool:
     if len({volume.number for volume in volumes}) > 1 and volumes[0].may_be_first:
         return True
-    return not all(volume.is_doubtful for volume in volumes)
+    return not all(volume.is_ambiguous for volume in volumes)
 
 
 def check_complete(names: Sequence[str]) -> None:
@@ -166,14 +157,10 @@ def missing_volume(names: Sequence[str], position: int | None = None) -> Permane
 def _missing(missing: Sequence[str], names: Sequence[str]) -> PermanentError:
     have = [volume.suffix if (volume := parse_volume(name)) else name for name in names]
     verb = "is" if len(missing) == 1 else "are"
+    lacking, present = listed(missing, _MOST_LISTED), listed(have, _MOST_LISTED)
     return PermanentError(
-        "MISSING_VOLUME", f"{_listed(missing)} {verb} missing from the set (have {_listed(have)})"
+        "MISSING_VOLUME", f"{lacking} {verb} missing from the set (have {present})"
     )
-
-
-def _listed(items: Sequence[str]) -> str:
-    more = len(items) - _MOST_LISTED
-    return ", ".join(items[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def find_volumes(path: Path) -> list[Path]:
@@ -188,7 +175,7 @@ def find_volumes(path: Path) -> list[Path]:
     # Where T.7z.002 and t.7z.002 both exist, the one spelt like `path` is its own.
     siblings.sort(key=lambda name: not name.startswith(volume.base))
     stem = volume.base.partition(".")[0].casefold()
-    kin = (name for name in siblings if name != path.name and name.casefold().startswith(stem))
-    names = [path.name, *(name for name in kin if path.with_name(name).is_file())]
+    related = (name for name in siblings if name != path.name and name.casefold().startswith(stem))
+    names = [path.name, *(name for name in related if path.with_name(name).is_file())]
     own = next(group for group in group_volumes(names) if 0 in group)
     return [path.with_name(names[index]) for index in own]

@@ -3,7 +3,6 @@
 import hashlib
 import hmac
 import zlib
-from collections.abc import Sequence
 
 from Cryptodome.Cipher import AES
 from Cryptodome.Util import Counter
@@ -16,24 +15,18 @@ _MAC_SIZE = 10
 _CRC_TABLE = [zlib.crc32(bytes([byte]), 0xFFFFFFFF) ^ 0xFFFFFFFF for byte in range(256)]
 
 
-def decrypt(member: ZipMember, source: ChunkReader, spellings: Sequence[bytes]) -> Chunks:
-    """`spellings` is the password in each encoding that the archive's maker may have used."""
+def decrypt(member: ZipMember, source: ChunkReader, password: bytes) -> Chunks:
     if member.aes_strength is None:
-        return _traditional(member, source, spellings)
+        return _traditional(member, source, password)
     if member.aes_strength not in (1, 2, 3):
         raise Damaged("its encryption settings are invalid")
-    return _aes(member, source, spellings, 8 + 8 * member.aes_strength)
+    return _aes(member, source, password, 8 + 8 * member.aes_strength)
 
 
-def _aes(
-    member: ZipMember, source: ChunkReader, spellings: Sequence[bytes], key_size: int
-) -> Chunks:
+def _aes(member: ZipMember, source: ChunkReader, password: bytes, key_size: int) -> Chunks:
     salt, check = source.exactly(key_size // 2), source.exactly(2)
-    for password in spellings:
-        keys = hashlib.pbkdf2_hmac("sha1", password, salt, 1000, 2 * key_size + 2)
-        if keys[-2:] == check:
-            break
-    else:
+    keys = hashlib.pbkdf2_hmac("sha1", password, salt, 1000, 2 * key_size + 2)
+    if keys[-2:] != check:
         raise BadPassword
     cipher = AES.new(keys[:key_size], AES.MODE_CTR, counter=Counter.new(128, little_endian=True))
     mac = hmac.new(keys[key_size:-2], digestmod="sha1")
@@ -44,15 +37,13 @@ def _aes(
         raise Damaged("an entry's authentication code is wrong")
 
 
-def _traditional(member: ZipMember, source: ChunkReader, spellings: Sequence[bytes]) -> Chunks:
-    header = source.exactly(12)
+def _traditional(member: ZipMember, source: ChunkReader, password: bytes) -> Chunks:
     has_late_crc = member.flags & 0x08
     check = member.dos_time >> 8 if has_late_crc else (member.crc or 0) >> 24
-    for password in spellings:
-        cipher = _TraditionalCipher(password)
-        if cipher.run(header)[-1] == check:
-            return map(cipher.run, source.rest())
-    raise BadPassword
+    cipher = _TraditionalCipher(password)
+    if cipher.run(source.exactly(12))[-1] != check:
+        raise BadPassword
+    return map(cipher.run, source.rest())
 
 
 class _TraditionalCipher:

@@ -15,6 +15,7 @@ _END64 = struct.Struct("<4sQHHIIQQQQ")
 _LOCATOR64 = struct.Struct("<4sIQI")
 _CENTRAL = struct.Struct("<4sBBHHHHHIIIHHHHHII")
 _LOCAL = struct.Struct("<4s22xHH")
+_LONGEST_END = _END.size + 0xFFFF  # With its comment.
 _END_SEARCH = 1024 * 1024  # Room for the longest comment, and for padding after it.
 
 _ZIP64, _NTFS, _UNIX_TIME, _UNICODE_PATH, _AES = 0x0001, 0x000A, 0x5455, 0x7075, 0x9901
@@ -75,8 +76,13 @@ def has_zip_end(file: JoinedFile) -> bool:
         return False
 
 
+def has_end_signature(file: JoinedFile) -> bool:
+    """The last volume of a split zip starts with no signature, so only its end shows what it is."""
+    return b"PK\5\6" in file.read_at(max(0, file.size - _LONGEST_END), _LONGEST_END)
+
+
 def declared_count(file: JoinedFile) -> int:
-    """By the last end record, however unsound the rest. Past 65,535 it is the zip64 record's."""
+    """The number of members that the end record states, even if the directory is damaged."""
     tail = file.read_at(max(0, file.size - _END_SEARCH), _END_SEARCH)
     at, wide_at = tail.rfind(b"PK\5\6"), tail.rfind(b"PK\6\6")
     count = int.from_bytes(tail[at + 10 : at + 12], "little")
@@ -158,9 +164,8 @@ class ZipDirectory:
             except (struct.error, IndexError, Truncated):
                 raise Malformed("its directory is invalid") from None
             count += 1
-        if (
-            count % 65536 != self.count % 65536 and self.count != 0xFFFF
-        ):  # Old writers let the count overflow.
+        # Old writers let the count overflow.
+        if count % 65536 != self.count % 65536 and self.count != 0xFFFF:
             raise Malformed("its directory is incomplete")
 
     def _member(self, reader: ChunkReader) -> ZipMember:

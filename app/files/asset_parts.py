@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from app.archives.volumes import joined_name
+from app.archives.volumes import set_name
 from app.files.models import Download, Extract, History, Options
 from app.files.sources import local_path
 from app.jobs.batch import Batch
@@ -32,7 +32,7 @@ def add_extraction(
 ) -> Job:
     trusted = all(part.trusted for part in parts)
     job = batch.add(
-        "extract", key, name=joined_name(archive.name), trusted=trusted, secrets=secrets, **columns
+        "extract", key, name=set_name([archive.name]), trusted=trusted, secrets=secrets, **columns
     )
     batch.session.add(
         Extract(

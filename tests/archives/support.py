@@ -34,7 +34,9 @@ class Extractor:
         self.root = root
         self.seven_zip = seven_zip
 
-    def request(self, archive, **options):
+    def request(self, archive, password=None, **options):
+        if password:
+            options["passwords"] = [password, *options.get("passwords", ())]
         base = Path(tempfile.mkdtemp(dir=self.root))
         self.out, scratch = base / "out", base / "scratch"
         self.out.mkdir()

@@ -1,13 +1,25 @@
 import shutil
 import stat
 import struct
+import subprocess
 import time
 import zipfile
 import zlib
+from unittest import mock
 
 import pytest
 
-from tests.archives.support import FILES, cut_up, flip, make_zip, noise, pack
+from app.archives import zip_crypto
+from tests.archives.support import (
+    FILES,
+    cut_up,
+    flip,
+    make_zip,
+    noise,
+    pack,
+    read_files,
+    write_files,
+)
 
 LARGE = FILES | {"large": noise(200_000)}
 
@@ -83,6 +95,26 @@ def test_a_password_typed_in_a_windows_code_page_works(either, with_info_zip):
     files = {f"{number}.txt": b"text " * 9 for number in range(1000)}
     archive = with_info_zip("-P", "пароль".encode("cp866"), files=files)
     assert either.files(archive, password="пароль") == files
+
+
+def test_the_spelling_of_a_password_is_searched_for_only_once(bare, with_info_zip):
+    files = {f"{number}.txt": b"text " * 9 for number in range(100)}
+    archive = with_info_zip("-P", "пароль".encode("cp866"), files=files)
+    with mock.patch.object(zip_crypto, "decrypt", wraps=zip_crypto.decrypt) as decrypt:
+        assert bare(archive, password="пароль").files == len(files)
+    assert len(files) < decrypt.call_count < len(files) + 9
+
+
+def test_members_may_have_one_password_in_different_spellings(bare, with_info_zip, tmp_path):
+    """With so many files, each spelling passes the cipher's check for some of the other's."""
+    files = {f"{number}.txt": b"text " * 9 for number in range(2000)}
+    source, names = write_files(tmp_path / "source", files), list(files)
+    path = tmp_path / "t.zip"
+    for some, encoding in ((names, "cp866"), (names[::2], "utf-8")):
+        command = ["zip", "-q", "-P", "пароль".encode(encoding), path, *some]
+        subprocess.run(command, cwd=source, check=True)
+    result = bare({"t.zip": path.read_bytes()}, password="пароль")
+    assert (read_files(bare.out), result.files, result.size) == (files, 2000, 2000 * 45)
 
 
 @pytest.mark.parametrize("options", [[], ["-fz"], ["-P", "secret"]], ids=["32", "64", "encrypted"])

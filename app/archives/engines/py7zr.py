@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
+import pyppmd
 from Cryptodome.Cipher import AES
 from py7zr.archiveinfo import Header, SignatureHeader
 from py7zr.exceptions import PasswordRequired, UnsupportedCompressionMethodError
 from py7zr.helpers import calculate_crc32, calculate_key
 
-from app.archives import branch_filters, decoders, ppmd
+from app.archives import branch_filters, decoders
 from app.archives.engine import EngineReport, Unpacking
 from app.archives.entries import ArchiveMember, MemberKind, filetime_to_ns, kind_of
 from app.archives.failures import (
@@ -24,6 +25,7 @@ from app.archives.failures import (
     Damaged,
     Declined,
     Malformed,
+    Truncated,
 )
 from app.archives.streams import BLOCK, ChunkReader, Chunks, verified
 
@@ -46,11 +48,28 @@ def _branch_filter(filter_id: int) -> _Method:
     return lambda source, *_: decoders.unfilter(source.rest(), {"id": filter_id})
 
 
+def _ppmd(source: ChunkReader, properties: bytes, size: int) -> Chunks:
+    decoder = pyppmd.Ppmd7Decoder(*struct.unpack_from("<BI", properties))
+    spare = 8  # The decoder reads a little past the end of its data.
+    while size:
+        data = b""
+        if decoder.needs_input and not (data := source.some()):
+            data, spare = b"\0", spare - 1
+        try:
+            output = decoder.decode(data, min(BLOCK, size))
+        except (ValueError, EOFError, pyppmd.PpmdError) as error:
+            raise Damaged(f"the compressed data is invalid ({error})") from error
+        if spare < 0 or not (data or output or decoder.needs_input):
+            raise Truncated
+        size -= len(output)
+        yield output
+
+
 _METHODS: dict[str, _Method] = {
     "00": lambda source, *_: source.rest(),
     "21": decoders.lzma2,
     "030101": decoders.lzma1,
-    "030401": ppmd.ppmd7,
+    "030401": _ppmd,
     "040108": lambda source, *_: decoders.deflate(source),
     "040109": lambda source, *_: decoders.deflate64(source),
     "040202": lambda source, *_: decoders.bzip2(source),

@@ -1,38 +1,22 @@
-"""The 7-Zip program: list the entries, then cut its output up by their sizes."""
+"""The 7-Zip program: lists the entries, then splits its output by their sizes."""
 
 import re
+import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from app.archives import rar_headers
-from app.archives.engine import (
-    ANY_SEVEN_ZIP,
-    FULL_SEVEN_ZIP,
-    EngineReport,
-    Unpacking,
-)
+from app.archives.engine import ANY_SEVEN_ZIP, FULL_SEVEN_ZIP, EngineReport, Unpacking
+from app.archives.engines.tar import unpack_content
 from app.archives.entries import ArchiveMember, MemberKind
-from app.archives.failures import (
-    PROOF_OF_PASSWORD,
-    BadPassword,
-    Damaged,
-    Declined,
-    Malformed,
-)
+from app.archives.failures import PROOF_OF_PASSWORD, BadPassword, Damaged, Declined, Malformed
 from app.archives.formats import Format
 from app.archives.names import is_utf8
-from app.archives.seven_zip_program import (
-    LINK_STEM,
-    SevenZip,
-    capabilities,
-    find_programs,
-    is_disabled,
-    piece_names,
-    reads_rar,
-)
-from app.archives.streams import ChunkReader
+from app.archives.seven_zip_program import LINK_STEM, SevenZip, find_programs
+from app.archives.streams import ChunkReader, Chunks
 from app.archives.zip_directory import declared_count
+from app.core.errors import PermanentError
 
 _FIELD = re.compile(
     rb"^(Path|Size|Folder|Modified|Attributes|Mode|Encrypted|Method|Anti"
@@ -53,17 +37,34 @@ class _Listing:
     is_all_encrypted_lzma: bool = True
 
 
+def _capabilities(program: str) -> str:
+    """What `7z i` prints: its version, formats and codecs. Empty if it does not run."""
+    try:
+        return subprocess.run(
+            [program, "i"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=True
+        ).stdout.decode(errors="replace")
+    except (OSError, subprocess.SubprocessError):
+        return ""
+
+
+def _reads_rar(program: str) -> bool:
+    """Some builds list RAR as a format but lack its decoder."""
+    return bool(re.search(r"\b40303 Rar3", _capabilities(program)))
+
+
 def _version(program: str) -> str | None:
-    match = re.search(r"7-Zip.*? (\d+\.\d+)", capabilities(program))
+    match = re.search(r"7-Zip.*? (\d+\.\d+)", _capabilities(program))
     return match[1] if match else None
 
 
 def unpack(job: Unpacking) -> None:
     programs = find_programs(job.request.seven_zip)
     is_rar = job.format is Format.RAR
-    program = next(filter(reads_rar, programs) if is_rar else iter(programs), None)
+    program = next(filter(_reads_rar, programs) if is_rar else iter(programs), None)
     if not program:
         raise Declined
+    names: dict[int, str] = {}
+    options: list[str] = []
     if is_rar:
         volumes = _rar_volumes(job)
         seven_zip = SevenZip(program, job, _rar_names(volumes, len(job.volumes)))
@@ -72,18 +73,15 @@ def unpack(job: Unpacking) -> None:
         # 7-Zip calls a hard link a data error when it has no file to link to.
         links = [entry.name for entry in listing.entries if entry.kind is MemberKind.HARD_LINK]
         options = seven_zip.excluding(links)
-    elif job.format is not Format.SEVEN_ZIP:
-        seven_zip = SevenZip(program, job, piece_names(job.format.value, len(job.volumes)))
-        has_local_times = job.format in (Format.CAB, Format.LZH, Format.ARJ)
-        listing, names, options = _list(job, seven_zip, has_local_times), {}, []
-        if job.format is Format.ZIP and len(listing.entries) != declared_count(job.file):
-            raise Malformed("its directory is incomplete")
     else:
-        seven_zip = SevenZip(program, job, piece_names("7z", len(job.volumes)))
-        listing, names = _list(job, seven_zip, has_local_times=False), {}
-        # Each thread holds a whole LZMA2 block. p7zip 16 knows no cap on that, so it gets one.
+        seven_zip = SevenZip(program, job)
+        listing = _list(job, seven_zip, job.format in (Format.CAB, Format.LZH, Format.ARJ))
+    if job.format is Format.ZIP and len(listing.entries) != declared_count(job.file):
+        raise Malformed("its directory is incomplete")
+    if job.format is Format.SEVEN_ZIP:
+        # Each thread holds a whole LZMA2 block. p7zip 16 has no memory limit, so it gets one.
         options = ["-mmemuse=120m" if float(_version(program) or 0) >= 19 else "-mmt=1"]
-    job.names.survey(listing.undecoded.values())
+    job.names.guess_from(listing.undecoded.values())
     for index in listing.undecoded.keys() - names.keys():
         names[index] = job.names.decode(listing.undecoded[index])
     job.declare(sum(entry.size for entry in listing.entries), len(listing.entries))
@@ -100,6 +98,19 @@ def unpack(job: Unpacking) -> None:
         if not failure.certain and (listing.needed_password or has_decoded):
             raise Damaged("7-Zip reports an error in its encrypted data") from None
         raise
+
+
+def unpack_stream(job: Unpacking) -> None:
+    """A compressed file or tar that Python cannot decode, such as xz with a newer filter."""
+    if not (programs := find_programs(job.request.seven_zip)):
+        raise Declined
+    seven_zip = SevenZip(programs[0], job)
+
+    def decoded() -> Chunks:
+        with seven_zip.output("x", "-so") as data:
+            yield from data.rest()
+
+    unpack_content(job, lambda: ChunkReader(decoded()))
 
 
 def _list(job: Unpacking, seven_zip: SevenZip, has_local_times: bool) -> _Listing:
@@ -126,14 +137,13 @@ def _rar_volumes(job: Unpacking) -> list[rar_headers.RarVolume]:
     except Malformed:
         if len(job.volumes) > 1:
             raise
-        return [
-            rar_headers.RarVolume(5 if job.file.read_at(6, 1) == b"\1" else 4)
-        ]  # 7-Zip will report what is wrong.
+        # 7-Zip will report what is wrong.
+        return [rar_headers.RarVolume(5 if job.file.read_at(6, 1) == b"\1" else 4)]
 
 
-def _rar_names(volumes: list[rar_headers.RarVolume], count: int) -> list[str]:
+def _rar_names(volumes: list[rar_headers.RarVolume], count: int) -> list[str] | None:
     if len(volumes) < count or count == 1:
-        return piece_names("rar", count)
+        return None
     if volumes[0].has_part_names:
         return [f"{LINK_STEM}.part{number:05}.rar" for number in range(1, count + 1)]
     later = [f"{LINK_STEM}.{chr(ord('r') + n // 100)}{n % 100:02}" for n in range(count - 1)]
@@ -157,10 +167,8 @@ def _entry(fields: _Fields, has_local_times: bool, found: Format) -> ArchiveMemb
     unix = _UNIX_MODE.search(fields.get(b"Mode") or attributes)
     size, kind = int(fields.get(b"Size") or 0), MemberKind.FILE
     if target := fields.get(b"Symbolic Link"):
-        size, kind = (
-            0 if found is Format.RAR else size,
-            MemberKind.SYMLINK,
-        )  # Others repeat it as data.
+        # Formats other than RAR repeat the target as data.
+        size, kind = 0 if found is Format.RAR else size, MemberKind.SYMLINK
         target = target if unix else target.replace(b"\\", b"/").removeprefix(b"/??")
     elif target := fields.get(b"Hard Link"):
         size, kind = 0, MemberKind.HARD_LINK
@@ -191,16 +199,20 @@ def _time_ns(text: str, is_local: bool) -> int | None:
 
 
 def describe(setting: str | None) -> EngineReport:
-    if is_disabled(setting):
+    if (setting or "").lower() == "none":
         return EngineReport("7-Zip", False, "turned off", "unset TUGLINE_SEVEN_ZIP")
-    programs = find_programs(setting)
+    try:
+        programs = find_programs(setting)
+    except PermanentError as error:
+        problem, _, remedy = error.message.rpartition("; ")
+        return EngineReport("7-Zip", False, problem, remedy)
     if not programs:
         return EngineReport("7-Zip", False, "not on PATH", ANY_SEVEN_ZIP)
     version = _version(programs[0])
     if not version:
         return EngineReport("7-Zip", False, f"{programs[0]} does not run as 7-Zip", ANY_SEVEN_ZIP)
     detail = f"{version} at {programs[0]}"
-    if any(map(reads_rar, programs)):
+    if any(map(_reads_rar, programs)):
         return EngineReport("7-Zip", True, f"{detail}, with RAR")
     remedy = f"for solid, encrypted, old and some ordinary RAR files, {FULL_SEVEN_ZIP}"
     return EngineReport("7-Zip", True, f"{detail}, without RAR", remedy)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Self, cast
 
 from app.archives.content import (
-    check_lone_blank,
+    check_single_zero_block,
     content_of,
     finish_tar,
     holds_tar,
@@ -27,26 +27,16 @@ def unpack(job: Unpacking) -> None:
 
 
 def unpack_content(job: Unpacking, read: Callable[[], ChunkReader]) -> None:
-    """`read` starts on the decompressed bytes, and is called again if names need a survey."""
+    """`read` starts decompressing. It is called again if the names' encoding must be guessed."""
     content = read()
-    if holds_tar(job, content):
-        _unpack_tar(job, content, read)
-    else:
-        job.add(ArchiveMember("", mtime_ns=_gzip_time_ns(job)), content.rest())
-
-
-def _gzip_time_ns(job: Unpacking) -> int | None:
-    if job.format is not Format.GZIP:
-        return None
-    return int.from_bytes(job.file.read_at(4, 4), "little") * 10**9 or None
-
-
-def _unpack_tar(job: Unpacking, content: ChunkReader, read: Callable[[], ChunkReader]) -> None:
+    if not holds_tar(job, content):
+        seconds = job.format is Format.GZIP and int.from_bytes(job.file.read_at(4, 4), "little")
+        job.add(ArchiveMember("", mtime_ns=seconds * 10**9 or None), content.rest())
+        return
     for tar, member in _members(job, content):
-        raw_names = _legacy_names(member)
-        if job.names.needs_survey and not all(map(is_utf8, raw_names)):
+        if not (job.names.encoding or all(map(is_utf8, _legacy_names(member)))):
             again = _members(job, read())
-            job.names.survey(raw for _, other in again for raw in _legacy_names(other))
+            job.names.guess_from(raw for _, other in again for raw in _legacy_names(other))
         entry = _entry(job, member)
         job.add(entry, _data(tar, member, content) if entry.kind is MemberKind.FILE else ())
     finish_tar(job, content)
@@ -89,13 +79,13 @@ def _members(
         while tar.offset and (member := tar.next()):  # Python 3.11.0 trips over an empty tar.
             vars(tar)["members"].clear()  # It would keep every header in memory.
             job.budget.check_size(member.size)
-            _check_familiar(tar, member)
+            _check_supported(tar, member)
             yield tar, member
     except (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError) as error:
         if not content.peek(1):
             raise Truncated from error
         raise Malformed(f"an entry's header is invalid ({error})") from error
-    # tarfile stops without a word at a bad header and at a cut.
+    # tarfile reports no error at a bad header, or where the file is cut.
     if 0 < len(file.last_read) < 512 and any(file.last_read):
         raise Truncated
     if not file.last_read:
@@ -103,7 +93,7 @@ def _members(
     elif any(file.last_read):
         raise Malformed("an entry's header is invalid")
     elif job.format is Format.TAR:
-        check_lone_blank(content.peek(513))
+        check_single_zero_block(content.peek(513))
 
 
 class _Member(tarfile.TarInfo):
@@ -119,7 +109,7 @@ class _Member(tarfile.TarInfo):
         return member
 
 
-def _check_familiar(tar: tarfile.TarFile, member: tarfile.TarInfo) -> None:
+def _check_supported(tar: tarfile.TarFile, member: tarfile.TarInfo) -> None:
     """tarfile takes whatever it does not know for a plain file."""
     if member.type not in (*tarfile.SUPPORTED_TYPES, _GNU_FOLDER, _GNU_LABEL):
         raise Declined(f"tar entries of type {member.type.decode('latin-1')!r}")
@@ -173,10 +163,10 @@ def _entry(job: Unpacking, member: tarfile.TarInfo) -> ArchiveMember:
         kind = MemberKind.SYMLINK
     elif member.islnk():
         kind = MemberKind.HARD_LINK
+    elif member.isdev() or member.type == _GNU_LABEL:
+        kind = MemberKind.SPECIAL
     else:
-        kind = (
-            MemberKind.SPECIAL if member.isdev() or member.type == _GNU_LABEL else MemberKind.FILE
-        )
+        kind = MemberKind.FILE
     mtime_ns = round(member.mtime * 10**6) * 1000 if abs(member.mtime) < 2**40 else None
     return ArchiveMember(name.partition("\0")[0], kind, member.size, member.mode, mtime_ns, target)
 

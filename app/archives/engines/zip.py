@@ -1,4 +1,4 @@
-"""Zip, by our own reading of its directory."""
+"""Zip. We read its directory ourselves, and Python or 7-Zip decodes the data."""
 
 import struct
 from collections.abc import Callable
@@ -8,10 +8,12 @@ from app.archives import decoders
 from app.archives.engine import Unpacking
 from app.archives.entries import ArchiveMember, MemberKind, kind_of
 from app.archives.failures import BadPassword, Damaged, Declined, Malformed
+from app.archives.seven_zip_program import LINK_STEM, SevenZip, find_programs
 from app.archives.streams import ChunkReader, Chunks, drain, verified
 from app.archives.zip_directory import ZipDirectory, ZipMember
 
 _STRONG_ENCRYPTION = 0x40
+_SLOW_CIPHER_BYTES = 128 * 1024  # Python undoes the traditional cipher one byte at a time.
 _PASSWORD_ENCODINGS = ("cp437", "cp1252", "cp932", "gbk", "cp866", "cp1251", "cp949", "cp950")
 
 
@@ -32,7 +34,7 @@ _METHODS: dict[int, Callable[[ChunkReader, int], Chunks]] = {
 }
 
 
-def lacking(member: ZipMember) -> str | None:
+def _unsupported_feature(member: ZipMember) -> str | None:
     if member.flags & _STRONG_ENCRYPTION:
         return "PKWARE's strong encryption"
     if member.size and member.method not in _METHODS:
@@ -40,7 +42,7 @@ def lacking(member: ZipMember) -> str | None:
     return None
 
 
-def prepare(job: Unpacking, directory: ZipDirectory) -> None:
+def _prepare(job: Unpacking, directory: ZipDirectory) -> None:
     job.budget.expect(0, directory.count)
     size = count = 0
     for member in directory:
@@ -48,10 +50,10 @@ def prepare(job: Unpacking, directory: ZipDirectory) -> None:
             raise BadPassword
         size, count = size + member.size, count + 1
     job.declare(size, count)
-    job.names.survey(member.unicode_name or member.name for member in directory)
+    job.names.guess_from(member.unicode_name or member.name for member in directory)
 
 
-def entry_of(job: Unpacking, member: ZipMember) -> ArchiveMember:
+def _entry(job: Unpacking, member: ZipMember) -> ArchiveMember:
     marked = member.unicode_name
     name = job.names.decode_marked(marked) if marked else job.names.decode(member.name)
     name = name.replace("\\", "/").partition("\0")[0]
@@ -61,25 +63,22 @@ def entry_of(job: Unpacking, member: ZipMember) -> ArchiveMember:
     elif kind is MemberKind.SPECIAL or (member.size and kind is MemberKind.FOLDER):
         kind = MemberKind.FILE
     # A folder with a file's mode comes from a writer that gives every entry the same one.
-    is_misfit = kind is MemberKind.FOLDER and not member.unix_mode & 0o100
+    has_file_mode = kind is MemberKind.FOLDER and not member.unix_mode & 0o100
     return ArchiveMember(
-        name, kind, member.size, None if is_misfit else member.unix_mode, member.mtime_ns
+        name, kind, member.size, None if has_file_mode else member.unix_mode, member.mtime_ns
     )
 
 
 def unpack(job: Unpacking) -> None:
     directory = ZipDirectory(job.file)
-    if method := next(filter(None, map(lacking, directory)), None):
+    if method := next(filter(None, map(_unsupported_feature, directory)), None):
         raise Declined(method)
-    prepare(job, directory)
+    _prepare(job, directory)
     spellings = _spellings(job.password or "", job.names.encoding)
     is_password_proven = False
     for member in directory:
-        entry = entry_of(job, member)
-        fitting = _fitting(directory, member, spellings)
-        data = verified(_data(directory, member, fitting), entry.name, member.size, member.crc)
         try:
-            job.add(entry, data)
+            _add(job, directory, member, spellings)
         except Damaged:
             # One wrong password in 256 passes the traditional cipher's own check.
             if member.is_encrypted and not member.aes_strength and not is_password_proven:
@@ -88,25 +87,51 @@ def unpack(job: Unpacking) -> None:
         is_password_proven |= member.is_encrypted and member.size > 0
 
 
-def _fitting(directory: ZipDirectory, member: ZipMember, spellings: list[bytes]) -> list[bytes]:
-    """Where several spellings pass the traditional cipher's check, the member's CRC decides."""
-    if len(spellings) == 1 or not member.is_encrypted or member.aes_strength or not member.size:
-        return spellings
-    from app.archives.zip_crypto import decrypt
+def unpack_with_seven_zip(job: Unpacking) -> None:
+    """For data that Python cannot decode, or only far more slowly.
 
-    passing = []
-    for spelling in spellings:
-        with suppress(BadPassword):
-            decrypt(member, ChunkReader(directory.packed_data(member)), [spelling])
-            passing.append(spelling)
-    for spelling in passing[:-1]:
-        with suppress(Damaged):
-            drain(verified(_data(directory, member, [spelling]), "", member.size, member.crc))
-            return [spelling]
-    return passing[-1:]
+    Names, modes and times still come from our reader, since 7-Zip leaves legacy names undecoded.
+    """
+    directory = ZipDirectory(job.file)
+    is_needed, enciphered = False, 0
+    for member in directory:
+        is_needed |= _unsupported_feature(member) is not None
+        enciphered += member.packed_size if member.is_encrypted and not member.aes_strength else 0
+    # 7-Zip tries only one spelling of a password.
+    is_faster = enciphered > _SLOW_CIPHER_BYTES and (job.password or "").isascii()
+    if not (is_needed or is_faster) or not (programs := find_programs(job.request.seven_zip)):
+        raise Declined
+    _prepare(job, directory)
+    names = None
+    if directory.is_split:
+        names = [*(f"{LINK_STEM}.z{n:02}" for n in range(1, len(job.volumes))), f"{LINK_STEM}.zip"]
+    with SevenZip(programs[0], job, names).output("x", "-so") as data:
+        for member in directory:
+            entry = _entry(job, member)
+            job.add(entry, verified(data.take(entry.size), entry.name, entry.size, member.crc))
 
 
-def _data(directory: ZipDirectory, member: ZipMember, spellings: list[bytes]) -> Chunks:
+def _add(
+    job: Unpacking, directory: ZipDirectory, member: ZipMember, spellings: list[bytes]
+) -> None:
+    """The spelling of the password that works moves to the front, for the next member."""
+    entry = _entry(job, member)
+    failure: Exception = BadPassword()
+    for spelling in spellings if member.is_encrypted else spellings[:1]:
+        data = _data(directory, member, spelling)
+        try:
+            job.add(entry, verified(data, entry.name, member.size, member.crc))
+        except BadPassword:
+            continue
+        except Damaged as damage:  # A wrong spelling can pass the cipher's own check.
+            failure = damage
+        else:
+            spellings.sort(key=lambda other: other != spelling)
+            return
+    raise failure
+
+
+def _data(directory: ZipDirectory, member: ZipMember, password: bytes) -> Chunks:
     if not member.size and not member.crc:
         return
     source = ChunkReader(directory.packed_data(member))
@@ -114,7 +139,7 @@ def _data(directory: ZipDirectory, member: ZipMember, spellings: list[bytes]) ->
         # Loading the ciphers takes longer than unpacking most zips.
         from app.archives.zip_crypto import decrypt
 
-        source = ChunkReader(decrypt(member, source, spellings))
+        source = ChunkReader(decrypt(member, source, password))
     if member.method not in _METHODS:
         raise Malformed("its directory is invalid")
     yield from _METHODS[member.method](source, member.size)

@@ -1,6 +1,6 @@
 import pytest
 
-from app.archives.charsets import guess_encoding
+from app.archives.names import guess_encoding
 
 NAMES = {
     "cp437": ["Übersicht.txt", "résumé.doc", "Größe"],

@@ -1,4 +1,4 @@
-"""Pieces such as film.mkv.001 that hold no archive: they are joined, as 7-Zip joins them."""
+"""A split file that holds no archive, such as film.mkv.001. It is joined, as 7-Zip joins it."""
 
 from app.archives.engine import Unpacking
 from app.archives.entries import ArchiveMember
@@ -9,7 +9,7 @@ def unpack(job: Unpacking) -> None:
     job.declare(job.file.size, 1)
     if len(set(full)) == 1 and last <= full[0] and "." in job.stem:
         if last == full[0]:
-            job.tree.notes.add("END_UNCONFIRMED", f"{job.name} (its last piece is a full one)")
+            job.tree.warn("END_UNCONFIRMED", f"{job.name} (its last piece is a full one)")
         job.add(ArchiveMember(""), job.file.chunks(0, job.file.size))
         return
     # Such as a program's numbered results, run.001 and run.002.
@@ -17,4 +17,4 @@ def unpack(job: Unpacking) -> None:
         job.tree.add(
             ArchiveMember(""), job.file.chunks(start, size), volume.name.rpartition("/")[2]
         )
-        job.tree.notes.add("NOT_JOINED", volume.name)
+        job.tree.warn("NOT_JOINED", volume.name)
