@@ -1,1 +1,1 @@
-"""The releases lane: downloads, and the extraction of the archives among them."""
+"""The files lane: downloads, the extraction of archives, folder copies and releases."""

@@ -1,18 +1,17 @@
-"""Gives a retried job what it lacked: a fresh link, a password, or leave to overwrite."""
+"""Gives a retried job what it lacked: a fresh link, a password, or permission to overwrite."""
 
 from collections.abc import Sequence
 
 from app.core.errors import InputError
 from app.core.urls import origin
-from app.files.asset_parts import parts_of
 from app.files.models import Download, Extract
 from app.files.plan import check_encoding
 from app.files.sources import local_path, parse_source
+from app.files.volume_sets import extraction_of, extraction_secrets, parts_of
 from app.jobs.batch import Batch
 from app.jobs.limits.hosts import host_of
 from app.jobs.models import Job
 from app.jobs.request import Changes
-from app.jobs.views.queries import load_jobs
 from app.net.download.checksums import combined
 from app.net.http.access import Access
 
@@ -20,8 +19,8 @@ AMENDABLE = {
     "overwrite",
     "keep_both",
     "encoding",
-    "url",
     "password",
+    "url",
     "headers",
     "cookies",
     "cookies_text",
@@ -33,23 +32,19 @@ def amend(batch: Batch, job: Job, changes: Changes) -> None:
     session = batch.session
     check_encoding(changes.encoding)
     job = session.get_one(Job, job.seq)
-    extractions = [job]
-    if job.kind == "download":
-        extractions = load_jobs(session, [session.get_one(Download, job.id).extract_job_id or ""])
-        extractions = [extraction for extraction in extractions if extraction.status.is_live]
-    downloads = parts_of(session, extractions[0]) if extractions else [job]
+    extraction = extraction_of(session, job) if job.kind == "download" else job
+    if extraction and job.kind == "download" and not extraction.status.is_live:
+        extraction = None
+    downloads = parts_of(session, extraction) if extraction else [job]
     waiting = [part for part in downloads if part.status.is_live]
-
-    details: list[Download | Extract] = [session.get_one(Download, part.id) for part in downloads]
-    for detail in (*details, *(session.get_one(Extract, each.id) for each in extractions)):
-        detail.options = detail.options | changes.options()
-
+    for part in downloads:
+        download = session.get_one(Download, part.id)
+        download.options = download.options | changes.options()
     if changes.url is not None:
         _relink(batch, [job] if job.kind == "download" else waiting, changes)
-        for each in (*waiting, *extractions):
+        for each in (*waiting, extraction or job):
             each.trusted &= job.trusted
-    passwords = {"password": changes.password, "passwords": [changes.password]}
-    passwords = passwords if changes.password else {}
+    passwords = {"passwords": [changes.password]} if changes.password else {}
     given_access = changes.access()
     of_parts = {}
     for part in waiting:
@@ -57,11 +52,11 @@ def amend(batch: Batch, job: Job, changes: Changes) -> None:
         access = Access.from_secrets(before, part.url).amended_by(given_access)
         of_parts[part.id] = before | passwords | {"access": access.stored()}
         batch.set_secrets(part, of_parts[part.id])
-    for extraction in extractions:
-        before = batch.secrets(extraction)
-        batch.set_secrets(
-            extraction, before | passwords | {"parts": before.get("parts", {}) | of_parts}
-        )
+    if extraction:
+        detail = session.get_one(Extract, extraction.id)
+        detail.options = detail.options | changes.options()
+        secrets = extraction_secrets(batch.secrets(extraction), passwords, of_parts)
+        batch.set_secrets(extraction, secrets)
 
 
 def _relink(batch: Batch, jobs: Sequence[Job], changes: Changes) -> None:

@@ -35,7 +35,7 @@ class SavedBefore:
         return has_shape and record.is_intact(self.source, self.files, check)
 
     def edit_in_the_way(self, options: Options, check: Check) -> PermanentError | None:
-        """The error that fetching the same bytes again would only end in."""
+        """The error to raise at once, if saving the same bytes again would hit an edited file."""
         may_fail = options.on_conflict is OnConflict.FAIL
         if path := may_fail and record.first_edited(self.files, check):
             message = f"{path} was changed after it was saved, so nothing was fetched; move it away"
@@ -68,7 +68,7 @@ def remembered_result(source: Source) -> dict[str, Any]:
 
 
 def wanted_name(source: Source) -> str:
-    """What it would have been called, had it had no namesake."""
+    """The name that it would have had if no other file had taken it."""
     return str(source.details.get("wanted_name", source.name))
 
 

@@ -39,14 +39,14 @@ def read(check: Check) -> Findings:
     if check.seen.busy:
         return Findings()  # A request now would only join the download of the version before.
     state = check.follow.state
-    mark, validators = _look(check, state.get("validators", {}))
+    mark, validators = _ask_server(check, state.get("validators", {}))
     name = check.options.get("name") or name_from_url(check.follow.url) or "download"
     item, numbered = version(check, mark, name, partial(_steps, check))
     return Findings([item], numbered | {"validators": validators}, name)
 
 
-def _look(check: Check, known: Validators) -> tuple[str | None, Validators]:
-    """What stands for the server's version, or None if that is the one that we know."""
+def _ask_server(check: Check, known: Validators) -> tuple[str | None, Validators]:
+    """Return an id of the server's version, or None if it is unchanged, and its validators."""
     with check.http() as http, http.open(check.follow.url, conditions(known)) as response:
         if not (known and response.status == 304):
             response.raise_for_status()
@@ -60,7 +60,7 @@ def _look(check: Check, known: Validators) -> tuple[str | None, Validators]:
             return json.dumps(validators), validators
     # A date says nothing of another file that a "latest" link now leads to.
     is_same_file = "etag" in known or known["name"] == name_from_url(response.url)
-    return (None, known) if is_same_file else _look(check, {})
+    return (None, known) if is_same_file else _ask_server(check, {})
 
 
 def _digest(check: Check, response: Response) -> str:

@@ -22,23 +22,27 @@ Entry = dict[str, Any]  # The fields of a `UrlOptions`.
 
 
 def parse_input_file(text: str, where: str) -> list[tuple[str, Entry]]:
-    """Each URL with its options, and with the line that an error about it is to name."""
+    """Each URL with its options, which include its line number for error messages."""
     entries: list[tuple[str, Entry]] = []
-    owners: list[tuple[str, Entry]] = []  # What the options that come next belong to.
+    last_entries: list[tuple[str, Entry]] = []  # The options below belong to these.
     for number, line in enumerate(without_other_columns(text).split("\n"), 1):
         at = f"Line {number} of {where}"
         stripped = line.strip()
         option = _OPTION.fullmatch(stripped)
         if option and (line[0].isspace() or option[1].lower() in _KNOWN):
-            if len(owners) != 1:
+            if len(last_entries) != 1:
                 raise InputError(f"{at}: {option[1]}= must follow a line with one file's URLs")
-            _apply(owners[0][1], option[1].lower(), option[2], at)
+            _apply(last_entries[0][1], option[1].lower(), option[2], at)
         elif found := _entries(line, at):
-            entries += (owners := found)
+            entries += (last_entries := found)
         elif stripped and not stripped.startswith("#"):
-            if owners and line[0].isspace() and stripped.split()[0].lower().rstrip(":") in _KNOWN:
+            if (
+                last_entries
+                and line[0].isspace()
+                and stripped.split()[0].lower().rstrip(":") in _KNOWN
+            ):
                 raise InputError(f"{at}: an option has the form name=value")
-            owners = []
+            last_entries = []
     return entries
 
 

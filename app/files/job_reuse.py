@@ -45,7 +45,8 @@ class KnownJobs:
         self._secrets = self._rows(JobSecret, unfinished)
         self._without_secrets = set(unfinished) - set(self._secrets)
         self._drafts: list[NewJob] = []
-        self._details: dict[type[Download | Extract | Dependency], list[dict[str, Any]]] = {}
+        self._details: dict[type[Extract | Dependency], list[dict[str, Any]]] = {}
+        self._new_downloads: dict[str, dict[str, Any]] = {}
         self._warnings: list[tuple[str, str, str]] = []
 
     def secrets(self, job: Job) -> dict[str, Any]:
@@ -60,12 +61,6 @@ class KnownJobs:
                 self.session.add(row)
             self._secrets[job.id] = row if row in self.session else self.session.merge(row)
         self._secrets[job.id].data = secrets
-
-    def extraction_of(self, part: Job) -> Job | None:
-        job_id = self.session.get_one(Download, part.id).extract_job_id or ""
-        return self.jobs.get(job_id) or next(
-            iter(load_jobs(self.session, [job_id] * bool(job_id))), None
-        )
 
     def renew(
         self, job: Job, item: PlannedItem, source: Source, kept: dict[str, Any] | None = None
@@ -95,8 +90,8 @@ class KnownJobs:
         self.set_secrets(job, secrets)
         return secrets
 
-    def add_download(self, item: PlannedItem, source: Source) -> dict[str, Any]:
-        """Return its row, which can be changed until `flush`."""
+    def add_download(self, item: PlannedItem, source: Source) -> str:
+        """Return its id. Its rows are inserted by `flush`."""
         spec, draft = item.spec, _draft(item, source)
         known: dict[str, Any] = {} if spec.afresh else {"may_stand": True}
         if donor := self._donors.get((str(spec.folder), spec.trusted, source.name)):
@@ -120,9 +115,9 @@ class KnownJobs:
             "has_claim": bool(claimed) or item.role is Role.PART,
         }
         self._drafts.append(draft)
-        self._details.setdefault(Download, []).append(row)
+        self._new_downloads[draft.job_id] = row
         self.warn(draft.job_id, source)
-        return row
+        return draft.job_id
 
     def add_extraction(self, draft: NewJob, part_ids: list[str], **detail: Any) -> None:
         self._drafts.append(draft)
@@ -130,17 +125,24 @@ class KnownJobs:
         self._details.setdefault(Extract, []).append(row)
         joins = ({"extract_job_id": draft.job_id, "download_job_id": id_} for id_ in part_ids)
         self._details.setdefault(Dependency, []).extend(joins)
+        for id_ in part_ids:
+            if id_ in self._new_downloads:
+                self._new_downloads[id_]["extract_job_id"] = draft.job_id
+            else:
+                self.session.get_one(Download, id_).extract_job_id = draft.job_id
 
     def warn(self, job_id: str, source: Source) -> None:
         self._warnings += [(job_id, *warning) for warning in source.warnings]
 
     def flush(self) -> None:
         self.jobs |= {job.id: job for job in self.batch.add_all(self._drafts)}
+        if self._new_downloads:
+            insert_many(self.session, Download, list(self._new_downloads.values()))
         for model, rows in self._details.items():
             insert_many(self.session, model, rows)
         for job_id, code, message in self._warnings:
             self.batch.warn(self.jobs[job_id], code, message)
-        self._drafts, self._details, self._warnings = [], {}, []
+        self._drafts, self._new_downloads, self._details, self._warnings = [], {}, {}, []
 
     @cached_property
     def _saved_names(self) -> dict[tuple[str, str], str | None]:

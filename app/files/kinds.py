@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from app.core.settings import Settings
 from app.files.amend import AMENDABLE, amend
-from app.files.asset_parts import own_parts, parts_of, retry_extraction
 from app.files.models import Download
-from app.files.volume_sets import joined
+from app.files.results import DownloadResult, ExtractResult
+from app.files.volume_sets import extraction_of, joined, own_parts, parts_of, retry_extraction
 from app.jobs.batch import Batch
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Job, Status
@@ -19,7 +19,6 @@ from app.jobs.running import workspace
 from app.jobs.saving import is_still_saved, saved_by
 from app.jobs.store import JobStore
 from app.jobs.views.documents import JobView
-from app.jobs.views.queries import load_jobs
 
 
 class _Amendable(Kind):
@@ -32,17 +31,16 @@ class _Amendable(Kind):
 class DownloadKind(_Amendable):
     def report(self, job: JobView) -> Report:
         """A part's extraction speaks for it."""
-        is_hidden = job.result.get("held") or job.result.get("staged")
-        return Report() if is_hidden else super().report(job)
+        result = DownloadResult.of(job)
+        return Report() if result.held or result.staged else super().report(job)
 
     def retry(self, batch: Batch, job: Job) -> None:
         """A part is only wanted for its extraction, so a failed one of those is retried too."""
         batch.requeue(job)
-        extract_job_id = batch.session.get_one(Download, job.id).extract_job_id
-        for extraction in load_jobs(batch.session, [extract_job_id or ""]):
-            if extraction.status is not Status.COMPLETED:
-                parts = parts_of(batch.session, extraction)
-                retry_extraction(batch, extraction, joined(parts, [job]) or parts)
+        extraction = extraction_of(batch.session, job)
+        if extraction and extraction.status is not Status.COMPLETED:
+            parts = parts_of(batch.session, extraction)
+            retry_extraction(batch, extraction, joined(parts, [job]) or parts)
 
     def needs_only_requeuing(self, session: Session, job_ids: Sequence[str]) -> Iterable[str]:
         plain = Download.job_id.in_(job_ids), Download.extract_job_id.is_(None)
@@ -59,11 +57,11 @@ class ExtractKind(_Amendable):
         return sorted(str(path) for path in saved_by(session, job) if folder in path.parents)
 
     def report(self, job: JobView) -> Report:
-        if job.result.get("staged"):
+        if (result := ExtractResult.of(job)).staged:
             return Report()
-        guess = job.result.get("encoding_guessed") and job.result["encoding"]
-        remark = f"The names in {job.name} were read as {guess}; --encoding overrides that."
-        return Report([job.output or ""], remarks=[remark] if guess else [])
+        guess = f"The names in {job.name} were read as {result.encoding}"
+        remarks = [f"{guess}; --encoding overrides that."] if result.encoding_guessed else []
+        return Report([job.output or ""], remarks=remarks)
 
     def stall_limit_s(self, settings: Settings) -> float:
         # Skipping through a huge solid block shows no progress for a long time.

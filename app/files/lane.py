@@ -18,7 +18,7 @@ FILES = Lane(
             "folder", "downloads", "app.files.folders.job:run", "app.files.folders.kind:FolderKind"
         ),
         KindEntry("exec", "extracts", "app.jobs.command:run", "app.jobs.command:CommandKind"),
-        KindEntry("extract", "extracts", "app.files.assemble:run", "app.files.kinds:ExtractKind"),
+        KindEntry("extract", "extracts", "app.files.extract:run", "app.files.kinds:ExtractKind"),
         KindEntry(
             "install",
             "extracts",

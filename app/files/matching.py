@@ -11,7 +11,7 @@ from app.jobs.lane import Match
 
 _PAGE_SUFFIX = re.compile(r"|\.([sx]?html?|php\d?|aspx?|ashx|jsp|cfm|cgi|pl|do|action|\d+)")
 _WORDS = r"downloads?|dl|attachments?|(get)?files?|get|raw|(zip|tar)ball"
-# A whole step of the path or a whole key or value. In /how-to-get-files it is only a title.
+# The word must be a whole path segment, key or value, so /how-to-get-files does not match.
 _SAYS_DOWNLOAD = re.compile(rf"[/?&=]({_WORDS})([-_]({_WORDS}|id))?($|[/?&=.])")
 _ONLY_DOWNLOADS = re.compile(r"/(download|dl|attachment)(\.\w+)?\?|[?&](export|action)=download")
 _TYPES = mimetypes.MimeTypes()  # Python's own table, which is the same on every machine.

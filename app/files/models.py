@@ -1,6 +1,7 @@
 """What a download and an extraction know beyond their row in `jobs`."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -60,8 +61,11 @@ class Options(Choices):
 
     @property
     def shape(self) -> dict[str, Any]:
-        """The options that decide which files an archive comes out as."""
+        """The options that decide which files an archive unpacks to."""
         return self.model_dump(include=_SHAPING)
+
+    def unpack_folder(self, folder: Path, stem: str) -> Path:
+        return folder / stem if self.own_folder else folder
 
     def has_shape(self, shape: dict[str, Any]) -> bool:
         """Whether what was unpacked in that way is what these options ask for."""
@@ -93,7 +97,7 @@ class Download(Base):
 
     is_named: Mapped[bool] = mapped_column(default=False, server_default=false())  # By the user.
     submission: Mapped[str | None]  # The latest that asked for it.
-    place: Mapped[str | None]  # Stands for its folder, and the name that it means to take there.
+    place: Mapped[str | None]  # A hash of its folder and the name that it wants there.
     has_claim: Mapped[bool] = mapped_column(default=False, server_default=false())  # On that name.
 
 

@@ -1,7 +1,8 @@
 """Gives each result of one submission a name of its own.
 
-Of the files that want one name, the first listed gets it. Each other gets what tells its URL from
-that one's: `2024/data.csv` becomes `data (2024).csv`, whatever else the list holds.
+Of the files that want one name, the first listed gets it. Each of the others is tagged with
+the parts of its URL that differ: `2024/data.csv` becomes `data (2024).csv`. A download's `place` is
+a hash of the folder and name that it wants, and a rival is another download with the same place.
 """
 
 import hashlib
@@ -26,7 +27,7 @@ from app.results.record import Source
 GATE = "places"  # Held while a name is claimed or a set of volumes is joined.
 
 _FOLDS_CASE = sys.platform == "darwin"
-_TELLING = re.compile(r"[\w.-]{1,20}")  # Anything longer may be a token.
+_TAG_WORD = re.compile(r"[\w.-]{1,20}")  # Anything longer may be a token.
 _LONGEST_TAG = 40
 
 _downloads, _jobs = Download.__table__.c, Job.__table__.c
@@ -44,7 +45,7 @@ _AHEAD = {
     True: _RIVALS.where(_IS_DONE | (_downloads.has_claim & _IS_EARLIER)).limit(1),
 }
 _other = Download.__table__.alias("other").c
-# Nobody takes a place that is held, so a download that begins without a rival never gets one.
+# No job moves to a place that another has, so a download that starts with no rival gets none.
 HAS_RIVAL = exists().where(
     _other.place == _downloads.place,
     _other.submission == _downloads.submission,
@@ -93,7 +94,7 @@ def claim_name(
 
 
 def archive_folder_name(session: Session, job: Job, part: Job, detail: Download, key: str) -> str:
-    """Of a submission's archives that want one folder, one that has it keeps it, or the first."""
+    """If a submission's archives want one folder, the one already in it wins, or else the first."""
     wanted, extraction = Path(job.target_directory or "").name, aliased(Job)
     namesakes = (
         select(Job.url, extraction.seq)
@@ -122,17 +123,17 @@ def _rival(connection: Connection, job: Job, detail: Download, name: str) -> str
 
 
 def _tags(job: Job, rival_url: str) -> Iterator[str]:
-    theirs = set(_pieces(rival_url))
-    differing = [piece for piece in _pieces(job.url or "") if piece not in theirs]
-    telling = "-".join(dict.fromkeys(text for _, text in differing if _TELLING.fullmatch(text)))
-    if 0 < len(telling) <= _LONGEST_TAG:
-        yield telling
+    theirs = set(_url_parts(rival_url))
+    differing = [part for part in _url_parts(job.url or "") if part not in theirs]
+    tag = "-".join(dict.fromkeys(text for _, text in differing if _TAG_WORD.fullmatch(text)))
+    if 0 < len(tag) <= _LONGEST_TAG:
+        yield tag
     yield hashlib.sha256((job.url or "").encode()).hexdigest()[:6]
     yield job.id
 
 
-def _pieces(url: str) -> list[tuple[object, str]]:
-    """Each with its role in the URL, since the 2 of /1/2/ is not that of /2/1/."""
+def _url_parts(url: str) -> list[tuple[object, str]]:
+    """Each with its position or key, so that /1/2/ differs from /2/1/."""
     parts = urlsplit(url)
     folders = unquote(parts.path).split("/")
     from_the_end = list(zip(range(-len(folders), 0), folders, strict=True))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy.orm import Session
 
@@ -10,9 +9,10 @@ from app.files.earlier_results import SavedBefore, archive_of, download_source, 
 from app.files.models import Download, Extract, Options
 from app.files.naming import archive_folder_name
 from app.files.releases.folder_lock import lock_folder, unlock_folder
+from app.files.results import DownloadResult, ExtractResult
 from app.files.sources import local_path
-from app.jobs.batch import Batch
 from app.jobs.models import Job
+from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
 from app.jobs.saving import Saving
 from app.results import record
@@ -22,32 +22,37 @@ from app.results.record import Source, source_key
 
 
 class ArchiveSaving(Saving):
-    def __init__(self, context: JobContext, detail: Extract, parts: Sequence[Job]) -> None:
+    def __init__(
+        self,
+        context: JobContext,
+        detail: Extract,
+        parts: Sequence[Job],
+        downloads: Sequence[Download],
+    ) -> None:
         job, options = context.job, Options(**detail.options)
-        self._context, self._shape = context, options.shape
         self.target = Path(job.target_directory or "")
-        self.result: dict[str, Any] = {}
+        self._context, wanted, is_update = context, self.target.name, True
         self._parts: list[Source] = []
         if detail.by_path:
             source = Source(source_key("archive", detail.archive_path), str(self.target))
-            is_update = True
         else:
             with context.db.read() as session:
-                details = [session.get_one(Download, part.id) for part in parts]
-                source = _source(session, job, parts[0], details[0])
+                source = _source(session, job, parts[0], downloads[0])
             self.target = Path(source.folder, source.name or "")
-            if source.name != (wanted := Path(job.target_directory or "").name):
+            if source.name != wanted:
                 message = f"Another archive of this submission is {wanted}; this is {source.name}"
                 context.warn("RENAMED", message)
-            self._parts = [
-                download_source("part", part, own, part.name, part.result, archive=source.key)
-                for part, own in zip(parts, details, strict=True)
-            ]
-            # Another checksum or another local file is another archive, unless it is a refresh.
-            is_update = options.refresh or not any(
-                part.result.get("changed") and (own.checksums or local_path(part.url or ""))
-                for part, own in zip(parts, details, strict=True)
-            )
+            for part, download in zip(parts, downloads, strict=True):
+                result = DownloadResult.of(part)
+                self._parts.append(
+                    download_source(
+                        "part", part, download, part.name, result.stored(), archive=source.key
+                    )
+                )
+                # Another checksum or another local file is another archive, except in a refresh.
+                if result.changed and (download.checksums or local_path(part.url or "")):
+                    is_update = options.refresh
+        source.details = {"shape": options.shape, "wanted_name": wanted}
         if options.own_folder:
             refuse_links(self.target.parent, self.target)
         super().__init__(context, source, options.on_conflict, is_update)
@@ -57,16 +62,16 @@ class ArchiveSaving(Saving):
         super().add_tree(staged, destination, states)
         self.delete_outdated(below=destination)
 
+    def outcome(self, output: Path, result: ExtractResult) -> Outcome:
+        self.source.details["result"] = result.stored()
+        self.prepare()
+        return Outcome(output, result.stored(), publish=self.commit)
+
     def commit(self, session: Session) -> None:
-        wanted = Path(self._job.target_directory or "").name
-        self.source.details = {"shape": self._shape, "result": self.result, "wanted_name": wanted}
         super().commit(session)
         for part in self._parts:
             record.store_source(session.connection(), part)
         unlock_folder(session, self._job)
-
-    def children(self, batch: Batch) -> list[Job]:
-        return []
 
 
 def unpacked_before(session: Session, part: Job, detail: Download) -> SavedBefore | None:

@@ -1,4 +1,4 @@
-"""Sorts URLs and manifests into files and archives. Bad input ends here, before any job."""
+"""Groups URLs into files and archives. Bad input is refused here, before any job exists."""
 
 import codecs
 from collections.abc import Sequence
@@ -52,14 +52,12 @@ class DownloadSpec:
 
     @property
     def refreshes(self) -> bool:
-        """A release has a record of its own to ask about."""
-        return (self.options.refresh or self.options.overwrite) and self.release_id is None
+        """For a release, the `install` job asks the server instead."""
+        return self.options.revalidates and self.release_id is None
 
     @cached_property
     def password_secrets(self) -> dict[str, Any]:
-        if not self.passwords:
-            return {}
-        return {"password": self.passwords[0], "passwords": list(self.passwords)}
+        return {"passwords": list(self.passwords)} if self.passwords else {}
 
     def into(self, folder: Path) -> "DownloadSpec":
         if folder == self.folder:
@@ -92,16 +90,22 @@ class PlannedItem:
     role: Role
     spec: DownloadSpec
 
-    def key(self, source: Source) -> str:
-        return self.spec.key("download", self.role, source.identity)
-
     @cached_property
     def keys(self) -> list[str]:
-        return [self.key(source) for source in self.sources]
+        return [self.spec.key("download", self.role, source.identity) for source in self.sources]
 
     @cached_property
     def extraction_key(self) -> str:
         return self.spec.key("extract", [source.identity for source in self.sources])
+
+    @property
+    def is_local(self) -> bool:
+        return any(source.path for source in self.sources)
+
+    @property
+    def is_whole_set(self) -> bool:
+        """A manifest lists all of an asset's volumes, and a local volume brings its whole set."""
+        return self.spec.release_id is not None or self.is_local
 
     @property
     def stem(self) -> str:

@@ -1,4 +1,4 @@
-"""What can be asked of the lane. An option that a job's body reads is a field of `Choices`."""
+"""The download and extraction requests. Options that jobs read are in `Choices`."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -66,7 +66,7 @@ class DownloadRequest(FilesRequest, LinksRequest):
     )
     name: str | None = Field(None, max_length=1000, description="What to call one URL's file.")
     mirrors: list[Url] | None = Field(None, description="Other URLs of one URL's file.", repr=False)
-    # A string names the URL's line in a list, and stands for options that say only that.
+    # A string is short for `UrlOptions(where=...)`: it only names the URL's line in a list.
     url_options: Annotated[list[UrlOptions | str | None] | None, OPERATOR_ONLY] = Field(
         None, repr=False
     )

@@ -1,8 +1,11 @@
 """What the lane's completed jobs keep in `Job.result`. Only the fields that were set are stored."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
+
+from app.jobs.models import Job
+from app.jobs.views.documents import JobView
 
 SHARE_THE_PARTS = "Workers on several machines must share TUGLINE_PARTS_DIR, at the same path"
 
@@ -10,8 +13,37 @@ SHARE_THE_PARTS = "Workers on several machines must share TUGLINE_PARTS_DIR, at 
 class _Result(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
+    @classmethod
+    def of(cls, job: Job | JobView) -> Self:
+        return cls.model_validate(job.result)
+
     def stored(self) -> dict[str, Any]:
         return self.model_dump(exclude_unset=True)
+
+
+class DownloadResult(_Result):
+    size: int | None = None
+    validators: dict[str, Any] | None = None  # The server's ETag and date, to ask about changes.
+    digest: str | None = None  # Of an archive's part.
+    fingerprint: str | None = None  # Of a saved file.
+    wanted_name: str | None = None  # If another file took that name.
+    changed: bool | None = None  # False if it is what the last download of its URL got.
+    held: bool = False  # For an extraction, which is `next_job_id` if it was not planned.
+    next_job_id: str | None = None
+    staged: bool = False  # It waits for its release's `install` job.
+
+
+class ExtractResult(_Result):
+    """Most of the fields are those of `Extracted`."""
+
+    format: str = ""
+    engine: str = ""
+    files: int = 0
+    size: int = 0
+    encoding: str | None = None
+    encoding_guessed: bool = False
+    changed: bool = True
+    staged: bool = False
 
 
 class InstallResult(_Result):

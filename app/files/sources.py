@@ -29,7 +29,7 @@ class Source:
     mirrors: Sequence[str] = field(default=(), repr=False)
     is_named: bool = False  # By the user, so that the server's name for it does not count.
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    sums: Mapping[str, Checksums] | None = None  # One may be for the name that its server gives.
+    sums: Mapping[str, Checksums] | None = None  # By name, if only its server can name it.
     warnings: Sequence[tuple[str, str]] = ()  # Codes and messages.
 
     @cached_property
@@ -38,11 +38,11 @@ class Source:
 
     @cached_property
     def identity(self) -> list[object]:
-        """A local file that has changed is different work. Stored keys fix the first four items."""
+        """Stored dedupe keys depend on this order. A local file that has changed is new work."""
         found = self.path and self.path.stat()
         stated = dict(self.checksums.items() - in_fragment(self.url).items())
         sha256 = stated.pop("sha256", None)
-        others = [*sorted(stated.items()), *[self.name] * self.is_named]
+        others = [*sorted(stated.items()), *([self.name] if self.is_named else [])]
         return [self.url, sha256, self.size, found and (found.st_size, found.st_mtime_ns), *others]
 
 
@@ -59,10 +59,8 @@ def parse_source(
     stated = [parse_checksum(digest, kind) for kind, digest in (checksums or {}).items()]
     text, credentials = text.strip(), None
     if trusted and text and (path := local_path(text)) and os.path.isfile(path):
-        url, own_name = (
-            text if text.lower().startswith("file:") else str(path),
-            safe_name(path.name),
-        )
+        url = text if text.lower().startswith("file:") else str(path)
+        own_name = safe_name(path.name)
         if mirrors:
             raise InputError(f"{text[:200]!r} is a file on this machine, which has no mirrors")
     else:
@@ -86,7 +84,7 @@ def _parse_url(text: str, trusted: bool, ftp: bool = False) -> tuple[str, str | 
     if _LACKS_A_SCHEME.fullmatch(text[:2000]) and "@" not in text:
         meant = f"https://{text.removeprefix('//')[:200]}"
         raise InputError(f"{text[:200]!r} is not an http(s) URL. Did you mean {meant}?")
-    # What may hold a password is left to a refusal that hides it.
+    # Text that may hold a password is left to `parse_http_url`, whose error hides it.
     if trusted and text and local_path(text) and not ("@" in text and ":" in text):
         raise InputError(f"{text[:200]!r} is not an http(s) URL, and there is no such file")
     return parse_http_url(text, ftp=trusted and ftp)

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import unquote, urlsplit
@@ -20,7 +21,8 @@ from app.net.download.checksums import LENGTHS, Checksums, combined, parse_check
 
 Sums = dict[str, Checksums]  # By path. A sum that stands alone has the path "".
 
-_MOST_CARRIED = 250_000  # Entries, counted once for each download that is to look itself up.
+# A download that its server has yet to name stores the whole list. This limits their total.
+_MOST_STORED_ENTRIES = 250_000
 _HEX = r"(?P<hex>[0-9A-Fa-f]{32,128})"
 _LABEL = r"(?P<label>(?i:MD|SHA|BLAKE|RMD|SM)[\w/-]*?\d\w*)"
 _LINES = [
@@ -92,19 +94,19 @@ def with_sums(sources: Sequence[Source], sums: Sums, where: str) -> list[Source]
     """Give each source the checksums that the list has for it."""
     by_name: dict[str, list[str]] = defaultdict(list)
     for path in sums:
-        by_name[_last(path)].append(path)
+        by_name[_file_name(path)].append(path)
     found = [_listed_as(source, by_name, sums, where) for source in sources]
     if len(sums) == len(sources) == 1 and ("" in sums or not _is_named(sources[0])):
         found = list(sums)  # One sum for one file.
     if all(path is None and _is_named(s) for path, s in zip(found, sources, strict=True)):
         what = sources[0].name if len(sources) == 1 else "any of these files"
         raise InputError(f"{where} has no checksum for {what}")
-    spare = {name: sums[paths[0]] for name, paths in by_name.items() if len(paths) == 1}
+    unique = {name: sums[paths[0]] for name, paths in by_name.items() if len(paths) == 1}
     unnamed = sum(path is None and not _is_named(s) for path, s in zip(found, sources, strict=True))
-    if unnamed * len(spare) > _MOST_CARRIED:
+    if unnamed * len(unique) > _MOST_STORED_ENTRIES:
         raise InputError(f"{unnamed} URLs do not name their files, too many to look up in {where}")
     return [
-        _checked(source, path, sums, spare) for source, path in zip(sources, found, strict=True)
+        _checked(source, path, sums, unique) for source, path in zip(sources, found, strict=True)
     ]
 
 
@@ -112,32 +114,31 @@ def not_listed(name: str) -> tuple[str, str]:
     return "NOT_VERIFIED", f"{name} is not in the list of checksums, so it was not verified"
 
 
-def _checked(source: Source, path: str | None, sums: Sums, spare: Sums) -> Source:
+def _checked(source: Source, path: str | None, sums: Sums, unique: Sums) -> Source:
     if path is not None:
         return replace(source, checksums=combined(source.name, source.checksums, sums[path]))
     if not _is_named(source):
-        return replace(source, sums=spare)
+        return replace(source, sums=unique)
     warnings = [] if source.checksums else [not_listed(source.name)]
     return replace(source, warnings=[*source.warnings, *warnings])
 
 
 def _is_named(source: Source) -> bool:
-    """Whether the server has no say in what it is called."""
-    return bool(source.path) or is_file_name(_last(_own_path(source)))
+    """Whether its name is known before the server answers."""
+    return bool(source.path) or is_file_name(_file_name(_own_path(source)))
 
 
 def _listed_as(source: Source, by_name: dict[str, list[str]], sums: Sums, where: str) -> str | None:
-    """Of the entries with its name, the one that shares most of its path."""
+    """The list's entry for this file. Of several with its name, the one with the closest path."""
     own = _own_path(source)
-    paths = by_name.get(_last(own) or source.name) or by_name.get(source.name, [])
+    paths = by_name.get(_file_name(own) or source.name) or by_name.get(source.name, [])
     if len(paths) < 2:
         return next(iter(paths), None)
     folders = own.split("/")
-    if whole := next(
-        filter(sums.__contains__, ("/".join(folders[at:]) for at in range(len(folders)))), None
-    ):
-        return whole
-    scores = {path: sum(_agreements(path, own)) for path in paths}
+    endings = ("/".join(folders[start:]) for start in range(len(folders)))
+    if exact := next((ending for ending in endings if ending in sums), None):
+        return exact
+    scores = {path: _shared_ending(path, own) for path in paths}
     most = max(scores.values())
     best = [path for path in paths if scores[path] == most]
     if any(sums[path] != sums[best[0]] for path in best):
@@ -145,16 +146,15 @@ def _listed_as(source: Source, by_name: dict[str, list[str]], sums: Sums, where:
     return best[0]
 
 
-def _agreements(path: str, other: str) -> Iterator[bool]:
-    for mine, theirs in zip(reversed(path.split("/")), reversed(other.split("/")), strict=False):
-        if mine != theirs:
-            return
-        yield True
+def _shared_ending(path: str, other: str) -> int:
+    """How many of their last names two paths have in common."""
+    pairs = zip(reversed(path.split("/")), reversed(other.split("/")), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
 def _own_path(source: Source) -> str:
     return normalize("NFC", str(source.path or unquote(urlsplit(source.url).path)))
 
 
-def _last(path: str) -> str:
+def _file_name(path: str) -> str:
     return safe_name(Path(path).name, fallback="")

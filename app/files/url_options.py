@@ -1,4 +1,4 @@
-"""What a request says of one URL in particular."""
+"""Options for one URL of a request."""
 
 import re
 from collections.abc import Iterator
@@ -28,16 +28,16 @@ class UrlOptions(BaseModel):
     http_user: str | None = None
     http_passwd: str = Field("", repr=False)
 
-    where: str | None = None  # The line of the URL.
-    lines: dict[str, str] = {}  # Those of its options.
+    where: str | None = None  # The URL's line in its list, for messages.
+    lines: dict[str, str] = {}  # Each option's line.
     ignored: list[str] = []
 
     def source(self, url: str, trusted: bool, stated: Checksums) -> Source:
-        with self._blaming("checksum"):
+        with self._naming_line_of("checksum"):
             if self.checksum is not None:
                 stated = combined(url, stated, parse_checksum(self.checksum))
         name = self._out_path().name if self.out else None
-        with self._blaming("url"):
+        with self._naming_line_of("url"):
             source = parse_source(url, trusted, stated, mirrors=self.mirrors, name=name)
             if not (self.headers or self.http_user or self.ignored or self.mirrors):
                 return source
@@ -55,7 +55,7 @@ class UrlOptions(BaseModel):
     def folder(self, base: Path) -> Path:
         if not (self.dir or self.out):
             return base
-        with self._blaming("dir"):
+        with self._naming_line_of("dir"):
             own = Path((self.dir or "").replace("\\", "/")).expanduser()
             if re.match(r"[A-Za-z]:", str(own)):
                 raise InputError(f"{self.dir!r} is a folder on a Windows drive")
@@ -70,7 +70,7 @@ class UrlOptions(BaseModel):
         return path
 
     @contextmanager
-    def _blaming(self, option: str) -> Iterator[None]:
+    def _naming_line_of(self, option: str) -> Iterator[None]:
         try:
             yield
         except InputError as error:

@@ -13,7 +13,7 @@ from app.net.download.whole_file import Downloaded
 
 _HEAD = 4096
 _PAGE_NAME = re.compile(r"\.([sx]?html?|xht|mht(ml)?)$", re.IGNORECASE)
-# Text that may well begin as a page does. It is one only if its server says so too.
+# These files may begin like a web page, so they count as one only with an HTML content type.
 _MAY_HOLD_MARKUP = re.compile(
     r"\.(txt|md|markdown|mdx|rst|xml|xsl|xslt|svg|rss|atom|vue|svelte|astro|php|phtml|jsp|aspx?"
     r"|cshtml|erb|ejs|hbs|mustache|twig|njk|liquid|j2|jinja2?|tmpl|tpl|template|in|inc|hta)$",

@@ -16,7 +16,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 
 from app.core import db
-from app.jobs.models import Status
+from app.jobs.models import Job, JobSecret, Status
 from app.jobs.upkeep.reconciler import Reconciler
 
 SAVED = sorted((Path(__file__).parents[1] / "saved").glob("*.sql"))
@@ -157,6 +157,10 @@ def test_a_saved_database_opens_whole(any_home, dump, later, request):
     )
     for table, count in counts.items():
         assert any_home.sql(f"SELECT count(*) FROM {table}") == [(count,)], table
+    with client.store.db.read() as session:
+        extractions = sa.select(JobSecret.data).join(Job).where(Job.kind == "extract")
+        secrets = session.scalars(extractions).all()
+    assert [(s["passwords"], "password" in s) for s in secrets] == [(["saved"], False)] * 4
     assert counts["fic_recs"] == counts["fic_notes"] == 1
     assert client.config("ao3_queue_cooldown_ms") == 90000
 

@@ -90,6 +90,16 @@ def test_a_volume_joins_no_set_of_another_folder_or_trust_and_displaces_none(hom
     assert [len(job.parts) for job in client.jobs(kind="extract")] == [1, 1, 1, 2]
 
 
+def test_a_set_with_the_name_of_an_unfinished_one_is_retried_through_its_volume(home, server):
+    client = home.client()
+    client.submit_downloads(SplitArchive(server).urls[0], home.out)
+    namesake = client.submit_downloads(server.url("/v2/t.7z.001"), home.out)
+    volume, extraction = home.finish(namesake)
+    assert (volume.status, extraction.error.code) == ("FAILED", "PART_FAILED")
+    client.retry(volume)
+    assert client.job(extraction).status == "PENDING"
+
+
 def test_a_volume_that_is_dropped_from_the_list_no_longer_fails_the_set(get, home, server):
     archive = SplitArchive(server)
     assert get([*archive.urls, server.url("/t.7z.004")])[-1].error.code == "PART_FAILED"

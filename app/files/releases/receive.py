@@ -30,6 +30,7 @@ from app.files.releases.models import (
     inventory_columns,
 )
 from app.files.releases.spelling import Speller, respell_tree
+from app.files.results import DownloadResult, ExtractResult
 from app.files.sources import local_path
 from app.jobs.batch import Batch, new_id
 from app.jobs.models import Job
@@ -47,34 +48,33 @@ _NO_RECIPES = (defer(Release.recipe), defer(Release.update))
 
 
 def save_file(
-    context: JobContext, path: Path, output: Path, options: Options, result: dict[str, Any]
+    context: JobContext, path: Path, output: Path, options: Options, stored: dict[str, Any]
 ) -> Outcome:
     """Complete a release's download that is not an archive."""
+    result = DownloadResult(**stored)
     saving = ReleaseSaving(context, options, {context.job: result})
     # A file of the user's that is its own source never becomes ours to replace or remove.
     if local_path(context.job.url or "") != output:
-        output = saving.add_single_file(path, output, result.get("wanted_name", output.name))
-    saving.prepare()
+        output = saving.add_single_file(path, output, result.wanted_name or output.name)
     state = saving.states.get(str(output))
-    result = result | saving.result | {"fingerprint": state.stamp if state else fingerprint(output)}
-    return Outcome(output, result, output.name, saving.commit, saving.children)
+    result.fingerprint = state.stamp if state else fingerprint(output)
+    return saving.outcome(output, result, output.name)
 
 
 class ReleaseSaving(Saving):
     """Saves into the release's folder or, in an update, holds the files for the `install` job."""
 
     def __init__(
-        self, context: JobContext, options: Options, downloads: Mapping[Job, dict[str, Any]]
+        self, context: JobContext, options: Options, downloads: Mapping[Job, DownloadResult]
     ) -> None:
         """`downloads` are those that the files came from, with their results."""
         self.context, self.target = context, Path(context.job.target_directory or "")
-        self.result: dict[str, Any] = {}  # What the job's result should say too.
         self._shape = options.shape if context.job.kind == "extract" else {}
         self._sources = {
             job.dedupe_key: {
                 "job": job.id,
                 "url": without_query(job.url or ""),
-                "validators": result.get("validators"),
+                "validators": result.validators,
             }
             for job, result in downloads.items()
         }
@@ -89,7 +89,6 @@ class ReleaseSaving(Saving):
         super().__init__(context, source, options.on_conflict, is_update=False)
         self.algorithm, source.job_id = SHA256, None
         if self._held_in:
-            self.result["staged"] = True
             self.on_conflict, self.staging = OnConflict.OVERWRITE, lambda: context.workdir
         else:
             self.outranks = self._outranks
@@ -140,8 +139,10 @@ class ReleaseSaving(Saving):
         places = chain([path], map(path.with_name, numbered_names(asked_as)))
         return self.add_file(source, next(p for p in places if str(p).lower() not in others))
 
-    def prepare(self) -> None:
-        super().prepare()
+    def outcome(
+        self, output: Path, result: DownloadResult | ExtractResult, name: str | None = None
+    ) -> Outcome:
+        self.prepare()
         for path, other in self.renamed.items():
             self._inventory[self._relative(other)] = self._inventory.pop(self._relative(path))
         base = self._held_in or self._root
@@ -150,6 +151,9 @@ class ReleaseSaving(Saving):
             for path, state in self._inventory.items()
         }
         self._columns |= inventory_columns(inventory)
+        if self._held_in:
+            result.staged = True
+        return Outcome(output, result.stored(), name, self.commit, children=self._children)
 
     def commit(self, session: Session) -> None:
         job, release = self.context.job, records.lock(session, self._release.seq, *_NO_RECIPES)
@@ -185,7 +189,7 @@ class ReleaseSaving(Saving):
         elif is_last:
             release.installed_at = release.updated_at
 
-    def children(self, batch: Batch) -> list[Job]:
+    def _children(self, batch: Batch) -> list[Job]:
         return [records.queue_install(batch, self._to_install)] if self._to_install else []
 
     def _wanted_by(self, session: Session) -> tuple[Release, int]:
