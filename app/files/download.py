@@ -1,9 +1,11 @@
 """The `download` job: one URL or local file, verified, then saved or held for its extraction."""
 
 import os
+from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.orm import Session
@@ -45,7 +47,9 @@ from app.results.publication import in_the_way
 from app.results.publish import can_rename, copy_file, fingerprint
 from app.results.record import Source
 
-_DETAIL = select(Download.__table__, HAS_RIVAL).where(Download.job_id == bindparam("job"))
+_DETAILS = select(Download.__table__, HAS_RIVAL).where(
+    Download.job_id.in_(bindparam("jobs", expanding=True))
+)
 _COLUMNS = Download.__table__.c.keys()
 _WORTH_A_LOOK_AHEAD = 1024 * 1024
 
@@ -54,15 +58,53 @@ def run(context: JobContext) -> Outcome:
     return _Attempt(context).run()
 
 
+class _Known(NamedTuple):
+    """What the database says of a download before it starts."""
+
+    detail: Download
+    has_rival: bool  # Another download of its submission wants the same name.
+    earlier: Source | None  # This URL's record.
+    saved: SavedBefore | None  # What was saved from it: the file, or its archive's files.
+
+
+def _look_up(connection: Connection, jobs: Sequence[Job]) -> dict[str, _Known]:
+    known = {}
+    for *row, has_rival in connection.execute(_DETAILS, {"jobs": [job.id for job in jobs]}):
+        detail = Download()
+        vars(detail).update(zip(_COLUMNS, row, strict=True))  # With no changes to track.
+        known[detail.job_id] = _Known(detail, has_rival, None, None)
+    places = {job.id: _places(job, known[job.id].detail) for job in jobs if job.id in known}
+    recorded = record.sources_at(connection, chain.from_iterable(places.values()))
+    for job_id, (detail, has_rival, _, _) in known.items():
+        sources = [recorded[place] for place in places[job_id] if place in recorded]
+        known[job_id] = _Known(detail, has_rival, *_saved_before(connection, detail, sources))
+    return known
+
+
+def _places(job: Job, detail: Download) -> list[tuple[str, str]]:
+    """Where the record may have this URL, the preferred one first."""
+    if job.release_id:
+        return []  # The release says what is to be fetched.
+    kinds = ["part", "file"] if detail.role == Role.UNDECIDED else [detail.role]
+    return [(key_of(kind, job, detail), job.target_directory or "") for kind in kinds]
+
+
+def _saved_before(
+    connection: Connection, detail: Download, sources: Sequence[Source]
+) -> tuple[Source | None, SavedBefore | None]:
+    for source in sources:
+        if "archive" in source.details:
+            return source, archive_of(connection, source)
+        if detail.role == Role.FILE or not source.details.get("is_left_packed"):
+            return source, SavedBefore.load(connection, source)
+    return None, None
+
+
 class _Attempt:
     def __init__(self, context: JobContext) -> None:
         self.context, self.job = context, context.job
-        with context.db.engine.connect() as connection:
-            *row, self.has_rival = connection.execute(_DETAIL, {"job": self.job.id}).one()
-            self.detail = Download()
-            vars(self.detail).update(zip(_COLUMNS, row, strict=True))  # With no changes to track.
-            self.folder = Path(self.job.target_directory or "")
-            self.earlier, self.saved = self._look_up(connection)
+        self.detail, self.has_rival, self.earlier, self.saved = context.read_for_batch(_look_up)
+        self.folder = Path(self.job.target_directory or "")
         self.options = Options(**self.detail.options)
         self.history = History(**self.detail.history or {})
         self.original = local_path(self.job.url or "")
@@ -84,20 +126,6 @@ class _Attempt:
             is_same = self.earlier and self.earlier.details.get("digest") == digest
             return self._hold(path, name, result | {"changed": not is_same})
         return self._save(path, name, result)
-
-    def _look_up(self, connection: Connection) -> tuple[Source | None, SavedBefore | None]:
-        """This URL's record, and what was saved from it: the file, or its archive's files."""
-        if self.job.release_id:
-            return None, None  # The release says what is to be fetched.
-        role = self.detail.role
-        kinds = ["file", "part"] if role == Role.UNDECIDED else [role]
-        keys = [key_of(kind, self.job, self.detail) for kind in kinds]
-        for source in reversed(record.find_sources(connection, keys, self.folder)):
-            if "archive" in source.details:
-                return source, archive_of(connection, source)
-            if role == Role.FILE or not source.details.get("is_left_packed"):
-                return source, SavedBefore.load(connection, source)
-        return None, None
 
     def _as_before(self) -> Outcome | None:
         """Complete or fail without a download, where the record already shows how it would end."""
@@ -263,7 +291,7 @@ class _Attempt:
         stamp = saving.states[str(output)].stamp
         result |= {"fingerprint": stamp, "changed": saving.steps_left > 0}
         saving.prepare()
-        return Outcome(output, result, name, saving.commit)
+        return Outcome(output, result, name, saving=saving)
 
     def _refuse_empty_answer(self, size: int) -> None:
         """A server that is rewriting a file may briefly serve it empty."""

@@ -16,7 +16,7 @@ from app.results import owners, record
 from app.results.deleting import delete_sources
 from app.results.models import SavedSource
 from app.results.policy import OnConflict
-from app.results.publication import Publication
+from app.results.publication import Publication, record_publications
 from app.results.publish import fingerprint, flush_folders
 from app.results.record import Saved, Source
 
@@ -54,8 +54,18 @@ class Saving(Publication):
                 self.apply(MOVES_IN_A_TRANSACTION)
 
     def commit(self, session: Session) -> None:
+        self.rename(session)
+        record_savings(session, [self])
+
+    def rename(self, session: Session) -> None:
+        """Under the job's fence. `record_savings` must follow in the same transaction."""
         self.apply(flush=partial(_flush_before_commit, session))
-        _hand_over(session, self.record(session.connection()), self.source, self._job)
+
+
+def record_savings(session: Session, savings: Sequence[Saving]) -> None:
+    before = record_publications(session.connection(), savings)
+    for saving, earlier in zip(savings, before, strict=True):
+        _hand_over(session, earlier, saving.source, saving._job)
 
 
 def confirm(job: Job, source: Source, files: Sequence[Saved], session: Session) -> None:
@@ -67,8 +77,7 @@ def confirm(job: Job, source: Source, files: Sequence[Saved], session: Session) 
 
 def lock_held(session: Session, job: Job) -> None:
     """Check the job's fence, and keep any rescue or cancel waiting until the commit."""
-    session.get(Job, job.seq, with_for_update={"key_share": True})
-    if not transitions.is_held(session, job):
+    if not transitions.is_held(session, job, lock=True):
         raise Interrupted
 
 

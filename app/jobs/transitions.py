@@ -35,6 +35,7 @@ from sqlalchemy import (
     exists,
     select,
     true,
+    tuple_,
     update,
 )
 from sqlalchemy.orm import Session
@@ -69,6 +70,7 @@ _IS_THE_JOB = _jobs.c.id == bindparam("job")
 _JOB_IDS: BindParameter[str] = bindparam("jobs", expanding=True)
 _IS_AMONG = _jobs.c.id.in_(_JOB_IDS)
 _SAME_FENCE = _jobs.c.fence == bindparam("seen_fence")
+_SAME_FENCES = tuple_(_jobs.c.id, _jobs.c.fence).in_(bindparam("seen_fences", expanding=True))
 _SAME_LEASE = and_(_SAME_FENCE, _jobs.c.lease_expires_at == bindparam("seen_lease"))
 # Given many ids and a plain condition on the status, SQLite would scan that status's index.
 _status = cast(_jobs.c.status, Text)
@@ -86,6 +88,9 @@ _incomplete = select(_jobs.c.id).where(_IS_AMONG, _status != Status.COMPLETED.va
 _UNJOIN = delete(Dependency).where(
     Dependency.extract_job_id.in_(_incomplete) | Dependency.download_job_id.in_(_incomplete)
 )
+_FENCES = select(_jobs.c.id, _jobs.c.fence).where(_IS_AMONG)
+_LOCKED_FENCES = _FENCES.order_by(_jobs.c.seq).with_for_update(key_share=True)
+_SET_RESULT = update(_jobs).where(_IS_THE_JOB, _SAME_FENCE)
 _ERASE_SECRETS = delete(JobSecret).where(JobSecret.job_id.in_(_JOB_IDS))
 
 
@@ -105,6 +110,14 @@ class Completion:
     # Runs in the transaction that completes the job, and only if the worker still holds it.
     # Renames and row changes belong here; slow work does not. It may raise a `JobError`.
     publish: Callable[[Session], None] | None = None
+
+
+class Finished(NamedTuple):
+    """A job whose body has returned."""
+
+    job: Job  # As it was claimed.
+    outcome: Completion
+    progress: Progress
 
 
 class _Where(NamedTuple):
@@ -160,10 +173,15 @@ def claim_all(
     return jobs
 
 
-def is_held(session: Session, held: Job) -> bool:
-    where = _held(held)
-    query = select(_jobs.c.id).where(_IS_THE_JOB, where.condition)
-    return session.connection().scalar(query, where.parameters) is not None
+def is_held(session: Session, held: Job, *, lock: bool = False) -> bool:
+    return bool(held_among(session, [held], lock=lock))
+
+
+def held_among(session: Session, claimed: Sequence[Job], *, lock: bool) -> set[str]:
+    """The ids of those that are still their worker's. A `lock` keeps them so until the commit."""
+    query, ids = _LOCKED_FENCES if lock else _FENCES, [job.id for job in claimed]
+    fences = dict(session.connection().execute(query, {"jobs": ids}).all())
+    return {job.id for job in claimed if fences.get(job.id) == job.fence}
 
 
 def lock_if_free(session: Session, job_id: str) -> bool:
@@ -189,26 +207,33 @@ def renew(
     )
 
 
-def complete(
-    store: JobStore, session: Session, held: Job, outcome: Completion, progress: Progress
-) -> Job | None:
+def complete(store: JobStore, session: Session, finished: Sequence[Finished]) -> list[Job]:
     """Follow it with `record_completed`, in the same transaction."""
-    job = _change(
-        session,
-        _held(held),
-        **_finishing(Status.COMPLETED, None, store.db.now()),
-        progress_percent=100,
-        bytes_done=progress.bytes_done,
-        bytes_total=progress.bytes_total,
-        output=outcome.output and str(outcome.output),
-        result=outcome.result,
-        name=outcome.name or held.name,
-        warnings=held.warnings,
-    )
-    # The row is locked and the fence checked, so no rescue or cancel can come in between.
-    if job and outcome.publish:
-        outcome.publish(session)
-    return job
+    if not finished:
+        return []
+    results = [
+        {
+            **_held(job).parameters,
+            "bytes_done": progress.bytes_done,
+            "bytes_total": progress.bytes_total,
+            "output": outcome.output and str(outcome.output),
+            "result": outcome.result,
+            "name": outcome.name or job.name,
+            "warnings": job.warnings,
+        }
+        for job, outcome, progress in finished
+    ]
+    session.flush()
+    session.connection().execute(_SET_RESULT, results)
+    hooks = {job.id: outcome.publish for job, outcome, _ in finished}
+    held = {"jobs": list(hooks), "seen_fences": [(job.id, job.fence) for job, _, _ in finished]}
+    columns = _finishing(Status.COMPLETED, None, store.db.now())
+    jobs = _change_all(session, _Where(_SAME_FENCES, held), progress_percent=100, **columns)
+    # The rows are locked and the fences checked, so no rescue or cancel can come in between.
+    for job in jobs:
+        if publish := hooks[job.id]:
+            publish(session)
+    return jobs
 
 
 def record_completed(store: JobStore, session: Session, jobs: Sequence[Job]) -> None:

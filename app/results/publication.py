@@ -10,10 +10,11 @@ import json
 import os
 import stat
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -119,15 +120,6 @@ class Publication:
             self._deleted += self._outdated[:most]
             del self._outdated[:most]
         flush({folder for folders in changed_folders for folder in folders})
-
-    def record(self, connection: Connection) -> Source | None:
-        """After `apply`. Return what was recorded of the source before."""
-        self.source.file_count = len(self.states)
-        record.drop_paths(connection, [*(self.states.keys() - self._there), *self._deleted])
-        if earlier := record.store_source(connection, self.source):
-            record.retire_files(connection, self.source, but=list(self.states))
-        record.add_files(connection, self.source, self.states, self._found, self.db.now())
-        return earlier
 
     @cached_property
     def _earlier(self) -> Source | None:
@@ -237,6 +229,26 @@ class Publication:
         if not is_moved:
             # The next attempt's plan will know whose it is.
             raise Snooze("FILE_EXISTS", f"{destination} changed while it was being saved", 0)
+
+
+def record_publications(
+    connection: Connection, applied: Sequence[Publication]
+) -> list[Source | None]:
+    """After `apply`. Return what was recorded of each one's source before."""
+    if len({each.source.place for each in applied}) < len(applied):
+        return [record_publications(connection, [each])[0] for each in applied]
+    changed: list[str] = []
+    for each in applied:
+        each.source.file_count = len(each.states)
+        changed += [*(each.states.keys() - each._there), *each._deleted]
+    record.drop_paths(connection, changed)
+    before = record.store_sources(connection, [each.source for each in applied])
+    for each, earlier in zip(applied, before, strict=True):
+        if earlier:
+            record.retire_files(connection, each.source, but=list(each.states))
+    rows = (record.file_rows(p.source, p.states, p._found, p.db.now()) for p in applied)
+    record.insert_files(connection, chain.from_iterable(rows))
+    return before
 
 
 def in_the_way(path: Path) -> PermanentError:

@@ -6,9 +6,10 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,15 +24,11 @@ from app.results.publish import ABSENT, Check, fingerprint
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\d+|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_ROWS_AT_ONCE = 500
 
 _sources, _files = SavedSource.__table__.c, SavedFile.__table__.c
 _BY_KEYS = select(SavedSource.__table__).where(
     _sources.key.in_(bindparam("keys", expanding=True)), _sources.folder == bindparam("folder")
-)
-# A job asks for one key or two, and a list of any length costs twice as much to bind.
-_BY_TWO_KEYS = select(SavedSource.__table__).where(
-    _sources.key.in_([bindparam("first"), bindparam("last")]),
-    _sources.folder == bindparam("folder"),
 )
 _ROWS = select(
     _files.path, _files.source_id, _files.stamp, _files.digest, _files.is_ours, _files.is_current
@@ -39,9 +36,9 @@ _ROWS = select(
 _OF_SOURCE = _ROWS.where(_files.source_id == bindparam("source")).order_by(_files.id)
 _AT_PATHS = _ROWS.where(_files.path.in_(bindparam("paths", expanding=True)))
 _IS_AT_PATHS = _files.path.in_(bindparam("paths", expanding=True))
-_DROP_PATH = delete(SavedFile).where(_files.path == bindparam("at"))
+_DROP_PATHS = delete(SavedFile).where(_IS_AT_PATHS)
 _DROP_OWN_PATHS = delete(SavedFile).where(_IS_AT_PATHS, _files.source_id == bindparam("source"))
-_ADD_SOURCE = insert(SavedSource).returning(_sources.id)
+_ADD_SOURCES = insert(SavedSource).returning(_sources.key, _sources.folder, _sources.id)
 _ADD_FILES = insert(SavedFile)
 
 
@@ -70,6 +67,11 @@ class Source:
     file_count: int = 0
     id: int = 0
 
+    @property
+    def place(self) -> tuple[str, str]:
+        """What tells it from every other source."""
+        return self.key, self.folder
+
 
 def source_key(kind: str, *identity: object) -> str:
     """Hashed, since a URL's query may hold a secret."""
@@ -89,15 +91,22 @@ def is_below(column: ColumnElement[str], folder: Path | str) -> ColumnElement[bo
 
 
 def find_sources(connection: Connection, keys: Sequence[str], folder: Path | str) -> list[Source]:
-    if len(keys) in (1, 2):
-        wanted = {"first": keys[0], "last": keys[-1], "folder": str(folder)}
-        return [Source(**row._mapping) for row in connection.execute(_BY_TWO_KEYS, wanted)]
     found = (connection.execute(_BY_KEYS, {"keys": k, "folder": str(folder)}) for k in chunks(keys))
     return [Source(**row._mapping) for rows in found for row in rows]
 
 
 def find_source(connection: Connection, key: str, folder: Path | str) -> Source | None:
     return next(iter(find_sources(connection, [key], folder)), None)
+
+
+def sources_at(
+    connection: Connection, places: Iterable[tuple[str, str]]
+) -> dict[tuple[str, str], Source]:
+    """Those that are recorded, by their `place`."""
+    keys = defaultdict(list)
+    for key, folder in places:
+        keys[folder].append(key)
+    return {s.place: s for folder in keys for s in find_sources(connection, keys[folder], folder)}
 
 
 def sources_where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Source]:
@@ -153,16 +162,25 @@ def first_edited(files: Iterable[Saved], check: Check) -> str | None:
 
 
 def store_source(connection: Connection, source: Source) -> Source | None:
-    """Give the source its id. Return what was recorded under its key before."""
-    earlier = find_source(connection, source.key, source.folder)
-    columns = vars(source) | {"url": source.url and without_query(source.url)}
-    del columns["id"]
-    if earlier:
-        source.id = earlier.id
-        connection.execute(update(SavedSource).filter_by(id=source.id), columns)
-    else:
-        source.id = connection.execute(_ADD_SOURCE, columns).scalar_one()
-    return earlier
+    return store_sources(connection, [source])[0]
+
+
+def store_sources(connection: Connection, sources: Sequence[Source]) -> list[Source | None]:
+    """Give each source its id. Return what was recorded in the place of each before."""
+    earlier = sources_at(connection, (source.place for source in sources))
+    ids, new = {place: source.id for place, source in earlier.items()}, []
+    for source in sources:
+        columns = vars(source) | {"url": source.url and without_query(source.url)}
+        del columns["id"]
+        if source.place in earlier:
+            connection.execute(update(SavedSource).filter_by(id=ids[source.place]), columns)
+        else:
+            new.append(columns)
+    if new:
+        ids |= {(key, folder): id_ for key, folder, id_ in connection.execute(_ADD_SOURCES, new)}
+    for source in sources:
+        source.id = ids[source.place]
+    return [earlier.get(source.place) for source in sources]
 
 
 def retire_files(connection: Connection, source: Source, but: Sequence[str]) -> None:
@@ -172,6 +190,29 @@ def retire_files(connection: Connection, source: Source, but: Sequence[str]) -> 
     connection.execute(update(SavedFile).filter_by(source_id=source.id).values(is_current=False))
 
 
+def file_rows(
+    source: Source, states: Mapping[str, FileState], found: Collection[str], now: datetime
+) -> Iterator[dict[str, Any]]:
+    """`found` are the paths that had the right bytes already, and were not ours."""
+    inside, about = os.path.join(source.folder, ""), (source.title, source.collection)
+    for path, state in states.items():
+        yield {
+            "path": path,
+            "source_id": source.id,
+            "stamp": state.stamp,
+            "digest": state.digest,
+            "is_ours": path not in found,
+            "is_current": True,
+            "words": " ".join(words_in(path.removeprefix(inside), *about)),
+            "saved_at": now,
+        }
+
+
+def insert_files(connection: Connection, rows: Iterator[dict[str, Any]]) -> None:
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        connection.execute(_ADD_FILES, some)
+
+
 def add_files(
     connection: Connection,
     source: Source,
@@ -179,29 +220,13 @@ def add_files(
     found: Collection[str],
     now: datetime,
 ) -> None:
-    """`found` are the paths that had the right bytes already, and were not ours."""
-    inside, about = os.path.join(source.folder, ""), (source.title, source.collection)
-    for paths in chunks(list(states)):
-        rows = [
-            {
-                "path": path,
-                "source_id": source.id,
-                "stamp": states[path].stamp,
-                "digest": states[path].digest,
-                "is_ours": path not in found,
-                "is_current": True,
-                "words": " ".join(words_in(path.removeprefix(inside), *about)),
-                "saved_at": now,
-            }
-            for path in paths
-        ]
-        connection.execute(_ADD_FILES, rows)
+    insert_files(connection, file_rows(source, states, found, now))
 
 
 def drop_paths(connection: Connection, paths: Sequence[str]) -> None:
     """Whichever sources had them: the files are gone, or have other bytes now."""
     for some in chunks(paths):
-        connection.execute(_DROP_PATH, [{"at": path} for path in some])
+        connection.execute(_DROP_PATHS, {"paths": some})
 
 
 def drop_sources(connection: Connection, source_ids: Sequence[int]) -> None:

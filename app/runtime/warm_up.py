@@ -60,6 +60,6 @@ def _run_sample_job(store: JobStore, session: Session) -> None:
     record.store_source(connection, source)
     record.add_files(connection, source, {url: FileState(FOLDER)}, (), batch.now)
     if held := transitions.claim(store, session, job.id, process_id()):
-        done = transitions.Completion(), transitions.Progress(100, 0, 0)
-        if completed := transitions.complete(store, session, held, *done):
-            transitions.record_completed(store, session, [completed])
+        transitions.held_among(session, [held], lock=True)
+        done = transitions.Finished(held, transitions.Completion(), transitions.Progress(100, 0, 0))
+        transitions.record_completed(store, session, transitions.complete(store, session, [done]))

@@ -59,9 +59,9 @@ def test_files_that_vanish_from_staging_fail_the_attempt(home, server, moment, i
 def test_a_long_merge_is_begun_before_the_transaction_that_completes_it(home, server, monkeypatch):
     files, seen, complete = {f"f{n}": b"" for n in range(4)}, [], transitions.complete
 
-    def look_and_complete(*arguments):
-        seen.append(tree(home.out))
-        return complete(*arguments)
+    def look_and_complete(store, session, finished):
+        seen.extend(tree(home.out) for _ in finished)
+        return complete(store, session, finished)
 
     monkeypatch.setattr(saving, "MOVES_IN_A_TRANSACTION", 3)
     monkeypatch.setattr(transitions, "complete", look_and_complete)

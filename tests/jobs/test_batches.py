@@ -128,9 +128,9 @@ def test_each_file_is_flushed_before_its_job_completes(any_home, client, server,
 
     def checked(*arguments):
         before = set(flushed)
-        job = complete(*arguments)
-        assert os.stat(job.output).st_ino in before
-        return job
+        completed = complete(*arguments)
+        assert {os.stat(job.output).st_ino for job in completed} <= before
+        return completed
 
     monkeypatch.setattr(transitions, "complete", checked)
     monkeypatch.setattr(runner, "BATCH_S", 1000)

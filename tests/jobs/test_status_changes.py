@@ -60,7 +60,11 @@ class OneJob(RuleBasedStateMachine):
         outcome = replace(Outcome(), publish=published.append)
         used_up = "FAILED" if self.attempt >= LIMIT else "PENDING"
         call, status, refund = {
-            "complete": ((transitions.complete, held, outcome, PROGRESS), "COMPLETED", 0),
+            "complete": (
+                (transitions.complete, [transitions.Finished(held, outcome, PROGRESS)]),
+                "COMPLETED",
+                0,
+            ),
             "fail": ((transitions.settle_error, held, PermanentError("X", "x")), "FAILED", 0),
             "retry": ((transitions.settle_error, held, RetryableError("X", "x")), used_up, 0),
             "snooze": ((transitions.settle_error, held, Snooze("X", "x")), "PENDING", 1),
@@ -70,7 +74,7 @@ class OneJob(RuleBasedStateMachine):
         }[action]
         changed = self.apply(*call)
         if changed and action == "complete":
-            self.apply(transitions.record_completed, [changed])
+            self.apply(transitions.record_completed, changed)
         assert bool(changed) == (held is self.holder)
         assert len(published) == (action == "complete" and held is self.holder)
         if changed and status:

@@ -2,14 +2,15 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, TypeVar
 
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from app.core.errors import Interrupted
@@ -22,8 +23,18 @@ from app.jobs.running import workspace
 from app.jobs.store import JobStore
 from app.jobs.transitions import Progress
 
+T = TypeVar("T")
+
 _LIMIT_IS_FRESH_FOR_S = 0.5
 _SMALL_FILE = 1024 * 1024
+
+
+@dataclass
+class BatchReads:
+    """The jobs of one batch, and what has been read for all of them."""
+
+    jobs: Sequence[Job]
+    results: dict[object, Mapping[str, Any]] = field(default_factory=dict)
 
 
 @dataclass
@@ -33,6 +44,7 @@ class JobContext:
     store: JobStore
     job: Job  # A detached snapshot from the moment of the claim.
     secrets: dict[str, Any]
+    batch: BatchReads | None = None
     # False while the lease may have run out unrenewed, such as just after a freeze.
     lease_is_fresh: Callable[[], bool] = lambda: True
     # Settles the rest of the job's batch, so that the job's own commit waits for no other job.
@@ -82,6 +94,15 @@ class JobContext:
     def warn(self, code: str, message: str) -> None:
         """Add to what the user is told if this attempt completes."""
         self.job.warnings = with_warning(self.job, code, message)
+
+    def read_for_batch(self, read: Callable[[Connection, Sequence[Job]], Mapping[str, T]]) -> T:
+        """This job's entry in what `read` returns, by id. It runs once for the whole batch."""
+        batch = self.batch or BatchReads([self.job])
+        if read not in batch.results:
+            with self.db.engine.connect() as connection:
+                batch.results[read] = read(connection, batch.jobs)
+        entry: T = batch.results[read][self.job.id]
+        return entry
 
     def reserve(self, path: Path | str, size: int) -> None:
         """Call before writing `size` more bytes below `path`; for an unknown length, now and then.

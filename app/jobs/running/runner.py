@@ -9,12 +9,12 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Sequence
-from contextlib import closing, nullcontext
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
 
 from sqlalchemy import bindparam, select, update
-from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.orm import Session
 
 from app.core.db import unavailable
@@ -32,14 +32,14 @@ from app.core.log import job_context
 from app.core.machine import process_id
 from app.core.urls import without_query
 from app.jobs import transitions
-from app.jobs.batch import Batch, Terms
 from app.jobs.config import get_config
 from app.jobs.lane import LIMIT_RATE, load
 from app.jobs.limits import folders
 from app.jobs.limits.readiness import IS_UNBLOCKED
 from app.jobs.models import WITH_ITS_PARTS, Job, JobSecret, Status
 from app.jobs.outcome import Outcome
-from app.jobs.running.context import JobContext
+from app.jobs.running.completing import complete_all
+from app.jobs.running.context import BatchReads, JobContext
 from app.jobs.running.lease import Lease, Shutdown
 from app.jobs.sending.admission import Admission
 from app.jobs.store import JobStore
@@ -47,7 +47,7 @@ from app.jobs.upkeep.tidy import tidy
 
 log = logging.getLogger(__name__)
 
-BATCH_S = 0.15  # A batch is sized to take this long, and starts no job after twice as long.
+BATCH_S = 0.45  # A batch is sized to take this long, and starts no job after twice as long.
 MOST_IN_A_BATCH = 32
 
 _secrets = JobSecret.__table__.c
@@ -110,7 +110,8 @@ def _claim(store: JobStore, job_id: str, stamp: int | None, how: str) -> list[Jo
 def _contexts(store: JobStore, session: Session, jobs: Sequence[Job]) -> list[JobContext]:
     secrets = dict(session.connection().execute(_SECRETS, {"jobs": [j.id for j in jobs]}).all())
     speed_limit = get_config(session, LIMIT_RATE)
-    contexts = [JobContext(store, job, secrets.get(job.id, {})) for job in jobs]
+    reads = BatchReads(jobs)
+    contexts = [JobContext(store, job, secrets.get(job.id, {}), reads) for job in jobs]
     for context in contexts:
         context.learn_speed_limit(speed_limit)
     return contexts
@@ -213,35 +214,21 @@ class _BatchRun:
                 for context, _ in finished:
                     context.flush()
                 with store.db.write() as session:
-                    results = [self._complete(session, *each) for each in finished]
-                    completed = [job for job in results if isinstance(job, Job)]
-                    transitions.record_completed(store, session, completed)
+                    completed, errors = complete_all(store, session, finished, self._task.added_to)
                     for context in unstarted:
                         transitions.hand_back(store, session, context.job, None)
                     if next_size and completed and len(completed) == len(finished):
                         following = self._claim_more(session, completed[-1], next_size)
+                results: dict[str, Job | JobError | None] = {job.id: job for job in completed}
+                results |= {job_id: _classified(error) for job_id, error in errors.items()}
             except (Exception, Interrupted) as error:
-                results, following = [_classified(error)] * len(finished), []
+                results = dict.fromkeys((each.job.id for each, _ in finished), _classified(error))
+                following = []
                 for context in unstarted:
                     _settle_error(context, Snooze("CONFLICT", "Its batch could not be saved", 0))
-        for (context, _), result in zip(finished, results, strict=True):
-            self._conclude(context, result)
+        for context, _ in finished:
+            self._conclude(context, results.get(context.job.id))
         return following
-
-    def _complete(
-        self, session: Session, context: JobContext, outcome: Outcome
-    ) -> Job | JobError | None:
-        job = context.job
-        outcome = _with_children(self._store, job, outcome, self._task.added_to)
-        # One job's conflict must not undo the rows of others, whose files are in place by then.
-        savepoint = session.begin_nested() if self._size > 1 else nullcontext()
-        try:
-            with job_context(job.id, job.trace_id), savepoint:
-                return transitions.complete(self._store, session, job, outcome, context.latest)
-        except (Exception, Interrupted) as error:
-            if self._size == 1 or isinstance(error, OperationalError):
-                raise
-            return _classified(error)
 
     def _claim_more(self, session: Session, last: Job, most: int) -> list[JobContext]:
         admission = self._task.admission
@@ -263,27 +250,6 @@ class _BatchRun:
                 self._statuses[job.id] = settled.status
                 if settled.status is not Status.COMPLETED:
                     self._task.incomplete.append(settled)
-
-
-def _with_children(store: JobStore, job: Job, outcome: Outcome, added_to: set[str]) -> Outcome:
-    if (children := outcome.children) is None:
-        return outcome
-
-    def publish(session: Session) -> None:
-        if outcome.publish:
-            outcome.publish(session)
-        # Read again, since its priority may have changed while it ran.
-        batch = Batch(store, session, Terms.below(session.get_one(Job, job.seq)))
-        try:
-            found = children(batch)
-            found = found if isinstance(found, Iterable) else [found]
-            batch.take_on(child for child in found if isinstance(child, Job))
-            batch.close()
-            added_to.update(batch.queues)
-        except IntegrityError:
-            raise Snooze("CONFLICT", "Another process added the same work first", 0) from None
-
-    return replace(outcome, publish=publish)
 
 
 def _settle_error(context: JobContext, error: JobError) -> Job | None:

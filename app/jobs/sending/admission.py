@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from itertools import takewhile
+from math import ceil
 from typing import NamedTuple
 
 from sqlalchemy import select, update
@@ -69,7 +70,12 @@ class Admission:
         host = choice.in_turn(waiting, in_flight)[0]
         if host.name != last.host or host.is_slowed:
             return []
-        heads = backlog.heads(session.connection(), priority, host.name, most)
+        # The last jobs are shared among the host's running tasks, so that they all end together.
+        tasks = 1 + sum(job.host == host.name for job in in_flight)
+        share = ceil(
+            backlog.length(session.connection(), priority, host.name, most * tasks) / tasks
+        )
+        heads = backlog.heads(session.connection(), priority, host.name, share)
         fitting = takewhile(lambda head: self._is_batched(head) and head.kind == last.kind, heads)
         return [head.id for head in fitting]
 

@@ -34,6 +34,7 @@ class _Statements(NamedTuple):
     top: Executable
     host_queues: Executable
     heads: Executable
+    length: Executable
 
 
 @cache
@@ -79,12 +80,14 @@ def _statements(is_private: bool) -> _Statements:
     is_part = exists().where(Dependency.download_job_id == _job.id)
     heads = select(_job.id, _job.kind, is_part, _job.note.is_not(None))
     heads = heads.where(*level, _job.host == bindparam("host"), IS_UNBLOCKED)
+    its_own = select(_job.seq).where(*level, _job.host == bindparam("host"))
     return _Statements(
         running.union_all(sent),
         sent.with_only_columns(_job.seq).offset(bindparam("count")).limit(1),
         top.order_by(_job.priority.desc()).limit(1),
         host_queues.limit(MOST_HOSTS),
         heads.order_by(*in_order).limit(bindparam("most")).with_for_update(skip_locked=True),
+        select(func.count()).select_from(its_own.limit(bindparam("most")).subquery()),
     )
 
 
@@ -125,6 +128,11 @@ class Backlog:
         parameters = {"priority": priority, "host": host, "most": most}
         rows = connection.execute(self._statements.heads, self._scope | parameters).all()
         return [Head(*row) for row in rows]
+
+    def length(self, connection: Connection, priority: int, host: str, most: int) -> int:
+        """How many of the host's jobs wait, counted no further than `most`."""
+        parameters = {"priority": priority, "host": host, "most": most}
+        return int(connection.scalar(self._statements.length, self._scope | parameters) or 0)
 
     def _at(self, connection: Connection, priority: int, now: datetime) -> list[HostQueue]:
         host_queues: dict[str, HostQueue] = {}

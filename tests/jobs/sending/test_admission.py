@@ -43,8 +43,8 @@ class Worker:
         job = next(job for job in self.running if host in (None, job.host))
         self.running.remove(job)
         with self.client.store.db.write() as session:
-            done = transitions.Progress(0, 0, None)
-            transitions.complete(self.client.store, session, job, Outcome(), done)
+            done = transitions.Finished(job, Outcome(), transitions.Progress(0, 0, None))
+            transitions.complete(self.client.store, session, [done])
         return self.fill()
 
     def drain(self):
