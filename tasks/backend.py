@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from celery import states
+from celery import Celery, states
 from celery.backends.redis import RedisBackend
+
+import celeryconfig
 
 
 class ChordBackend(RedisBackend):
@@ -23,3 +25,12 @@ class ChordBackend(RedisBackend):
 
     def remove_pending_result(self, result: Any) -> Any:
         return result
+
+
+class ChordApp(Celery):
+    """Celery would search every installed package for its backend, at 40 ms in each process."""
+
+    backend_url = celeryconfig.broker_url
+
+    def _get_backend(self) -> ChordBackend:
+        return ChordBackend(app=self, url=self.backend_url)

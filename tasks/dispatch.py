@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import redis
-from celery import Celery, chord
+from celery import chord
 from kombu.exceptions import KombuError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -15,7 +15,7 @@ from redis.retry import Retry
 import celeryconfig
 from app.jobs.models import WITH_ITS_PARTS
 from app.jobs.sending.deliveries import BrokerUnavailable, Delivery, Message, Ticket
-from tasks.backend import ChordBackend
+from tasks.backend import ChordApp
 
 STAMP_HEADER = "tugline_stamp"
 
@@ -24,19 +24,16 @@ _PROBE_TIMEOUT_S = 0.4
 _REST_S = 0.5
 
 
-class _Publisher(Celery):
+class _Publisher(ChordApp):
     """Bound to one broker, whatever `CELERY_BROKER_URL` says in the host program's environment."""
 
     def __init__(self, url: str) -> None:
         super().__init__("tugline", set_as_current=False, fixups=[])
-        self._url = url
+        self.backend_url = url
         self.config_from_object(celeryconfig)
 
     def connection_for_write(self, url: str | None = None, **kwargs: Any) -> Any:
-        return super().connection_for_write(url or self._url, **kwargs)
-
-    def _get_backend(self) -> ChordBackend:
-        return ChordBackend(app=self, url=self._url)
+        return super().connection_for_write(url or self.backend_url, **kwargs)
 
 
 class CeleryDispatcher:

@@ -4,6 +4,7 @@ The prefork parent never keeps a database connection or a thread, since a child 
 middle of its transaction would find SQLite locked for good. The first child beats for it.
 """
 
+import gc
 import logging
 import os
 from dataclasses import dataclass, field
@@ -103,6 +104,8 @@ def _prepare(instance: Any, **_: Any) -> None:
     except TuglineError as error:
         raise SystemExit(error.message) from None  # Celery would swallow an ordinary exception.
     preload_kinds(_worker.queues)
+    instance.app.backend  # noqa: B018 - made here, so that each child need not make its own
+    gc.freeze()  # A collection in a child would otherwise copy the pages that it shares.
 
 
 @signals.worker_process_init.connect

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 AHEAD = 32
 PREEMPT_AFTER = timedelta(seconds=5)
 _RECOUNT_SLOTS_EVERY_S = 2
+_SMALLEST_SHARE = 8  # Sharing out less than an eighth of a batch costs more time than it saves.
 
 
 class _Capacity(NamedTuple):
@@ -72,9 +73,8 @@ class Admission:
             return []
         # The last jobs are shared among the host's running tasks, so that they all end together.
         tasks = 1 + sum(job.host == host.name for job in in_flight)
-        share = ceil(
-            backlog.length(session.connection(), priority, host.name, most * tasks) / tasks
-        )
+        left = backlog.length(session.connection(), priority, host.name, most * tasks)
+        share = max(ceil(left / tasks), most // _SMALLEST_SHARE)
         heads = backlog.heads(session.connection(), priority, host.name, share)
         fitting = takewhile(lambda head: self._is_batched(head) and head.kind == last.kind, heads)
         return [head.id for head in fitting]
