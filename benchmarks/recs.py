@@ -10,7 +10,7 @@ from sqlalchemy import text
 
 import tugline
 from app.core.db import Database
-from app.fics.details import RATINGS
+from app.fics.details import RATINGS, Fic
 from app.fics.recs import library, search, servers
 from app.fics.recs.search import Query
 from benchmarks.bench import Bench, report, require
@@ -80,7 +80,9 @@ def _fill(db: Database) -> None:
                     "rating": dice.choice(RATINGS),
                     "words": dice.randrange(100_000),
                 }
-                library.index(session, library.create(session, 1, work, db.now()))
+                library.index(
+                    session, library.create(session, 1, Fic.model_validate(work), db.now())
+                )
     if not db.is_sqlite:
         with db.write() as session:
             session.execute(text("ANALYZE"))  # As autovacuum would, within a minute.

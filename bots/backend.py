@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from app.client import Client
 from app.fics.models import Rec
-from app.fics.recs import cards
-from app.fics.submit import Transact
+from app.fics.recs import library
+from app.fics.request import Transact
 from app.jobs.batch import Batch
 
 T = TypeVar("T")
@@ -53,7 +53,9 @@ class Backend:
 
     async def remember_card(self, message: discord.Message | None, rec: Rec) -> None:
         if message and rec.id:
-            await self.write(lambda db: cards.remember(db, rec, message.channel.id, message.id))
+            await self.write(
+                lambda db: library.remember_card(db, rec, message.channel.id, message.id)
+            )
 
     def now(self) -> datetime:
         """Call this only inside `work`: it may ask the database."""

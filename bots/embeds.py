@@ -6,7 +6,7 @@ from functools import partial
 import discord
 
 from app.core.units import counted, format_duration
-from app.fics.details import Details
+from app.fics.details import Fic
 from app.fics.models import Channel, Note, Rec, Review
 from app.fics.recs import reviews
 from app.fics.recs.library import details_of
@@ -65,7 +65,7 @@ class _Card:
         safe = [one_line(tag, 200) for tag in tags]
         self.add(name, lambda room: listing(safe, room, separator), most)
 
-    def warnings(self, fic: Details) -> None:
+    def warnings(self, fic: Fic) -> None:
         """AO3 has only six, which are never cut, since they come before anything else."""
         self.add("Archive warnings", lambda _: ", ".join(map(escape, fic.warnings)), FIELD)
         added = [spoilered(warning, 200) for warning in fic.content_warnings]
@@ -233,11 +233,11 @@ def settings_card(
     return card.embed
 
 
-def _description(rec: Rec, fic: Details) -> str:
+def _description(rec: Rec, fic: Fic) -> str:
     state = rec.unavailable or ("locked" if fic.restricted else "")
     authors = listing((one_line(author, 120) for author in fic.authors), 300)
     # A summary that the site did not give was written by a member, who may have covered a spoiler.
-    show = plain if fic.summary == rec.fetched.get("summary") else spoilered
+    show = plain if fic.summary == rec.fetched.summary else spoilered
     parts = (_UNAVAILABLE.get(state), authors and f"by {authors}", show(fic.summary, _SUMMARY))
     return "\n\n".join(filter(None, parts))
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 import discord
 
 from app.fics.following import members
-from app.fics.links import Link, LinkType, ao3_link, link_of
+from app.fics.links import Link, LinkType, ao3_link
 from app.fics.models import Rec
 from app.follows.records import name_of
 from bots.embeds import rec_card
@@ -31,7 +31,7 @@ def card_of(rec: Rec, first_user_id: int | None = None) -> dict[str, Any]:
     """The parts of a message in a server that shows a rec."""
     parts: dict[str, Any] = {"embed": rec_card(rec, first_user_id)}
     if members.can_be_followed(rec):
-        parts["view"] = follow_view("Follow", link_of(rec.fetched))
+        parts["view"] = follow_view("Follow", rec.fetched.link)
     return parts
 
 

@@ -1,10 +1,8 @@
 """What the engine knows of fic jobs."""
 
-from typing import Any
-
 from sqlalchemy.orm import Session
 
-from app.fics.details import Details
+from app.fics.details import Fic
 from app.fics.recs import refreshing, stuck
 from app.fics.recs.outcomes import job_finished
 from app.fics.sites.ao3 import cooldown
@@ -19,7 +17,7 @@ class FicKind(Kind):
         return bool(job.result)
 
     def report(self, job: JobView) -> Report:
-        return Report(details=describe(job.result))
+        return Report(details=describe(Fic(**job.result)))
 
     def on_finished(self, session: Session, job: Job) -> None:
         job_finished(session, job)
@@ -30,9 +28,9 @@ class FicKind(Kind):
         refreshing.queue_stale(store)
 
 
-def describe(result: dict[str, Any]) -> list[tuple[str, str]]:
+def describe(result: Fic) -> list[tuple[str, str]]:
     """Label and value rows, without empty ones. A value is remote text and may have many lines."""
-    fic = Details.of(result)
+    fic = result.flattened()
     works = (f"{n}. {work.title} ({work.words:,} words)" for n, work in fic.numbered_works)
     rows = {
         "Title": fic.title,

@@ -3,16 +3,33 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, UniqueConstraint, false
+from pydantic import BaseModel
+from sqlalchemy import JSON, BigInteger, Dialect, ForeignKey, TypeDecorator, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.db import Base
+from app.fics.details import Fic, MemberInput
 from app.jobs.models import Serial, job_reference
 
 DiscordId = Annotated[int, mapped_column(BigInteger)]
 
 # These ids live on in Discord messages, so SQLite must not hand out a deleted row's id again.
 _IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
+
+
+class _AsJson(TypeDecorator[BaseModel]):
+    impl = JSON
+    cache_ok = True
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        super().__init__()
+        self.model = model
+
+    def process_bind_param(self, value: BaseModel | None, dialect: Dialect) -> Any:
+        return value and value.model_dump(mode="json")
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> BaseModel:
+        return self.model.model_validate(value)
 
 
 def _rec_reference() -> ForeignKey:
@@ -82,7 +99,7 @@ class Rec(Base):
     id: Mapped[int] = mapped_column(Serial, primary_key=True)
     server_id: Mapped[DiscordId]
     key: Mapped[str]
-    fetched: Mapped[dict[str, Any]]  # A job's result. Until one succeeds, the type and the URL.
+    fetched: Mapped[Fic] = mapped_column(_AsJson(Fic))
     imported: Mapped[dict[str, Any]]
     corrections: Mapped[dict[str, Any]]  # By mods.
     unavailable: Mapped[str | None]  # "deleted", "locked" or "hidden", as the last fetch found.
@@ -174,11 +191,11 @@ class Review(Base):
     id: Mapped[int] = mapped_column(Serial, primary_key=True)
     server_id: Mapped[DiscordId]
     key: Mapped[str]
-    fetched: Mapped[dict[str, Any]]
+    fetched: Mapped[Fic] = mapped_column(_AsJson(Fic))
     reason: Mapped[str]
     submitter_id: Mapped[DiscordId]
     objections: Mapped[list[list[str]]] = mapped_column(JSON)  # The key and subject of each.
-    entry: Mapped[dict[str, Any]]  # The submitter's `MemberInput`.
+    entry: Mapped[MemberInput] = mapped_column(_AsJson(MemberInput))  # The submitter's.
     # The modmail message, once it is posted.
     channel_id: Mapped[DiscordId | None]
     message_id: Mapped[DiscordId | None]
@@ -202,7 +219,7 @@ class MemberRequest(Base):
     token: Mapped[str | None]  # The interaction's, which edits the reply for 15 minutes.
     key: Mapped[str]
     url: Mapped[str]
-    entry: Mapped[dict[str, Any]]
+    entry: Mapped[MemberInput] = mapped_column(_AsJson(MemberInput))
     refresh_only: Mapped[bool]  # Asked for new details, and recommends nothing.
     card_only: Mapped[bool] = mapped_column(server_default=false())  # Only pasted the link.
     created_at: Mapped[datetime]

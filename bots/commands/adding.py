@@ -10,9 +10,8 @@ from discord import app_commands
 from discord.app_commands import Range
 
 from app.core.errors import InputError, TuglineError
-from app.fics.details import Manual, Rating
+from app.fics.details import Manual, MemberInput, Rating
 from app.fics.recs import editing, library, member_requests, outbox, queue
-from app.fics.recs.editing import MemberInput
 from app.fics.recs.member_requests import Reply
 from app.jobs.models import Job
 from bots import embeds

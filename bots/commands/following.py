@@ -6,7 +6,7 @@ from discord.app_commands import Choice, Range
 
 from app.core.errors import InputError
 from app.fics.following import members
-from app.fics.links import Link, link_of, parse_link
+from app.fics.links import Link, parse_link
 from app.fics.recs import library
 from app.follows.records import name_of
 from bots import embeds
@@ -75,5 +75,5 @@ async def _chosen(interaction: discord.Interaction, rec_id: int | None, url: str
     if url and not rec_id:
         return parse_link(url, backend.ao3_base_url)
     if rec_id and not url:
-        return link_of((await backend.read(lambda db: library.get(db, server_id, rec_id))).fetched)
+        return await backend.read(lambda db: library.get(db, server_id, rec_id).fetched.link)
     raise InputError("Give either a rec's id or a url")

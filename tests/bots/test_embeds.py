@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from app.core.errors import InputError
+from app.fics.details import Fic, MemberInput
 from app.fics.models import Rec, Review
 from app.fics.recs.library import new_note
 from app.fics.recs.outbox import State
@@ -48,11 +49,11 @@ def assert_fits(embed):
 @given(text=texts, tags=lists, members=st.sampled_from([1, 60]))
 def test_every_embed_fits_and_no_warning_is_cut(text, tags, members):
     groups = dict.fromkeys(("authors", "fandoms", "relationships", "characters", "freeforms"), tags)
-    fetched = WORK | groups | {"title": text, "summary": text}
+    fetched = Fic(**WORK | groups | {"title": text, "summary": text})
     notes = [new_note(10**18 + n, text, text=text, tags=tags) for n in range(members)]
     rec = Rec(id=1, fetched=fetched, imported={"warnings": tags}, corrections={}, notes=notes)
     review = Review(
-        fetched=fetched, reason=text, submitter_id=1, entry={"tags": tags, "note": text}
+        fetched=fetched, reason=text, submitter_id=1, entry=MemberInput(tags=tags, note=text)
     )
     for card in (embeds.rec_card(rec), embeds.review_card(review)):
         assert_fits(card)

@@ -5,12 +5,12 @@ from itertools import count, pairwise
 
 from sqlalchemy import select
 
-from app.fics.details import Manual
+from app.fics.details import Manual, MemberInput
 from app.fics.following import members as following
 from app.fics.links import parse_link
 from app.fics.models import Ao3State, Rec
 from app.fics.recs import importing, member_requests, outbox, search, servers
-from app.fics.recs.editing import Member, MemberInput
+from app.fics.recs.editing import Member
 from app.fics.recs.member_requests import Reply
 from app.follows.models import Follow
 from app.jobs.models import Job

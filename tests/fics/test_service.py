@@ -42,5 +42,9 @@ def test_recs_are_imported_and_exported_at_the_command_line(home):
     (home.cwd / "recs.csv").write_text("Title;Link\nCafé;ao3.org/works/1\nLost;\n", "cp1252")
     done = home.run("recs", "import", "recs.csv", "--server", "7")
     assert done.returncode == 0, done
-    assert done.stdout.startswith("Row 3 was not used: It has no link (Lost)\nAdded 1 rec.")
+    guess, rest = done.stdout.split("\n", 1)
+    assert guess.startswith("The file's encoding was guessed as cp125")
+    assert rest.startswith("Row 3 was not used: It has no link (Lost)\nAdded 1 rec.")
     assert '"Café"' in home.run("recs", "export", "--server", "7").stdout
+    again = home.run("recs", "import", "recs.csv", "--server", "7", "--encoding", "cp1252")
+    assert again.stdout.startswith("Row 3 was not used: It has no link (Lost)\nAdded 0 recs.")

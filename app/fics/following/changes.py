@@ -4,7 +4,8 @@ from datetime import date, datetime, timedelta
 
 from pydantic import BaseModel
 
-from app.fics.metadata import Blurb, Series, Work
+from app.core.units import counted
+from app.fics.details import Fic
 
 COMPLETE = "It is complete"
 
@@ -20,38 +21,38 @@ class Progress(BaseModel):
     restricted: bool = False
     unavailable: str | None = None  # As a rec's.
 
-    def after(self, fic: Work | Series) -> "Progress":
+    def after(self, fic: Fic) -> "Progress":
         """A work that leaves a series' listing is remembered, or it would be new on its return."""
-        posted = {work.id: work.chapters_posted for work in _works(fic)}
+        posted = {work.id or 0: work.chapters_posted or 0 for work in _works(fic)}
         return Progress(chapters=(self.chapters or {}) | posted, restricted=fic.restricted)
 
 
-def is_finished(fic: Work | Series) -> bool:
+def is_finished(fic: Fic) -> bool:
     """A series can be marked complete while its last work is still being posted."""
-    return fic.complete and all(work.complete for work in _works(fic))
+    return all(one.complete for one in (fic, *fic.works))
 
 
-def news(before: Progress, fic: Work | Series) -> list[str]:
+def news(before: Progress, fic: Fic) -> list[str]:
     if before.chapters is None:
         return []
     lines = []
     for work in _works(fic):
-        if work.id not in before.chapters:
+        if (known := before.chapters.get(work.id or 0)) is None:
             lines.append(f"New work: “{work.title}”")
-        elif (gained := work.chapters_posted - before.chapters[work.id]) > 0:
-            where = f" in “{work.title}”" * isinstance(fic, Series)
-            standing = f"{work.chapters_posted}/{work.chapters_total or '?'}"
-            lines.append(f"{gained} new chapter{'s' * (gained != 1)}{where}, now {standing}")
+        elif (gained := (work.chapters_posted or 0) - known) > 0:
+            where = f" in “{work.title}”" if fic.type == "series" else ""
+            count = f"{work.chapters_posted}/{work.chapters_total or '?'}"
+            lines.append(f"{counted(gained, 'new chapter')}{where}, now {count}")
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = [f"And {len(lines) - _MOST_LINES + 1} more"]
     return lines + [COMPLETE] * is_finished(fic)
 
 
-def wait(fic: Work | Series, news_at: datetime | None, now: datetime) -> timedelta:
+def wait(fic: Fic, news_at: datetime | None, now: datetime) -> timedelta:
     """Our own last news counts too, since an author can backdate a chapter."""
-    changed = max(date.fromisoformat(fic.updated), news_at.date() if news_at else date.min)
+    changed = max(date.fromisoformat(fic.updated or ""), news_at.date() if news_at else date.min)
     return min((now.date() - changed) / _QUIET_DAYS_FOR_A_DAYS_WAIT, _LONGEST_WAIT)
 
 
-def _works(fic: Work | Series) -> list[Blurb]:
-    return fic.works if isinstance(fic, Series) else [fic]
+def _works(fic: Fic) -> list[Fic]:
+    return fic.works if fic.type == "series" else [fic]

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
-from pydantic import TypeAdapter
 from sqlalchemy import select
 
 from app.core.errors import PermanentError
+from app.fics.details import Fic
 from app.fics.following import changes, members
 from app.fics.following.changes import Progress
 from app.fics.links import Link, parse_link
-from app.fics.metadata import Series, Work
 from app.fics.models import Rec
 from app.fics.recs import library, outcomes
 from app.fics.recs.servers import lock_server, settings_of
+from app.fics.request import FRESH_FOR, job_key
 from app.fics.sites.fetch import fetch_ao3
-from app.fics.submit import FRESH_FOR, job_key
 from app.follows import records
 from app.follows.check import Check
 from app.follows.models import OPERATOR, Follow
@@ -47,12 +46,11 @@ def read(check: Check) -> Findings:
     wait = changes.wait(fic, now if news else check.follow.news_at, now)
 
     def publish(batch: Batch, follow: Follow) -> None:
-        result = fic.model_dump(mode="json")
         for rec in _locked_recs(batch, link):
-            outcomes.renew_quietly(batch.session, rec, result, batch.now)
+            outcomes.renew_quietly(batch.session, rec, fic, batch.now)
 
         def news_in(server_id: int) -> Sequence[str]:
-            if settings_of(batch.session, server_id).takes(result):
+            if settings_of(batch.session, server_id).takes(fic):
                 return news or [ended] if ended else news
             was_told = before.restricted or before.unavailable == "locked"
             return [] if was_told else [_UNREADABLE["locked"]]
@@ -87,7 +85,7 @@ def _unreadable(link: Link, before: Progress, error: PermanentError) -> Findings
     return Findings(state={"unavailable": state}, news=[line], ended=ended, publish=publish)
 
 
-def _fetched_lately(check: Check, link: Link) -> Work | Series | None:
+def _fetched_lately(check: Check, link: Link) -> Fic | None:
     """Most follows begin at the card of a rec that was fetched a moment ago."""
     since: datetime = check.context.db.now() - FRESH_FOR
     done = select(Job.result).where(
@@ -97,9 +95,7 @@ def _fetched_lately(check: Check, link: Link) -> Work | Series | None:
     )
     with check.context.db.read() as session:
         result = session.scalar(done.order_by(Job.seq.desc()).limit(1))
-    if not result or result.get("restricted"):
-        return None
-    return TypeAdapter(Work | Series).validate_python(result)
+    return fic if result and not (fic := Fic(**result)).restricted else None
 
 
 def _may_log_in(check: Check) -> bool:

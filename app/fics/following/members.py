@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 
-from pydantic import TypeAdapter
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
@@ -13,7 +12,6 @@ from app.fics.following.changes import Progress
 from app.fics.following.source import followable
 from app.fics.lane import FOLLOW_TYPE
 from app.fics.links import Link
-from app.fics.metadata import Series, Work
 from app.fics.models import Rec
 from app.fics.recs import library, outbox
 from app.fics.recs.editing import Member
@@ -29,10 +27,9 @@ _NAME = re.compile(r"discord:(\d+):(\d+)")
 
 
 def can_be_followed(rec: Rec) -> bool:
-    if rec.fetched["type"] not in ("work", "series") or rec.unavailable == "deleted":
+    if rec.fetched.type not in ("work", "series") or rec.unavailable == "deleted":
         return False
-    fic = _as_fetched(rec)
-    return not (fic and changes.is_finished(fic))
+    return not (rec.fetched.id and changes.is_finished(rec.fetched))
 
 
 def follow(batch: Batch, member: Member, link: Link) -> Follow:
@@ -53,7 +50,8 @@ def follow(batch: Batch, member: Member, link: Link) -> Follow:
     found = records.add(batch, plan, name)
     if found.ended:  # The operator's are kept, and an author can take a fic up again.
         found.ended, found.next_check_at = None, batch.now
-    if not found.state and rec and (fic := _as_fetched(rec)):
+    # What a member or an import typed may be wrong, so only AO3's own counts are taken.
+    if not found.state and rec and (fic := rec.fetched).id:
         known = Progress().after(fic).model_copy(update={"unavailable": rec.unavailable})
         found.title, found.state = fic.title, known.model_dump(mode="json")
     return found
@@ -111,8 +109,3 @@ def _find(session: Session, link: Link) -> Follow | None:
 
 def _name(server_id: int, user_id: int) -> str:
     return f"discord:{server_id}:{user_id}"
-
-
-def _as_fetched(rec: Rec) -> Work | Series | None:
-    """None for what a member or an import typed, which may be wrong."""
-    return TypeAdapter(Work | Series).validate_python(rec.fetched) if "id" in rec.fetched else None

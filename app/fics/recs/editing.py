@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.core.errors import InputError, NotFoundError
-from app.fics.details import RATINGS, Manual
+from app.fics.details import RATINGS, MemberInput
 from app.fics.models import Note, Rec
-from app.fics.recs import cards, library
+from app.fics.recs import library
 from app.fics.recs.servers import lock_server
 
 
@@ -22,24 +21,11 @@ class Member:
     is_mod: bool = False
 
 
-class MemberInput(BaseModel):
-    """What a member gave besides the link. None leaves the note or the tags as they are."""
-
-    note: str | None = None
-    tags: list[str] | None = None
-    manual: Manual = Manual()
-    by_mod: bool = False
-
-    @property
-    def is_empty(self) -> bool:
-        return self == MemberInput()
-
-
 def recommend(session: Session, rec: Rec, member: Member, entry: MemberInput) -> None:
     """Add the member's note. Their details only fill gaps, unless they recommended it first."""
     details = entry.manual.given()
     if rec.id and (details or note_of(rec, member)):
-        cards.redraw(session, rec)
+        library.redraw_cards(session, rec)
     if entry.by_mod and "rating" in details:
         rec.corrections = rec.corrections | {"rating": details.pop("rating")}
     _write_note(rec, member, entry, details)
@@ -165,7 +151,7 @@ def _locked(session: Session, member: Member, rec_id: int) -> Rec:
 
 
 def _changed(session: Session, rec: Rec) -> None:
-    cards.redraw(session, rec)
+    library.redraw_cards(session, rec)
     library.index(session, rec)
 
 

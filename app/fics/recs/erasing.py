@@ -27,7 +27,7 @@ from app.fics.recs import editing, fulltext, member_requests, outbox
 from app.fics.recs.editing import Member
 from app.fics.recs.outbox import ToOperator
 from app.fics.recs.servers import check_id, lock_server
-from app.fics.submit import Transact
+from app.fics.request import Transact
 from app.jobs.batch import Batch
 
 log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ def note_removal(transact: Transact, server_id: int) -> None:
 
 
 def _stop_work(transact: Transact, server_id: int) -> None:
-    def drop_requests(batch: Batch) -> list[str]:
+    def drop_all(batch: Batch) -> list[str]:
         session = batch.session
         lock_server(session, server_id)
         requests = delete(MemberRequest).where(MemberRequest.server_id == server_id)
@@ -88,7 +88,7 @@ def _stop_work(transact: Transact, server_id: int) -> None:
         session.execute(delete(Review).where(Review.server_id == server_id))
         return sorted(filter(None, job_ids))
 
-    for some in chunks(transact(drop_requests)):
+    for some in chunks(transact(drop_all)):
         transact(partial(member_requests.cancel_unwanted, job_ids=some))
     _unfollow(transact, server_id)
 
@@ -100,7 +100,7 @@ def _unfollow(transact: Transact, server_id: int, user_id: int | None = None) ->
 
 def _erase_member(batch: Batch, server_id: int, user_id: int) -> int:
     session = batch.session
-    member_requests.take_out(batch, server_id, user_id)
+    member_requests.drop_requests(batch, server_id, user_id)
     theirs = select(Rec.id).join(Note).where(Rec.server_id == server_id, Note.user_id == user_id)
     rec_ids = session.scalars(theirs).all()
     for rec_id in rec_ids:

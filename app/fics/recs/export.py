@@ -5,13 +5,12 @@ import io
 import unicodedata
 from typing import Any, Literal
 
-from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter
+from pydantic import AwareDatetime, BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.fics.details import Details, Manual
+from app.fics.details import Fic, Manual
 from app.fics.links import Link
-from app.fics.metadata import Series, Work
 from app.fics.models import Rec
 from app.fics.recs import library
 
@@ -37,7 +36,7 @@ class _SavedNote(BaseModel, from_attributes=True):
 class _Sources(BaseModel, from_attributes=True):
     """The `sources` column: who gave each of a rec's details, so that an import loses nothing."""
 
-    fetched: dict[str, Any]
+    fetched: Fic
     imported: dict[str, Any] = {}
     corrections: Manual = Manual()
     notes: list[_SavedNote] = []
@@ -89,14 +88,11 @@ def _sources_cells(rec: Rec) -> list[str]:
 def restore(cells: str, link: Link) -> Rec:
     """The rec of a row's `sources` cells, one a line. Raises `ValueError` if they are damaged."""
     saved = _Sources.model_validate_json("".join(cell[1:-1] for cell in cells.split("\n")))
-    if saved.fetched.get("url") != link.url or saved.fetched.get("type") != link.type:
+    if (saved.fetched.url, saved.fetched.type) != (link.url, link.type):
         raise ValueError("They belong to another link")
-    if "id" in saved.fetched:
-        TypeAdapter(Work | Series).validate_python(saved.fetched)
-    Details.model_validate(saved.fetched)
     rec = library.unsaved(saved.fetched)
-    rec.imported = Details.model_validate(saved.imported).model_dump(
-        include=set(_DETAILS[1:]) - {"url"}, exclude_unset=True
+    rec.imported = Fic.model_validate(saved.imported).model_dump(
+        include=set(_DETAILS[1:]) - {"url"}
     )
     rec.corrections, rec.unavailable = saved.corrections.given(), saved.unavailable
     rec.created_at = saved.created_at

@@ -13,12 +13,11 @@ from app.core.units import counted
 from app.core.urls import redact
 from app.fics.lane import IMPORT_PRIORITY
 from app.fics.models import Rec
-from app.fics.recs import cards, library, refreshing
+from app.fics.recs import library, refreshing
 from app.fics.recs.servers import check_id, lock_server, settings_of
-from app.fics.recs.sheet_dates import DATE_COLUMNS, read_dates
-from app.fics.recs.sheet_rows import ImportedRec, read_row
+from app.fics.recs.sheet_rows import ImportedRec, read_dates, read_row
 from app.fics.recs.sheets import Sheet, read_sheet, tidy
-from app.fics.submit import Transact, queue_for_discord
+from app.fics.request import Transact, queue_for_discord
 from app.jobs.batch import Batch
 from app.jobs.store import JobStore, sharing_the_lock
 
@@ -88,7 +87,7 @@ def import_recs(
     report, rows = ImportReport(ignored_columns=sheet.ignored_columns), []
     if not encoding and (sample := _guessed_text(sheet)):
         report.guessed_encoding, report.sample = sheet.encoding, sample
-    dates = read_dates(row.cells.get(name, "") for row in sheet.rows for name in DATE_COLUMNS)
+    dates = read_dates(sheet.rows)
     for row in sheet.rows:
         try:
             found = read_row(row, dates, store.settings.ao3_base_url)
@@ -137,7 +136,7 @@ def _store(
         if rec := recs.get(row.link.key):
             done.known += 1
             if encoding and _correct(rec, row.rec, encoding):
-                cards.redraw(session, rec)
+                library.redraw_cards(session, rec)
                 done.corrected += 1
             done.notes_added += library.merge(rec, row.rec)
         else:

@@ -6,14 +6,14 @@ A function that changes a rec expects the caller to hold the server's lock, and 
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Select, delete, insert, select
+from sqlalchemy import Select, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from app.core.errors import NotFoundError
-from app.fics.details import RATINGS, TAG_GROUPS, Details, maturity
-from app.fics.links import link_of
-from app.fics.models import Indexed, Note, Rec, Server
-from app.fics.recs import cards, fulltext, terms
+from app.fics.details import RATINGS, TAG_GROUPS, Fic, highest_of, maturity
+from app.fics.models import Card, Indexed, Note, Rec, Server
+from app.fics.recs import fulltext, outbox, terms
+from app.fics.recs.outbox import ToCard
 from app.fics.recs.servers import lock_server
 from app.jobs.store import JobStore, sharing_the_lock
 
@@ -33,9 +33,9 @@ UNAVAILABLE = {
 }
 
 
-def details_of(rec: Rec) -> Details:
+def details_of(rec: Rec) -> Fic:
     """Each detail comes from the first source that has it."""
-    site, imported = Details.of(rec.fetched), dict(rec.imported)
+    site, imported = rec.fetched.flattened(), dict(rec.imported)
     known = {warning.casefold() for warning in (*site.warnings, "No Archive Warnings Apply")}
     added = [one for one in imported.pop("warnings", ()) if one.casefold() not in known]
     if is_private(rec):
@@ -58,23 +58,24 @@ def details_of(rec: Rec) -> Details:
     }
     # Members can raise a rating, and only a mod can lower it.
     ratings = {site.rating or imported.get("rating"), *(n.details.get("rating") for n in rec.notes)}
-    highest = next((rating for rating in reversed(RATINGS) if rating in ratings), None)
-    values |= {"rating": rec.corrections.get("rating", highest), "content_warnings": added}
+    values["rating"] = rec.corrections.get("rating", highest_of(ratings))
+    values["content_warnings"] = added
     return site.model_copy(update=values)
 
 
 def is_private(rec: Rec) -> bool:
     """An author who locks or hides a fic keeps its summary from the public too."""
-    return rec.unavailable in ("locked", "hidden") or bool(rec.fetched.get("restricted"))
+    return rec.unavailable in ("locked", "hidden") or rec.fetched.restricted
 
 
 def maturity_of(rec: Rec) -> int:
     """An unrated work, or a series with one, stays explicit until a mod rates it."""
     if rating := rec.corrections.get("rating"):
         return maturity(rating)
-    works = rec.fetched.get("works") or [rec.imported | rec.fetched]
+    by_site = [work.rating for work in rec.fetched.works]
+    by_site = by_site or [rec.fetched.rating or rec.imported.get("rating")]
     by_members = {note.details.get("rating") for note in rec.notes} - {None, "Not Rated"}
-    return max(map(maturity, [*(work.get("rating") for work in works), *by_members]))
+    return max(map(maturity, [*by_site, *by_members]))
 
 
 def fits(rec: Rec, highest_rating: str | None) -> bool:
@@ -97,7 +98,7 @@ def get(session: Session, server_id: int, rec_id: int) -> Rec:
     return rec
 
 
-def unsaved(fetched: dict[str, Any]) -> Rec:
+def unsaved(fetched: Fic) -> Rec:
     """This is also how a fic that is in no library gets a card."""
     rec = Rec(fetched=fetched, imported={}, corrections={}, revision=0, notes=[])
     _drop_private_summary(rec)
@@ -109,50 +110,50 @@ def new_note(user_id: int | None, name: str, **columns: Any) -> Note:
     return Note(user_id=user_id, user_name=name, **(blank | columns))
 
 
-def create(session: Session, server_id: int, fetched: dict[str, Any], now: datetime) -> Rec:
+def create(session: Session, server_id: int, fetched: Fic, now: datetime) -> Rec:
     rec = unsaved(fetched)
-    rec.server_id, rec.key, rec.created_at = server_id, link_of(fetched).key, now
+    rec.server_id, rec.key, rec.created_at = server_id, fetched.link.key, now
     schedule_refresh(rec, now)
     session.add(rec)
     return rec
 
 
 def schedule_refresh(rec: Rec, now: datetime) -> None:
-    is_final = rec.fetched.get("complete") or rec.unavailable == "deleted"
-    if rec.fetched["type"] != "page":
+    is_final = rec.fetched.complete or rec.unavailable == "deleted"
+    if rec.fetched.type != "page":
         rec.refresh_at = now + (REFRESH_FINISHED_AFTER if is_final else REFRESH_UNFINISHED_AFTER)
 
 
-def renew(session: Session, rec: Rec, result: dict[str, Any], now: datetime) -> None:
+def renew(session: Session, rec: Rec, result: Fic, now: datetime) -> None:
     was_private, limit = is_private(rec), maturity_of(rec)
-    was_rated = maturity(Details.of(rec.fetched).rating) if "id" in rec.fetched else 0
+    was_rated = maturity(rec.fetched.flattened().rating) if rec.fetched.id else 0
     rec.fetched, rec.unavailable = result, None
     _drop_private_summary(rec)
-    rating = Details.of(result).rating
+    rating = result.flattened().rating
     if rating in RATINGS[1:] and maturity(rating) > max(was_rated, limit):
         # A mod who set a lower rating had not seen this one.
         rec.corrections = {name: v for name, v in rec.corrections.items() if name != "rating"}
     if is_private(rec) != was_private or maturity_of(rec) > limit:
-        cards.redraw(session, rec)
+        redraw_cards(session, rec)
     schedule_refresh(rec, now)
 
 
 def note_failure(session: Session, rec: Rec, error_code: str | None) -> bool:
     """True if the error means that the fic can no longer be read."""
-    was_known_locked = error_code == "LOGIN_EXPIRED" and rec.fetched.get("restricted")
+    was_known_locked = error_code == "LOGIN_EXPIRED" and rec.fetched.restricted
     if was_known_locked or error_code not in UNAVAILABLE:
         return False
     if rec.unavailable != UNAVAILABLE[error_code]:
         rec.unavailable = UNAVAILABLE[error_code]
         _drop_private_summary(rec)
-        cards.redraw(session, rec)
+        redraw_cards(session, rec)
         index(session, rec)
     return True
 
 
 def _drop_private_summary(rec: Rec) -> None:
-    if is_private(rec) and rec.fetched.get("summary"):
-        rec.fetched = rec.fetched | {"summary": ""}
+    if is_private(rec) and rec.fetched.summary:
+        rec.fetched = rec.fetched.model_copy(update={"summary": ""})
 
 
 def rekey(session: Session, rec: Rec, key: str) -> Rec:
@@ -161,7 +162,7 @@ def rekey(session: Session, rec: Rec, key: str) -> Rec:
     if twin and twin is not rec:
         rec, newer = sorted((rec, twin), key=lambda one: one.id)
         merge(rec, newer)
-        cards.move(session, newer, rec)
+        session.execute(update(Card).where(Card.rec_id == newer.id).values(rec_id=rec.id))
         discard(session, newer)
     rec.key = key
     return rec
@@ -174,7 +175,7 @@ def merge(rec: Rec, other: Rec) -> int:
     if warnings:
         rec.imported = rec.imported | {"warnings": list(dict.fromkeys(warnings))}
     rec.corrections = other.corrections | rec.corrections
-    if "title" not in rec.fetched and "title" in other.fetched:
+    if other.fetched.title and not rec.fetched.title:
         rec.fetched = other.fetched
         _drop_private_summary(rec)
     return sum(add_note(rec, note) for note in other.notes)
@@ -206,7 +207,7 @@ def add_note(rec: Rec, new: Note) -> bool:
 
 
 def discard(session: Session, rec: Rec) -> None:
-    cards.redraw(session, rec)
+    redraw_cards(session, rec)
     fulltext.drop(session, [rec.id])
     session.delete(rec)
     session.flush()
@@ -217,8 +218,10 @@ def index(session: Session, rec: Rec) -> None:
     fic = details_of(rec)
     fulltext.put(session, rec.id, terms.words_by_field(fic, rec.notes))
     facts = {
-        **fic.model_dump(include={"rating", "words", "complete"}),
-        "kudos": sum(work.kudos for work in fic.works) if fic.works else fic.kudos,
+        "rating": fic.rating,
+        "words": fic.words,
+        "complete": fic.complete,
+        "kudos": sum(work.kudos or 0 for work in fic.works) if fic.works else fic.kudos,
         "maturity": maturity_of(rec),
         "available": not rec.unavailable,
         "added_at": rec.created_at,
@@ -241,3 +244,26 @@ def index_missing(store: JobStore) -> None:
                 lock_server(session, server_id)
                 if rec := session.get(Rec, rec_id):
                     index(session, rec)
+
+
+def remember_card(session: Session, shown: Rec, channel_id: int, message_id: int) -> None:
+    """`shown` is the rec as it was read for the card, and may have changed since."""
+    lock_server(session, shown.server_id)
+    card = Card(message_id=message_id, channel_id=channel_id, rec_id=shown.id)
+    revision = session.scalar(select(Rec.revision).where(Rec.id == shown.id))
+    if revision is not None:
+        session.merge(card)
+    if revision != shown.revision:
+        _redraw(session, card, shown)
+
+
+def redraw_cards(session: Session, rec: Rec) -> None:
+    """Have the posted cards edited, so that text removed from a rec leaves them too."""
+    rec.revision += 1
+    for card in session.scalars(select(Card).where(Card.rec_id == rec.id)).all():
+        _redraw(session, card, rec)
+
+
+def _redraw(session: Session, card: Card, rec: Rec) -> None:
+    notice = ToCard(channel_id=card.channel_id, message_id=card.message_id, rec_id=rec.id)
+    outbox.post(session, notice)

@@ -6,12 +6,13 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from app.fics.details import Fic
 from app.fics.lane import LINK_CARD_PRIORITY
 from app.fics.models import MemberRequest
 from app.fics.recs import library, outbox, reviews
 from app.fics.recs.outbox import ToPastedLink
 from app.fics.recs.servers import settings_of
-from app.fics.submit import queue_for_discord
+from app.fics.request import queue_for_discord
 from app.jobs.batch import Batch
 from app.jobs.models import Job, Status
 
@@ -35,13 +36,14 @@ def ask(batch: Batch, request: MemberRequest) -> None:
 
 
 def answer(session: Session, request: MemberRequest, job: Job, now: datetime) -> None:
+    fic = Fic(**job.result)
     if (
         job.status is Status.COMPLETED
         and now - request.created_at < WORTH_SHOWING_FOR
-        and settings_of(session, request.server_id).takes(job.result)
-        and not reviews.objections(session, request.server_id, job.result)
+        and settings_of(session, request.server_id).takes(fic)
+        and not reviews.objections(session, request.server_id, fic)
     ):
-        _post(session, request, fetched=job.result)
+        _post(session, request, fetched=fic)
 
 
 def _post(session: Session, request: MemberRequest, **card: Any) -> None:

@@ -4,18 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import ColumnElement, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.core.errors import InputError, NotFoundError
-from app.fics.links import Link, clean_url, link_of, parse_link
+from app.fics.details import Fic, MemberInput
+from app.fics.links import Link, clean_url, parse_link
 from app.fics.models import DiscordOnlyJob, MemberRequest, Rec, Refresh, Review
 from app.fics.recs import library, outbox, queue, reviews
-from app.fics.recs.editing import Member, MemberInput
+from app.fics.recs.editing import Member
 from app.fics.recs.outbox import State, ToMember
 from app.fics.recs.request_group import RequestGroup, unread
 from app.fics.recs.servers import lock_server, settings_of
-from app.fics.submit import job_key, queue_for_discord
+from app.fics.request import job_key, queue_for_discord
 from app.jobs import transitions
 from app.jobs.batch import Batch
 from app.jobs.limits.pacing import insert_if_absent
@@ -49,7 +50,7 @@ def new_request(
         **asdict(reply),
         key=link.key,
         url=link.url,
-        entry=(entry or MemberInput()).model_dump(mode="json") | {"by_mod": member.is_mod},
+        entry=(entry or MemberInput()).model_copy(update={"by_mod": member.is_mod}),
         refresh_only=entry is None,
         card_only=False,
         created_at=now,
@@ -64,7 +65,7 @@ def add(batch: Batch, member: Member, reply: Reply, link: Link, entry: MemberInp
 
 
 def refresh(batch: Batch, member: Member, reply: Reply, rec_id: int) -> Job | None:
-    link = link_of(library.get(batch.session, member.server_id, rec_id).fetched)
+    link = library.get(batch.session, member.server_id, rec_id).fetched.link
     return _wait(batch, new_request(member, reply, link, batch.now, None))
 
 
@@ -85,13 +86,15 @@ def clear(batch: Batch, server_id: int, link: Link) -> tuple[int, bool]:
         raise NotFoundError("That link is not in this server's queue")
     group = RequestGroup(session, server_id, requests, batch.now)
     group.dropped(State.CLEARED, "An admin took it out of the queue.")
-    return len(requests), bool(job and _cancel_if_unwanted(batch, job.id))
+    return len(requests), bool(job and cancel_unwanted(batch, [job.id]))
 
 
 def cancel(batch: Batch, member: Member, link: Link | None) -> int:
     """Cancel the member's own requests for a fic, or all of them. Returns how many."""
     chosen = [MemberRequest.key == link.key] if link else []
-    requests = take_out(batch, member.server_id, member.user_id, ~MemberRequest.card_only, *chosen)
+    requests = drop_requests(
+        batch, member.server_id, member.user_id, ~MemberRequest.card_only, *chosen
+    )
     if not requests:
         raise NotFoundError(f"You have no request waiting{' for that link' if link else ''}")
     for request in requests:
@@ -100,7 +103,7 @@ def cancel(batch: Batch, member: Member, link: Link | None) -> int:
     return len(requests)
 
 
-def take_out(
+def drop_requests(
     batch: Batch, server_id: int, user_id: int, *conditions: ColumnElement[bool]
 ) -> Sequence[MemberRequest]:
     """Delete a member's requests, and end the fetches and reviews that were only theirs."""
@@ -123,27 +126,19 @@ def take_out(
         # The review shows this member's note, so others who wait get a review of their own.
         if others := reviews.withdraw(session, review):
             RequestGroup(session, server_id, others, batch.now).judged(review.fetched)
-    for job_id in job_ids:
-        _cancel_if_unwanted(batch, job_id)
+    cancel_unwanted(batch, job_ids)
     return requests
 
 
-def cancel_unwanted(batch: Batch, job_ids: Iterable[str]) -> None:
+def cancel_unwanted(batch: Batch, job_ids: Iterable[str]) -> bool:
+    """Cancel those that only Discord wanted, and no one waits for now. True if there was one."""
+    session, cancelled = batch.session, False
     for job_id in job_ids:
-        batch.session.execute(
-            select(Job.id).where(Job.id == job_id).with_for_update(key_share=True)
-        )
-        _cancel_if_unwanted(batch, job_id)
-
-
-def _cancel_if_unwanted(batch: Batch, job_id: str) -> bool:
-    session = batch.session
-    is_wanted = exists().where(MemberRequest.job_id == job_id) | exists().where(
-        Refresh.job_id == job_id
-    )
-    if session.get(DiscordOnlyJob, job_id) is None or session.scalar(select(is_wanted)):
-        return False
-    return transitions.cancel(batch.store, session, job_id) is not None
+        session.execute(select(Job.id).where(Job.id == job_id).with_for_update(key_share=True))
+        waiting = (exists().where(table.job_id == job_id) for table in (MemberRequest, Refresh))
+        if session.get(DiscordOnlyJob, job_id) and not session.scalar(select(or_(*waiting))):
+            cancelled |= transitions.cancel(batch.store, session, job_id) is not None
+    return cancelled
 
 
 def _answer_from_library(batch: Batch, request: MemberRequest) -> bool:
@@ -180,7 +175,7 @@ def _wait(batch: Batch, request: MemberRequest) -> Job | None:
             batch.session, request, batch.now
         )
         return None if is_listed else job
-    RequestGroup(batch.session, request.server_id, [request], batch.now).fetched(job.result)
+    RequestGroup(batch.session, request.server_id, [request], batch.now).fetched(Fic(**job.result))
     return None
 
 
@@ -198,7 +193,7 @@ def _list_by_hand(session: Session, request: MemberRequest, now: datetime) -> bo
     """The fetch goes on, and fills in the rec later. A ship rule has to wait for AO3's tags."""
     if (
         request.key.startswith("page:")
-        or not MemberInput.model_validate(request.entry).manual.title
+        or not request.entry.manual.title
         or settings_of(session, request.server_id).ship_rule
     ):
         return False

@@ -4,12 +4,13 @@ import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session, aliased
 
+from app.fics.details import Fic
 from app.fics.models import MemberRequest, Notice
 
 # A notice that was taken but not delivered is due again after this, doubled for each try.
@@ -37,19 +38,21 @@ class State(StrEnum):
     CLEARED = "cleared"
 
 
-class Address(BaseModel):
+class _Body(BaseModel):
+    # Notices of one subject go out in order. It is filled in with the fields.
+    subject: ClassVar[str]
+
+
+class Address(_Body):
     """A member, and the message that stands for their request."""
 
+    subject = "reply:{message_id}"
     server_id: int
     user_id: int
     channel_id: int
     message_id: int
     parent_id: int | None = None
     token: str | None = Field(None, repr=False)
-
-    @property
-    def subject(self) -> str:
-        return reply_subject(self.message_id)
 
 
 def address_of(request: MemberRequest) -> dict[str, Any]:
@@ -73,10 +76,11 @@ class ToMember(Address):
 class ToPastedLink(Address):
     to: Literal["pasted"] = "pasted"
     rec_id: int | None = None
-    fetched: dict[str, Any] | None = None  # For a fic that is not in the library.
+    fetched: Fic | None = None  # For a fic that is not in the library.
 
 
-class ToFollower(BaseModel):
+class ToFollower(_Body):
+    subject = _FOLLOWER + "{user_id}"
     to: Literal["follower"] = "follower"
     user_id: int
     title: str | None
@@ -84,51 +88,35 @@ class ToFollower(BaseModel):
     news: list[str]
     is_last: bool
 
-    @property
-    def subject(self) -> str:
-        return f"{_FOLLOWER}{self.user_id}"
 
-
-class ToCard(BaseModel):
+class ToCard(_Body):
     """Brings a posted card up to date."""
 
+    subject = _CARD + "{message_id}"
     to: Literal["card"] = "card"
     channel_id: int
     message_id: int
     rec_id: int | None = None  # None for a review that was withdrawn.
 
-    @property
-    def subject(self) -> str:
-        return f"{_CARD}{self.message_id}"
 
-
-class ToOperator(BaseModel):
+class ToOperator(_Body):
+    subject = "operator"
     to: Literal["operator"] = "operator"
     text: str
 
-    @property
-    def subject(self) -> str:
-        return self.to
 
-
-class ToMods(BaseModel):
+class ToMods(_Body):
+    subject = "review:{review_id}"
     to: Literal["mods"] = "mods"
     review_id: int
     channel_id: int  # Where the fic was submitted.
 
-    @property
-    def subject(self) -> str:
-        return f"review:{self.review_id}"
 
-
-class ToQueueChannel(BaseModel):
+class ToQueueChannel(_Body):
+    subject = "channel:{channel_id}"
     to: Literal["channel"] = "channel"
     channel_id: int
     cooldown_reason: str | None  # None when the cooldown is over.
-
-    @property
-    def subject(self) -> str:
-        return f"channel:{self.channel_id}"
 
 
 Body = Annotated[
@@ -147,12 +135,13 @@ class TakenNotice:
 
 
 def reply_subject(message_id: int) -> str:
-    return f"reply:{message_id}"
+    return Address.subject.format(message_id=message_id)
 
 
 def post(session: Session, body: Body) -> None:
     nonce, data = secrets.token_hex(10), body.model_dump(mode="json")
-    session.add(Notice(subject=body.subject, nonce=nonce, body=data, tries=0, due_at=_AT_ONCE))
+    subject = body.subject.format(**data)
+    session.add(Notice(subject=subject, nonce=nonce, body=data, tries=0, due_at=_AT_ONCE))
 
 
 def due(session: Session, now: datetime, subject: str | None = None) -> list[tuple[int, str]]:

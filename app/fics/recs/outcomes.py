@@ -1,14 +1,13 @@
 """What a finished fetch, or a mod's verdict, means for each server that waits for it."""
 
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import delete, literal, select
 from sqlalchemy.orm import Session
 
 from app.core.errors import ConflictError
+from app.fics.details import Fic
 from app.fics.lane import KIND
-from app.fics.links import link_of
 from app.fics.models import DiscordOnlyJob, MemberRequest, Rec, Refresh, Review
 from app.fics.recs import library, link_cards, reviews
 from app.fics.recs.editing import Member
@@ -18,12 +17,12 @@ from app.jobs.models import Job, Status
 
 
 def job_finished(session: Session, job: Job) -> None:
-    now = job.finished_at or job.updated_at
+    fic, now = Fic(**job.result), job.finished_at or job.updated_at
     session.execute(delete(DiscordOnlyJob).where(DiscordOnlyJob.job_id == job.id))
     waiting = select(MemberRequest).where(MemberRequest.job_id == job.id)
     refreshed = select(Rec).join(Refresh).where(Refresh.job_id == job.id)
     # Whoever asked for the fetch, an author's lock applies to every library.
-    error_code = "RESTRICTED" if (job.result or {}).get("restricted") else job.error_code
+    error_code = "RESTRICTED" if fic.restricted else job.error_code
     is_locked = library.UNAVAILABLE.get(error_code or "") in ("locked", "hidden")
     exposed = library.everywhere(job.dedupe_key.removeprefix(f"{KIND}:")).where(literal(is_locked))
     servers = waiting.with_only_columns(MemberRequest.server_id).union(
@@ -33,7 +32,7 @@ def job_finished(session: Session, job: Job) -> None:
     for server_id in sorted(session.scalars(servers)):
         lock_server(session, server_id)
         for rec in session.scalars(exposed.where(Rec.server_id == server_id)).all():
-            if rec.fetched.get("summary") or rec.imported.get("summary"):
+            if rec.fetched.summary or rec.imported.get("summary"):
                 library.note_failure(session, rec, error_code)
         for rec in session.scalars(refreshed.where(Rec.server_id == server_id)).all():
             refresh_quietly(session, rec, job)
@@ -44,7 +43,7 @@ def job_finished(session: Session, job: Job) -> None:
         if requests := session.scalars(ours).all():
             group = RequestGroup(session, server_id, requests, now)
             if job.status is Status.COMPLETED:
-                group.fetched(job.result)
+                group.fetched(fic)
             else:
                 group.failed(job.error_code, job.error_message or "The fetch was cancelled")
     session.execute(delete(Refresh).where(Refresh.job_id == job.id))
@@ -52,15 +51,15 @@ def job_finished(session: Session, job: Job) -> None:
 
 def refresh_quietly(session: Session, rec: Rec, job: Job) -> None:
     if job.status is Status.COMPLETED:
-        renew_quietly(session, rec, job.result, job.finished_at or job.updated_at)
+        renew_quietly(session, rec, Fic(**job.result), job.finished_at or job.updated_at)
     else:
         library.note_failure(session, rec, job.error_code)
 
 
-def renew_quietly(session: Session, rec: Rec, result: dict[str, Any], now: datetime) -> None:
+def renew_quietly(session: Session, rec: Rec, result: Fic, now: datetime) -> None:
     """After a background fetch. No member submitted it, so the ship rule has no say."""
     if settings_of(session, rec.server_id).takes(result):
-        rec = library.rekey(session, rec, link_of(result).key)
+        rec = library.rekey(session, rec, result.link.key)
         library.renew(session, rec, result, now)
         library.index(session, rec)
     else:

@@ -78,7 +78,7 @@ def places(session: Session, store: JobStore, server_id: int) -> dict[str | int,
         select(Review).where(Review.server_id == server_id).order_by(Review.id)
     ):
         if review.id in waiting:
-            found[review.id] = Place(State.NOTP, review.fetched["url"], members(review.id))
+            found[review.id] = Place(State.NOTP, review.fetched.url, members(review.id))
     return found
 
 

@@ -5,12 +5,11 @@ from functools import partial
 from sqlalchemy import exists, func, select
 
 from app.fics.lane import QUEUE, STALE_PRIORITY
-from app.fics.links import link_of
 from app.fics.models import Rec, Refresh, Server
 from app.fics.recs import library, outcomes
 from app.fics.recs.servers import lock_server
+from app.fics.request import queue_for_discord
 from app.fics.sites.ao3 import share
-from app.fics.submit import queue_for_discord
 from app.jobs.batch import Batch, commit
 from app.jobs.limits.pacing import insert_if_absent
 from app.jobs.models import LIVE, Job
@@ -49,7 +48,7 @@ def queue_stale(store: JobStore) -> None:
 
 
 def _refresh(batch: Batch, stale: Rec) -> None:
-    job = queue_for_discord(batch, link_of(stale.fetched).url, STALE_PRIORITY)
+    job = queue_for_discord(batch, stale.fetched.link.url, STALE_PRIORITY)
     lock_server(batch.session, stale.server_id)
     if rec := batch.session.get(Rec, stale.id):
         library.schedule_refresh(rec, batch.now)  # A fetch that fails is not repeated at once.

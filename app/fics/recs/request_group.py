@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import Any
 
 from sqlalchemy.orm import Session
 
-from app.fics.links import link_of
+from app.fics.details import Fic
 from app.fics.models import MemberRequest, Rec, Review
 from app.fics.recs import editing, library, outbox, reviews
-from app.fics.recs.editing import Member, MemberInput
+from app.fics.recs.editing import Member
 from app.fics.recs.outbox import State, ToMember
 from app.fics.recs.servers import lock_server, settings_of
 
@@ -38,37 +37,36 @@ class RequestGroup:
         self._settings = settings_of(session, server_id)
         self._alerted: set[int] = set()
 
-    def fetched(self, result: dict[str, Any]) -> None:
+    def fetched(self, result: Fic) -> None:
         if not self._settings.takes(result):
             self.failed("RESTRICTED", NOT_OPTED_IN)
             return
         # A link to a chapter, or a shortened one, turns out to be a work only now.
-        key = link_of(result).key
+        key = result.link.key
         for old_key in {request.key for request in self._requests} - {key}:
             if rec := self._find(old_key):
                 library.index(self._session, library.rekey(self._session, rec, key))
         self.judged(result)
 
-    def judged(self, fic: dict[str, Any], text: str = "") -> None:
+    def judged(self, fic: Fic, text: str = "") -> None:
         """List the fic, unless the ship rule sends it to the mods."""
-        key = link_of(fic).key
+        key = fic.link.key
         rec, review = self._find(key), reviews.find(self._session, self._server_id, key)
         if rec is None and all(request.refresh_only for request in self._requests):
             self.dropped(State.CLEARED, "The rec was removed meanwhile.")
             return
-        tags = [tag for request in self._requests for tag in _entry(request).tags or ()]
+        tags = [tag for request in self._requests for tag in request.entry.tags or ()]
         if not review and (found := reviews.objections(self._session, self._server_id, fic, tags)):
             if dismissal := reviews.dismissal_of(self._session, self._requests[0], fic):
                 self.dismissed(dismissal.reason)
                 return
             review = reviews.begin(self._session, self._requests[0], fic, found)
-        was_read = "title" in fic
         if review:
-            review.fetched = fic if was_read else review.fetched
+            review.fetched = fic if fic.title else review.fetched
             self.under_review(review)
             return
         rec = rec or library.create(self._session, self._server_id, fic, self._now)
-        if was_read:
+        if fic.title:
             library.renew(self._session, rec, fic, self._now)
         self.listed(rec, text)
 
@@ -76,9 +74,9 @@ class RequestGroup:
         for request in self._requests:
             if not request.refresh_only:
                 member = Member(self._server_id, request.user_id, request.user_name)
-                editing.recommend(self._session, rec, member, _entry(request))
+                editing.recommend(self._session, rec, member, request.entry)
         library.index(self._session, rec)
-        state = State.SERIES_DONE if rec.fetched["type"] == "series" else State.DONE
+        state = State.SERIES_DONE if rec.fetched.type == "series" else State.DONE
         for request in self._requests:
             self._release(request, state, text, rec.id)
 
@@ -99,7 +97,7 @@ class RequestGroup:
                 self._release(request, State.ERROR, f"{message}. {marked}")
             elif request.refresh_only or not enterable:
                 self._release(request, State.ERROR, f"{message}.")
-            elif _entry(request).manual.title:
+            elif request.entry.manual.title:
                 self._requests = [request]
                 text = f"{message}, so it has the details that were entered by hand."
                 self.judged(unread(request), text)
@@ -141,10 +139,6 @@ class RequestGroup:
         outbox.post(self._session, notice)
 
 
-def unread(request: MemberRequest) -> dict[str, Any]:
+def unread(request: MemberRequest) -> Fic:
     """What stands in for the result of a fetch."""
-    return {"type": request.key.partition(":")[0], "url": request.url}
-
-
-def _entry(request: MemberRequest) -> MemberInput:
-    return MemberInput.model_validate(request.entry)
+    return Fic.model_validate({"type": request.key.partition(":")[0], "url": request.url})

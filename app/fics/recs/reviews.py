@@ -1,16 +1,13 @@
 """Fics that wait for a mod, and what mods have approved or dismissed."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.fics.details import Details
-from app.fics.links import link_of
+from app.fics.details import Fic, MemberInput
 from app.fics.models import Approval, Dismissal, MemberRequest, Rec, Review
 from app.fics.recs import library, outbox
-from app.fics.recs.editing import MemberInput
 from app.fics.recs.outbox import ToCard, ToMods
 from app.fics.recs.servers import settings_of
 from app.fics.recs.ship_rule import Objection
@@ -27,13 +24,13 @@ def waiting_for(session: Session, review: Review) -> Sequence[MemberRequest]:
 
 
 def objections(
-    session: Session, server_id: int, fic: dict[str, Any], member_tags: Sequence[str] = ()
+    session: Session, server_id: int, fic: Fic, member_tags: Sequence[str] = ()
 ) -> list[Objection]:
     """What the server's rule has against the fic, less what a mod has seen in it and allowed."""
     rule = settings_of(session, server_id).ship_rule
     if not (found := rule.objections(fic, member_tags) if rule else []):
         return []
-    whole = link_of(fic).key
+    whole = fic.link.key
     approvals = select(Approval.key, Approval.subject).where(
         Approval.server_id == server_id, Approval.key.in_({whole, *(one.key for one in found)})
     )
@@ -44,10 +41,10 @@ def objections(
 def begin(
     session: Session,
     first: MemberRequest,
-    fic: dict[str, Any],
+    fic: Fic,
     found: Sequence[Objection],
 ) -> Review:
-    key, reasons = link_of(fic).key, dict[str, str]()
+    key, reasons = fic.link.key, dict[str, str]()
     for one in found:
         reasons.setdefault(one.subject, one.reason + f", in “{one.where}”" * bool(one.where))
     review = Review(
@@ -67,7 +64,7 @@ def begin(
 
 def as_rec(review: Review) -> Rec:
     """The fic with the submitter's note, as it would be listed."""
-    rec, entry = library.unsaved(review.fetched), MemberInput.model_validate(review.entry)
+    rec, entry = library.unsaved(review.fetched), review.entry
     note = {"text": entry.note or "", "tags": entry.tags or [], "details": entry.manual.given()}
     rec.notes.append(library.new_note(review.submitter_id, "the submitter", **note))
     return rec
@@ -78,15 +75,15 @@ def dismiss(session: Session, review: Review, reason: str) -> None:
     session.merge(Dismissal(server_id=review.server_id, key=review.key, tags=tags, reason=reason))
 
 
-def dismissal_of(session: Session, request: MemberRequest, fic: dict[str, Any]) -> Dismissal | None:
+def dismissal_of(session: Session, request: MemberRequest, fic: Fic) -> Dismissal | None:
     """A mod's own request is reviewed again, which is how a dismissal is undone."""
-    found = session.get(Dismissal, (request.server_id, link_of(fic).key))
+    found = session.get(Dismissal, (request.server_id, fic.link.key))
     stands = found and found.tags == _judged_tags(fic, request.entry)
-    return found if stands and not request.entry.get("by_mod") else None
+    return found if stands and not request.entry.by_mod else None
 
 
-def _judged_tags(fic: dict[str, Any], entry: dict[str, Any]) -> list[str]:
-    return sorted(Details.of(fic).tags if "id" in fic else entry.get("tags") or ())
+def _judged_tags(fic: Fic, entry: MemberInput) -> list[str]:
+    return sorted(fic.flattened().tags if fic.id else entry.tags or ())
 
 
 def withdraw(session: Session, review: Review) -> Sequence[MemberRequest]:

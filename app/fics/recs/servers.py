@@ -1,15 +1,14 @@
 """Each Discord server's settings, and its members' choice of pings."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import urlsplit
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.core.errors import InputError
+from app.fics.details import Fic
 from app.fics.lane import INSTANT_MS, QUEUE_CHANNEL
 from app.fics.links import AO3, AO3_HOST, Link, clean_url, is_ao3_host
 from app.fics.models import Channel, OptOut, Server
@@ -31,8 +30,8 @@ class ServerSettings:
     recs_channel_id: int | None
     sites: list[str]  # Empty if every site is allowed.
 
-    def takes(self, result: Mapping[str, Any]) -> bool:
-        return self.takes_restricted or not result.get("restricted")
+    def takes(self, fic: Fic) -> bool:
+        return self.takes_restricted or not fic.restricted
 
     def check_site(self, link: Link) -> None:
         host = f".{urlsplit(link.url).hostname}".rstrip(".")

@@ -2,23 +2,29 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
+
+from dateutil import parser
 
 from app.core.errors import InputError
 from app.core.links import find_links
-from app.fics.details import TAG_GROUPS
+from app.fics.details import TAG_GROUPS, Fic
 from app.fics.links import Link
 from app.fics.models import Note, Rec
 from app.fics.recs import export, library
 from app.fics.recs.library import NO_NAME
 from app.fics.recs.member_requests import member_link
-from app.fics.recs.sheet_dates import DATE_COLUMNS
 from app.fics.recs.sheets import Row, tidy
 from app.fics.recs.words import words_of
 
+_DATE_COLUMNS = ("added", "published", "updated")
+
+_SERIALS_BEGIN = date(1899, 12, 30)
+_DAY_OR_MONTH_FIRST = re.compile(r"([0-9]{1,2})[-./ ]+([0-9]{1,2})[-./ ]+[0-9]")
+_NO_YEAR = datetime(4, 1, 1, tzinfo=UTC)  # dateutil takes the parts that a text lacks from this.
 _NOTE_COLUMNS = ("members_ids", "recommended_by", "notes", "member_tags")
 
 _RATINGS = {
@@ -51,7 +57,7 @@ def read_row(row: Row, dates: Mapping[str, date | None], ao3_base_url: str) -> I
     remarks = [f"Only its first link was taken, not {url}" for url in links if url != links[0]]
     if row.overflow:
         remarks.append("It has more cells than there are headings; check its details")
-    rec, exported = library.unsaved({"type": link.type, "url": link.url}), {}
+    rec, exported = library.unsaved(Fic(type=link.type, url=link.url)), {}
     if cells.get("sources", "").startswith("~"):
         try:
             rec = export.restore(cells["sources"], link)
@@ -71,7 +77,7 @@ def _set_details(
 ) -> None:
     details = {name: cells[name] for name in ("title", "summary") if name in cells}
     values: dict[str, Any] = {}
-    for name, read in (_READERS | dict.fromkeys(DATE_COLUMNS, dates.get)).items():
+    for name, read in (_READERS | dict.fromkeys(_DATE_COLUMNS, dates.get)).items():
         if name in cells and words_of(cells[name]) not in ([], ["n", "a"]):
             if (value := read(cells[name])) is None:
                 remarks.append(_left_out(name, cells[name]))
@@ -79,19 +85,19 @@ def _set_details(
                 values[name] = value
     if added := values.pop("added", None):
         rec.created_at = datetime.combine(added, time(12), UTC)
-    values |= {name: values[name].isoformat() for name in DATE_COLUMNS if name in values}
+    values |= {name: values[name].isoformat() for name in _DATE_COLUMNS if name in values}
     if chapters := re.fullmatch(r"\d+ ?/ ?(\d{1,6})", cells.get("chapters_posted", "")):
         values["chapters_total"] = int(chapters[1])
     rec.imported = rec.imported | details | values
     state = cells.get("availability", "").lower()
     if state == "restricted":
-        rec.fetched = rec.fetched | {"restricted": True}
+        rec.fetched = rec.fetched.model_copy(update={"restricted": True})
     elif state in ("deleted", "locked", "hidden"):
         rec.unavailable = state
 
 
 def _left_out(column: str, cell: str) -> str:
-    if column in DATE_COLUMNS:
+    if column in _DATE_COLUMNS:
         return f"Its date {column}, “{cell[:80]}”, is unclear and was left out; write 2024-01-31"
     return f"Its {column.replace('_', ' ')}, “{cell[:80]}”, was left out"
 
@@ -162,3 +168,27 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "rating": _one_of(_RATINGS),
     "complete": _one_of(_COMPLETION),
 }
+
+
+def read_dates(rows: Iterable[Row]) -> dict[str, date | None]:
+    """Whether 01/02/2024 is in January is settled by the sheet's other dates, or not at all."""
+    texts = {row.cells.get(name, "") for row in rows for name in _DATE_COLUMNS}
+    numbers = [found for text in texts if (found := _DAY_OR_MONTH_FIRST.match(text))]
+    has_day_first, has_month_first = (any(int(found[n]) > 12 for found in numbers) for n in (1, 2))
+    orders = [has_day_first] if has_day_first != has_month_first else [True, False]
+    return {text: _read_date(text, orders) for text in texts}
+
+
+def _read_date(text: str, day_first: list[bool]) -> date | None:
+    if serial := re.fullmatch(r"([3-6][0-9]{4})([.,][0-9]+)?", text):
+        return _SERIALS_BEGIN + timedelta(days=int(serial[1]))
+    try:
+        readings = {
+            parser.parse(text[:80], default=_NO_YEAR, ignoretz=True, dayfirst=order).date()
+            for order in (day_first if _DAY_OR_MONTH_FIRST.match(text) else [False])
+        }
+    except (ValueError, ArithmeticError):
+        return None
+    day = readings.pop()
+    is_a_date = day.year >= 1900 and not re.fullmatch(r"[0-9]{1,7}", text)
+    return day if is_a_date and not readings else None

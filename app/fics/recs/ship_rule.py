@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.fics.links import ao3_link, link_of
+from app.fics.details import Fic
+from app.fics.links import ao3_link
 from app.fics.recs.characters import Likeness, has_name, likeness
 from app.fics.recs.pairings import BRACKETED, Pairing, pairings_in
 from app.fics.recs.words import words_of
@@ -60,18 +61,16 @@ class ShipRule(BaseModel):
     def pairing(self) -> str:
         return f"{self.first[0]}/{self.second[0]}"
 
-    def objections(
-        self, fic: Mapping[str, Any], member_tags: Sequence[str] = ()
-    ) -> list[Objection]:
+    def objections(self, fic: Fic, member_tags: Sequence[str] = ()) -> list[Objection]:
         """A fic that has no tags of AO3's is judged on `member_tags`."""
-        if "works" in fic:
+        if fic.type == "series" and fic.id:
             return [
-                Objection(ao3_link("work", work["id"]).key, *found, work["title"])
-                for work in fic["works"]
+                Objection(ao3_link("work", work.id or 0).key, *found, work.title)
+                for work in fic.works
                 for found in self._against_work(work)
             ]
-        against = self._against_work(fic) if "id" in fic else self._against_entry(member_tags)
-        return [Objection(link_of(fic).key, *found) for found in against]
+        against = self._against_work(fic) if fic.id else self._against_entry(member_tags)
+        return [Objection(fic.link.key, *found) for found in against]
 
     def breaks(self, tag: str) -> bool:
         """Whether a relationship tag pairs either character with someone else, unexcused."""
@@ -89,9 +88,9 @@ class ShipRule(BaseModel):
             return "Passes: it is the rule's fandom."
         return f"Passes: it pairs neither {self.first[0]} nor {self.second[0]} with anyone else."
 
-    def _against_work(self, work: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-        fandoms, relationships = work["fandoms"], work["relationships"]
-        if not self._belongs(fandoms, relationships + work["freeforms"]):
+    def _against_work(self, work: Fic) -> Iterator[tuple[str, str]]:
+        fandoms, relationships = work.fandoms, work.relationships
+        if not self._belongs(fandoms, relationships + work.freeforms):
             found = ", ".join(fandoms)
             yield f"fandom: {found}"[:500], f"{self._lacking}; its fandom is {found or 'not given'}"
         yield from ((tag, f"Tagged {tag}") for tag in relationships if self.breaks(tag))

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise, product
 
-from app.fics.details import Details
+from app.fics.details import Fic
 from app.fics.models import Note
 from app.fics.recs.fulltext import BETWEEN_TEXTS, Field, Phrase, Term
 from app.fics.recs.pairings import BRACKETED
@@ -37,7 +37,7 @@ _PIECE = re.compile(r'((?<![^\s,])-)?(?:["“”]([^"“”]*)["“”]?|([^\s,;
 _OR = re.compile(r"\sOR\s")
 
 
-def words_by_field(fic: Details, notes: Sequence[Note]) -> dict[Field, list[str]]:
+def words_by_field(fic: Fic, notes: Sequence[Note]) -> dict[Field, list[str]]:
     names = [*fic.relationships, *fic.characters]
     free = [*fic.warnings, *fic.content_warnings, *fic.categories, *fic.freeforms]
     free += [tag for note in notes for tag in note.tags]

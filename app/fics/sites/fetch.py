@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from app.core.errors import InputError, PermanentError
 from app.core.urls import origin, parse_http_url, without_query
+from app.fics.details import Fic
 from app.fics.links import Link, parse_link
-from app.fics.metadata import Fic, Series, WebPage, Work
 from app.fics.sites import login_pages, paced
 from app.fics.sites.ao3 import cooldown, login
 from app.fics.sites.ao3.reader import Ao3
@@ -38,7 +38,7 @@ def fetch(context: JobContext) -> Fic:
         rule = rule_for(context.job.trusted, context.settings, access)
         with Http(access, rule, context.settings.http_timeout_s) as http:
             found = _other_site(context, http, link)
-        if isinstance(found, WebPage):
+        if isinstance(found, Fic):
             return found
         link = found
     return fetch_ao3(context, link, access, partial(login.is_allowed, context))
@@ -46,12 +46,12 @@ def fetch(context: JobContext) -> Fic:
 
 def fetch_ao3(
     context: JobContext, link: Link, access: Access, may_log_in: Callable[[], bool]
-) -> Work | Series:
+) -> Fic:
     """For the body of any job on the `ao3` queue. It is paced, and waits out an outage."""
     base, credentials = parse_http_url(context.settings.ao3_base_url)
     guest = access.for_url(base, credentials)
 
-    def read(access: Access) -> Work | Series:
+    def read(access: Access) -> Fic:
         with Http(access, None, context.settings.http_timeout_s, netrc=False) as http:
             return Ao3(context, http).fetch(link)
 
@@ -63,7 +63,7 @@ def fetch_ao3(
     return login.read_locked(context, link, guest, read)
 
 
-def _other_site(context: JobContext, http: Http, link: Link) -> WebPage | Link:
+def _other_site(context: JobContext, http: Http, link: Link) -> Fic | Link:
     """The page's details, or the AO3 link that it redirects to."""
     url = link.url
     for _ in range(paced.MAX_REDIRECTS + 1):
@@ -91,7 +91,7 @@ def _turn(context: JobContext, url: str) -> AbstractContextManager[None]:
     return paced.turn(context, f"host:{host}", min(interval_s, LONGEST_HOST_INTERVAL_S))
 
 
-def _read_page(response: Response, link: Link) -> WebPage:
+def _read_page(response: Response, link: Link) -> Fic:
     response.raise_for_status()
     if response.content_type not in _PAGE_TYPES:
         message = f"{without_query(link.url)} is not a web page, but {response.content_type[:80]}"

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser
 
 from app.core.errors import PermanentError
+from app.fics.details import Fic
 from app.fics.links import parse_link
-from app.fics.metadata import WebPage
 from app.fics.sites import login_pages
 from app.fics.sites.html import line_of, prose_of, squeeze
 
@@ -23,7 +23,7 @@ _PAGE = re.compile(r"Page$")
 _WATTPAD_STORY = re.compile(rb'"(?:groupId"|group":\s*\{\s*"id"):\s*"?(\d{1,18})')
 
 
-def parse_web_page(html: bytes, url: str, charset: str | None = None) -> WebPage:
+def parse_web_page(html: bytes, url: str, charset: str | None = None) -> Fic:
     page = LexborHTMLParser(_with_declaration(html, charset), encoding=True)
     meta: dict[str, str] = {}
     for tag in page.css("meta[content]"):
@@ -57,7 +57,8 @@ def parse_web_page(html: bytes, url: str, charset: str | None = None) -> WebPage
         raise login_pages.login_required(url)
     if not title:
         raise PermanentError("NO_METADATA", f"The page on {site} does not say what it is")
-    return WebPage(
+    return Fic(
+        type="page",
         url=_story_url(html, url),
         title=title[:MAX_TITLE],
         authors=[name[:MAX_TITLE] for name in authors[:MAX_AUTHORS]],

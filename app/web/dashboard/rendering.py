@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.core.units import counted, format_duration, format_size
-from app.fics.details import Details
+from app.fics.details import Fic
 from app.jobs.kind import Kind
 from app.jobs.lane import load
 from app.jobs.views.documents import JobView
@@ -79,7 +79,7 @@ _environment.tests.update(holding=operator.contains, playing=_plays_as)
 _environment.filters.update(
     amount=_amount,
     counted=counted,
-    fic=Details.of,
+    fic=lambda result: Fic(**result).flattened(),
     host=lambda url: urlsplit(url or "").hostname or "",
     segment=lambda text: quote(text, safe=""),
     size=format_size,

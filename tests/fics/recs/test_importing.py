@@ -27,7 +27,8 @@ def read(text):
     data = text.encode() if isinstance(text, str) else text
     rows = (read_row(row, {}, AO3).rec for row in sheets.read_sheet(data).rows)
     return [
-        (rec.fetched | rec.imported, [(n.user_name, n.text) for n in rec.notes]) for rec in rows
+        (rec.fetched.model_dump() | rec.imported, [(n.user_name, n.text) for n in rec.notes])
+        for rec in rows
     ]
 
 

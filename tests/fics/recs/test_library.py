@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 
 from app.core.errors import ConflictError, InputError, NotFoundError
-from app.fics.details import Manual
+from app.fics.details import Manual, MemberInput
 from app.fics.links import parse_link
 from app.fics.recs import editing, member_requests, outcomes, queue, refreshing
-from app.fics.recs.editing import Member, MemberInput
+from app.fics.recs.editing import Member
 from app.fics.recs.export import export_csv
 from app.fics.recs.library import details_of
 from app.fics.recs.ship_rule import PRESETS

@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from app.fics.details import Fic
 from app.fics.recs import library, search
 from app.fics.recs.library import details_of
 from app.fics.recs.search import Query
@@ -120,7 +121,7 @@ def test_kudos_sort_the_most_loved_first(any_home, members):
     def store(session):
         for number, kudos in enumerate((5, None, 70), 1):
             work = {"type": "work", "url": f"https://ao3.org/works/{number}", "kudos": kudos}
-            library.index(session, library.create(session, 1, work, datetime.now(UTC)))
+            library.index(session, library.create(session, 1, Fic(**work), datetime.now(UTC)))
 
     members.write(store)
     assert [rec.key for rec in members.recs(sort="kudos")] == ["work:3", "work:1", "work:2"]

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from app.fics.details import Fic
 from app.fics.recs.ship_rule import PRESETS, ShipRule
 from app.fics.sites.ao3.pages import parse_work
 from tests.fics.pages import work_page
@@ -12,7 +13,7 @@ SPN = ["Supernatural (TV 2005)"]
 
 
 def objection(rule=RULE, fandom=SPN, **tags):
-    found = rule.objections(parse_work(work_page(fandom=fandom, **tags), 1).model_dump())
+    found = rule.objections(parse_work(work_page(fandom=fandom, **tags), 1))
     return found[0].reason if found else None
 
 
@@ -133,4 +134,4 @@ def test_a_fandom_is_known_by_its_everyday_name(name, fandom):
     ],
 )
 def test_a_fic_with_no_tags_of_its_own_is_judged_on_the_members(tags, reasons):
-    assert len(RULE.objections({"type": "work", "url": "https://ao3.org/works/1"}, tags)) == reasons
+    assert len(RULE.objections(Fic(type="work", url="https://ao3.org/works/1"), tags)) == reasons

@@ -51,7 +51,7 @@ def test_a_saved_library_is_searchable_and_loses_nothing(any_home, ao3, members)
     library.index_missing(any_home.client().store)
     assert [rec.id for rec in members.recs("work note", rating="Mature")] == [1]
     [merged] = members.recs("tide")
-    assert (merged.id, merged.fetched["url"]) == (2, "https://www.wattpad.com/story/7")
+    assert (merged.id, merged.fetched.url) == (2, "https://www.wattpad.com/story/7")
     assert [note.text for note in merged.notes] == ["note 21\n\nnote 31", "note 22", "note 33"]
     assert [notice.state for notice in members.notices()] == ["done", "error", "error"]
 

@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from app.core.errors import InputError
+from app.fics.details import Fic
 from app.fics.kind import describe
 from tests.fics.pages import blurb, series_page, unrevealed_page, web_page, work_page
 from tests.fics.stand_in import DELETED, HTML
@@ -155,7 +156,7 @@ def test_the_submitters_proxy_travels_with_the_job(home, ao3, elsewhere, monkeyp
 def test_a_series_keeps_its_own_part_numbers_across_pages(ao3, fetch):
     pages = [series_page([blurb(7, 1)], total=2, next_href="?page=2"), series_page([blurb(8, 3)])]
     result = fetch(ao3.answers("/series/1", *[(200, page) for page in pages])).result
-    assert dict(describe(result))["Works"] == "1. Part 7 (100 words)\n3. Part 8 (100 words)"
+    assert dict(describe(Fic(**result)))["Works"] == "1. Part 7 (100 words)\n3. Part 8 (100 words)"
 
 
 def test_a_background_series_gives_way_between_pages(home, ao3, fetch):

@@ -8,8 +8,8 @@ from sqlalchemy import exists, select
 
 from app.core.errors import InputError, PermanentError
 from app.core.settings import Settings
+from app.fics.details import Fic
 from app.fics.links import Link, is_ao3_host
-from app.fics.metadata import Series, Work
 from app.fics.models import MemberRequest, Rec, Refresh, Server
 from app.fics.recs import outbox
 from app.fics.recs.outbox import ToOperator
@@ -36,8 +36,8 @@ def is_allowed(context: JobContext) -> bool:
 
 
 def read_locked(
-    context: JobContext, link: Link, guest: Access, read: Callable[[Access], Work | Series]
-) -> Work | Series:
+    context: JobContext, link: Link, guest: Access, read: Callable[[Access], Fic]
+) -> Fic:
     try:
         fic = read(guest.model_copy(update={"cookies": _cookies(context.settings)}))
     except InputError as error:

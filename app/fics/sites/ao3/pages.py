@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from app.core.errors import PermanentError
-from app.fics.details import RATINGS
+from app.fics.details import RATINGS, Fic
 from app.fics.links import ao3_link
-from app.fics.metadata import Blurb, Series, Work
 from app.fics.sites.ao3 import refusals
 from app.fics.sites.ao3.refusals import Outage, unknown_layout
 from app.fics.sites.ao3.values import (
@@ -48,11 +47,11 @@ _TAG = "a.tag:not([href*='show_hidden'])"
 
 @dataclass(frozen=True)
 class SeriesPage:
-    series: Series  # With the works of this page only.
+    series: Fic  # With the works of this page only.
     next_href: str | None
 
 
-def parse_work(html: bytes, work_id: int) -> Work:
+def parse_work(html: bytes, work_id: int) -> Fic:
     story = _STORY_START.search(html)
     main = _main(html[: story.start()] if story else html)
     meta = main.css_first("dl.work.meta")
@@ -67,7 +66,8 @@ def parse_work(html: bytes, work_id: int) -> Work:
     _check_tag_groups(meta)
     published = iso_date(line_of(meta.css_first("dd.published")))
     status = line_of(meta.css_first("dd.status"))
-    return Work(
+    return Fic(
+        type="work",
         id=work_id,
         url=ao3_link("work", work_id).url,
         title=filled(line_of(title), "title"),
@@ -92,7 +92,7 @@ def work_id_of_chapter(html: bytes) -> int:
         if found := re.search(r"/(?:works|downloads)/(\d+)", node.attributes.get("href") or ""):
             return int(found[1])
     if blurb := main.css_first("li.blurb"):
-        return _blurb(blurb).id
+        return _listed_work_id(blurb)
     raise _why_missing(main, "work")
 
 
@@ -108,7 +108,9 @@ def parse_series(html: bytes, series_id: int) -> SeriesPage:
     listed = main.css("ul.series.index > li.blurb")
     revealed = [item for item in listed if not item.css_first("div.mystery")]
     works = [_blurb(item) for item in revealed]
-    series = Series(
+    series = Fic(
+        type="series",
+        restricted=False,
         id=series_id,
         url=ao3_link("series", series_id).url,
         title=filled(line_of(main.css_first("h2.heading")), "title"),
@@ -120,7 +122,7 @@ def parse_series(html: bytes, series_id: int) -> SeriesPage:
         work_count=number_in(facts["works"]),
         complete=line_of(facts["complete"]) == "Yes",
         bookmarks=number_in(facts.get("bookmarks")),
-        work_ids=[work.id for work in works],
+        work_ids=[*map(_listed_work_id, revealed)],
         works=works,
         parts=[_part_of(item, series_id) for item in revealed],
     )
@@ -130,7 +132,7 @@ def parse_series(html: bytes, series_id: int) -> SeriesPage:
     # The count may run a little ahead of the list, so only these signs prove that works are lost.
     cut_short = not listed or not _is_whole(main)
     unpaged = len(listed) >= _FULL_LISTING_PAGE and not (pager or onward)
-    if len(listed) < series.work_count and (cut_short or unpaged):
+    if len(listed) < (series.work_count or 0) and (cut_short or unpaged):
         raise unknown_layout("full list of works")
     return SeriesPage(series, onward.attributes["href"] if onward else None)
 
@@ -177,13 +179,14 @@ def _why_missing(main: LexborNode, what: str) -> PermanentError | Outage:
     return unknown_layout(f"{what} details")
 
 
-def _work_behind_adult_notice(main: LexborNode, work_id: int) -> Work:
+def _work_behind_adult_notice(main: LexborNode, work_id: int) -> Fic:
     """The cookie normally prevents the notice. Its blurb lacks only the date of publication."""
     item = main.css_first("li.blurb")
     if item is None:
         raise PermanentError("ADULT_GATE", "AO3 showed its adult-content notice, not the work")
     heading = need(item, "h4.heading", "title")
-    return Work(
+    return Fic(
+        type="work",
         **_blurb(item).model_dump() | {"id": work_id},
         url=ao3_link("work", work_id).url,
         summary=prose_of(item.css_first("blockquote.summary")),
@@ -200,7 +203,11 @@ def _part_of(item: LexborNode, series_id: int) -> int | None:
     return next((place.part for place in places if place.id == series_id), None)
 
 
-def _blurb(item: LexborNode) -> Blurb:
+def _listed_work_id(item: LexborNode) -> int:
+    return id_in(need(item, "h4.heading a[href*='/works/']", "link to a listed work"), "works")
+
+
+def _blurb(item: LexborNode) -> Fic:
     heading = need(item, "h4.heading", "title of a listed work")
     link = need(heading, "a[href*='/works/']", "link to a listed work")
     symbols = need(item, "ul.required-tags", "rating")
@@ -209,7 +216,7 @@ def _blurb(item: LexborNode) -> Blurb:
     stats = item.css("dl.stats")
     if not stats:
         raise unknown_layout("statistics")
-    return Blurb(
+    return Fic(
         id=id_in(link, "works"),
         title=filled(line_of(link), "title"),
         authors=lines_of(heading, "a[rel=author]") or anonymous(heading),

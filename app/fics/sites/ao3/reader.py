@@ -12,8 +12,8 @@ from sqlalchemy import exists, select
 
 from app.core.errors import JobError, PermanentError, Snooze
 from app.core.urls import origin, parse_http_url
+from app.fics.details import Fic
 from app.fics.links import Link, ao3_link, ao3_link_in, is_ao3_host
-from app.fics.metadata import Series, Work
 from app.fics.sites import paced
 from app.fics.sites.ao3 import cooldown, refusals
 from app.fics.sites.ao3.pages import is_not_found_page, parse_series, parse_work, work_id_of_chapter
@@ -32,7 +32,7 @@ class _Listing(BaseModel):
     """The pages of a series read so far, kept so that an outage does not cost them again."""
 
     queued_at: datetime
-    series: Series
+    series: Fic
     next_url: str | None
     visited: list[str]
 
@@ -43,7 +43,7 @@ class Ao3:
         self._http = http
         self._base = parse_http_url(context.settings.ao3_base_url)[0].rstrip("/")
 
-    def fetch(self, link: Link) -> Work | Series:
+    def fetch(self, link: Link) -> Fic:
         self._context.note("Waiting for a turn at AO3")
         if link.type == "series":
             return self._series(link)
@@ -59,7 +59,7 @@ class Ao3:
 
         return self._read(self._base + chapter.path, "work", work_id_of_chapter, id_in)
 
-    def _series(self, link: Link) -> Series:
+    def _series(self, link: Link) -> Fic:
         saved = self._context.workdir / "listing.json"
         try:
             listing = _Listing.model_validate_json(saved.read_bytes())
@@ -70,7 +70,7 @@ class Ao3:
         url = (listing and listing.next_url) or self._base + link.path
         while (listing := self._extend(listing, url, link)).next_url:
             saved.write_text(listing.model_dump_json(), encoding="utf-8")
-            read, total = len(listing.series.works), max(listing.series.work_count, 1)
+            read, total = len(listing.series.works), listing.series.work_count or 1
             self._context.note(f"Read {read} of {total} works", 100 * read / total)
             self._yield_to_urgent_jobs()
             url = listing.next_url
@@ -94,7 +94,9 @@ class Ao3:
             raise refusals.unknown_layout("last page of the series")
         # A series that is reordered between two pages can show a work on both.
         halves = [listing.series, page.series] if listing else [page.series]
-        works = {work.id: work for half in halves for work in half.works}
+        works = {
+            id: work for half in halves for id, work in zip(half.work_ids, half.works, strict=True)
+        }
         parts = {
             id: part for half in halves for id, part in zip(half.work_ids, half.parts, strict=False)
         }

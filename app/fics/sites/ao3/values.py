@@ -6,7 +6,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from app.fics.metadata import SeriesPart
+from app.fics.details import SeriesPart
 from app.fics.sites.ao3.refusals import unknown_layout
 from app.fics.sites.html import line_of, lines_of, squeeze
 

@@ -42,7 +42,7 @@ def test_an_imported_work_is_shown_under_its_writer():
     byline = 'first pen [archived by <a rel="author" href="/users/a/pseuds/a">archivist</a>]'
     work = parse_work(work_page(byline=byline), 1)
     assert (work.authors, work.original_authors) == (["archivist"], ["first pen"])
-    assert ("By", "first pen") in describe(work.model_dump())
+    assert ("By", "first pen") in describe(work)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -140,7 +140,7 @@ def test_a_series_whose_other_works_cannot_be_found_fails_loudly(listed):
 
 def test_a_series_is_described_with_its_works_and_all_their_warnings():
     html = series_page([blurb(1), blurb(2, warning=["Major Character Death"])])
-    rows = dict(describe(parse_series(html, 1).series.model_dump()))
+    rows = dict(describe(parse_series(html, 1).series))
     assert rows["Warnings"] == "No Archive Warnings Apply, Major Character Death"
     assert rows["Works"] == "1. Part 1 (100 words)\n2. Part 2 (100 words)"
     assert rows["Length"] == "4,500 words, 2 works, in progress"
