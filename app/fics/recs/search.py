@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -16,7 +17,7 @@ from app.fics.details import maturity
 from app.fics.links import AO3, parse_link
 from app.fics.models import Indexed, Note, Rec, SavedSearch
 from app.fics.recs import library, terms
-from app.fics.recs.fulltext import Term, matching
+from app.fics.recs.fulltext import Field, Term, matching
 from app.fics.recs.library import NO_NAME
 from app.fics.recs.servers import settings_of
 from app.fics.recs.words import words_of
@@ -73,9 +74,7 @@ def search(session: Session, query: Query, offset: int, limit: int) -> Found:
     rows = session.execute(ids.add_columns(func.count().over()).offset(offset).limit(limit)).all()
     if not rows and offset:
         return Found([], search(session, query, 0, 1).total)
-    recs = session.scalars(select(Rec).where(Rec.id.in_([rec_id for rec_id, _ in rows])))
-    by_id = {rec.id: rec for rec in recs}
-    return Found([by_id[id] for id, _ in rows if id in by_id], rows[0][1] if rows else 0)
+    return Found(_load(session, [rec_id for rec_id, _ in rows]), rows[0][1] if rows else 0)
 
 
 def pick(session: Session, query: Query) -> Rec | None:
@@ -85,20 +84,38 @@ def pick(session: Session, query: Query) -> Rec | None:
     return session.get(Rec, rec_id) if rec_id else None
 
 
+def suggest_recs(session: Session, query: Query, user_id: int, most: int) -> list[Rec]:
+    """The newest whose titles match, then others. Before any text, the member's own.
+
+    They are neither scored nor counted, since a few letters can match most of a library.
+    """
+
+    def newest(query: Query, field: Field | None = None) -> list[int]:
+        return list(session.scalars(_ids(session, query, field=field).limit(most)))
+
+    if not query.text:
+        ids = newest(query.model_copy(update={"recommender_id": user_id})) or newest(query)
+    elif len(ids := newest(query, "title")) < most:
+        ids = list(dict.fromkeys(ids + newest(query)))[:most]
+    return _load(session, ids)
+
+
 def suggest_tags(session: Session, query: Query, typed: str, most: int) -> list[str]:
     """The commonest tags that have what was typed at the start of a word, in recent recs."""
-    words, ids = words_of(typed), _ids(session, query)
-    if words:
-        ids = ids.where(Indexed.rec_id.in_(matching(session, [terms.unfinished(typed, "tags")])))
-    recent = session.scalars(ids.limit(_RECS_BEHIND_SUGGESTIONS)).all()
-    counts = Counter(
-        tag
-        for rec in session.scalars(select(Rec).where(Rec.id.in_(recent)))
-        for tag in (*library.details_of(rec).tags, *(t for note in rec.notes for t in note.tags))
-    )
-    start = f" {' '.join(words)}"
-    fitting = (tag for tag, _ in counts.most_common() if start in f" {' '.join(words_of(tag))}")
-    return [tag for tag in fitting if "||" not in tag][:most]
+    ids, start = _ids(session, query), " ".join(words_of(typed))
+
+    def tags_of(ids: Select[Any]) -> list[str]:
+        counts = Counter[str]()
+        for rec in _load(session, session.scalars(ids.limit(_RECS_BEHIND_SUGGESTIONS)).all()):
+            counts.update(library.details_of(rec).tags + [t for n in rec.notes for t in n.tags])
+        tags = (tag for tag, _ in counts.most_common() if "||" not in tag)
+        return [tag for tag in tags if f" {start}" in f" {' '.join(words_of(tag))}"][:most]
+
+    # The index is slowest for the first letters, which the newest recs can answer by themselves.
+    if len(found := tags_of(ids)) == most or not start:
+        return found
+    matches = matching(session, [terms.unfinished(typed, "tags")])
+    return tags_of(ids.where(Indexed.rec_id.in_(matches)))
 
 
 def stats(session: Session, query: Query, now: datetime) -> Stats:
@@ -134,7 +151,16 @@ def load(session: Session, search_id: int) -> tuple[Query, int]:
     return Query.model_validate(saved.query), saved.user_id
 
 
-def _ids(session: Session, query: Query, ranked: bool = False) -> Select[Any]:
+def _load(session: Session, ids: Sequence[int]) -> list[Rec]:
+    by_id = {rec.id: rec for rec in session.scalars(select(Rec).where(Rec.id.in_(ids)))}
+    return [by_id[id] for id in ids if id in by_id]
+
+
+def _ids(
+    session: Session, query: Query, *, ranked: bool = False, field: Field | None = None
+) -> Select[Any]:
+    """With `field`, the query's text must be found there."""
+
     def exists(term: Term) -> bool:
         return session.scalar(matching(session, [term]).limit(1)) is not None
 
@@ -147,6 +173,7 @@ def _ids(session: Session, query: Query, ranked: bool = False) -> Select[Any]:
         words, unwanted = reader.free(query.text, query.is_unfinished)
         if not (words or unwanted):
             return ids.where(false())
+        words = [[[replace(part, field=field) for part in way] for way in term] for term in words]
     wanted = words + reader.listed(query.author, "authors") + reader.listed(query.tags, "tags")
     if unwanted := unwanted + reader.listed(query.excluded, "tags"):
         any_of_them = [way for term in unwanted for way in term]

@@ -125,3 +125,20 @@ def test_kudos_sort_the_most_loved_first(any_home, members):
 
     members.write(store)
     assert [rec.key for rec in members.recs(sort="kudos")] == ["work:3", "work:1", "work:2"]
+
+
+def test_suggestions_put_titles_first_and_reach_past_the_newest_recs(members):
+    rows = ["Otter Tales,ao3.org/works/1,,Rare Otters", "Salt,ao3.org/works/2,An otter.,"]
+    rows += [f"Filler,ao3.org/works/{n},,Tag {n}" for n in range(3, 120)]
+    members.bring("\n".join(["Title,Link,Summary,Tags", *rows]))
+
+    def titles(text):
+        query = Query(server_id=1, text=text, is_unfinished=True)
+        recs = members.write(lambda db: search.suggest_recs(db, query, 1, 25))
+        return [library.details_of(rec).title for rec in recs]
+
+    def tags(typed):
+        return members.write(lambda db: search.suggest_tags(db, Query(server_id=1), typed, 25))
+
+    assert (titles("ott"), titles("")) == (["Otter Tales", "Salt"], ["Filler"] * 25)
+    assert (tags("r"), len(tags("t"))) == (["Rare Otters"], 25)
