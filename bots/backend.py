@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from datetime import datetime
-from typing import TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 import discord
 from sqlalchemy.orm import Session
@@ -14,31 +14,40 @@ from app.fics.recs import library
 from app.fics.request import Transact
 from app.jobs.batch import Batch
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
 class Backend:
+    """`work` is called with a session or a batch, and then with the other arguments."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
         self.store = client.store
         self.ao3_base_url = client.settings.ao3_base_url
 
-    async def read(self, work: Callable[[Session], T]) -> T:
+    async def read(
+        self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         def run() -> T:
             with self.store.db.read() as session:
-                return work(session)
+                return work(session, *args, **kwargs)
 
         return await asyncio.to_thread(run)
 
-    async def write(self, work: Callable[[Session], T]) -> T:
+    async def write(
+        self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         def run() -> T:
             with self.store.db.write(durable=True) as session:
-                return work(session)
+                return work(session, *args, **kwargs)
 
         return await asyncio.to_thread(run)
 
-    async def submit(self, work: Callable[[Batch], T]) -> T:
-        return await asyncio.to_thread(self._enqueue, work)
+    async def submit(
+        self, work: Callable[Concatenate[Batch, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await asyncio.to_thread(self._enqueue, lambda batch: work(batch, *args, **kwargs))
 
     def _enqueue(self, work: Callable[[Batch], T]) -> T:
         """Commit what `work` does, then enqueue the jobs that it added or requeued."""
@@ -53,9 +62,7 @@ class Backend:
 
     async def remember_card(self, message: discord.Message | None, rec: Rec) -> None:
         if message and rec.id:
-            await self.write(
-                lambda db: library.remember_card(db, rec, message.channel.id, message.id)
-            )
+            await self.write(library.remember_card, rec, message.channel.id, message.id)
 
     def now(self) -> datetime:
         """Call this only inside `work`: it may ask the database."""

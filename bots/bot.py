@@ -22,7 +22,7 @@ from bots.commands.own_data import ClaimButton, ForgetButton
 from bots.commands.removing import RemovalButton
 from bots.commands.settings import SettingsCommands, setficqueuechannel
 from bots.follow_button import FollowButton
-from bots.interactions import explaining, refuse
+from bots.interactions import refuse, showing_errors
 from bots.notices.notifier import Notifier
 from bots.review import VerdictButton
 
@@ -72,7 +72,7 @@ class RecBot(discord.Client):
         await self.backend.in_steps(partial(erasing.note_servers, present=present))
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
-        await self.backend.write(lambda db: servers.configure(db, guild.id, has_bot=True))
+        await self.backend.write(servers.configure, guild.id, has_bot=True)
 
     async def on_message(self, message: discord.Message) -> None:
         await pasted.offer_cards(self.backend, message)
@@ -86,7 +86,7 @@ async def _answer_failure(
 ) -> None:
     """Every command's errors end here, those that it raised on purpose too."""
     try:
-        async with explaining(interaction):
+        async with showing_errors(interaction):
             raise error.original if isinstance(error, app_commands.CommandInvokeError) else error
     except Exception:
         log.exception("A command failed")

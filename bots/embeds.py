@@ -7,7 +7,7 @@ import discord
 
 from app.core.units import counted, format_duration
 from app.fics.details import Fic
-from app.fics.models import Channel, Note, Rec, Review
+from app.fics.models import Channel, Rec, Review
 from app.fics.recs import reviews
 from app.fics.recs.library import details_of
 from app.fics.recs.outbox import State, ToFollower
@@ -92,7 +92,7 @@ def rec_card(rec: Rec, first_user_id: int | None = None) -> discord.Embed:
     tags = [spoilered(tag, 200) for tag in dict.fromkeys(t for note in notes for t in note.tags)]
     card.add("Members' tags", lambda room: listing(tags, room), 250)
     for note in [note for note in notes if note.text][:_NOTES_SHOWN]:
-        _add_note(card, note)
+        card.add(f"Note from {one_line(note.user_name, 80)}", partial(spoilered, note.text), FIELD)
     card.tags("Works", [f"{n}. {work.title}" for n, work in fic.numbered_works], 700, "\n")
     card.tags("Series", fic.places_in_series, 250, "\n")
     card.tags("Characters", fic.characters, 300)
@@ -149,7 +149,7 @@ def stats_card(stats: Stats) -> discord.Embed:
 
 def queue_list(places: Sequence[Place], imported: int = 0) -> discord.Embed:
     lines = [
-        f"{standing(place)} · {listing((f'<@{id}>' for id in place.user_ids), 100)}"
+        f"{place_line(place)} · {listing((f'<@{id}>' for id in place.user_ids), 100)}"
         for place in places
     ]
     behind = f"Imported recs still to be refreshed, behind these: {imported:,}" * bool(imported)
@@ -177,7 +177,7 @@ def news_text(notice: ToFollower) -> str:
     return listing([*lines, *["You no longer follow it."] * notice.is_last], MESSAGE, "\n")
 
 
-def standing(place: Place) -> str:
+def place_line(place: Place) -> str:
     if place.position is None:
         return status_line(place.state, place.url, "Waiting for a mod.")
     wait = "paused" if place.wait_s is None else f"about {format_duration(place.wait_s)}"
@@ -240,7 +240,3 @@ def _description(rec: Rec, fic: Fic) -> str:
     show = plain if fic.summary == rec.fetched.summary else spoilered
     parts = (_UNAVAILABLE.get(state), authors and f"by {authors}", show(fic.summary, _SUMMARY))
     return "\n\n".join(filter(None, parts))
-
-
-def _add_note(card: _Card, note: Note) -> None:
-    card.add(f"Note from {one_line(note.user_name, 80)}", partial(spoilered, note.text), FIELD)

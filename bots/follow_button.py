@@ -8,14 +8,13 @@ import discord
 from app.fics.following import members
 from app.fics.links import Link, LinkType, ao3_link
 from app.fics.models import Rec
-from app.follows.records import name_of
 from bots.embeds import rec_card
-from bots.interactions import LastingButton, backend_of, member_of, view_of
+from bots.interactions import PersistentButton, backend_of, member_of, view_of
 from bots.text import one_line
 
 
 class FollowButton(
-    LastingButton, template=r"(?P<act>follow|unfollow):(?P<type>work|series):(?P<id>[0-9]{1,18})"
+    PersistentButton, template=r"(?P<act>follow|unfollow):(?P<type>work|series):(?P<id>[0-9]{1,18})"
 ):
     async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
         await interaction.response.defer(ephemeral=True, thinking=True)
@@ -43,10 +42,7 @@ async def show_card(interaction: discord.Interaction, rec: Rec, text: str | None
 
 
 async def start_following(interaction: discord.Interaction, link: Link) -> None:
-    member = member_of(interaction)
-    name = await backend_of(interaction).submit(
-        lambda batch: name_of(members.follow(batch, member, link))
-    )
+    name = await backend_of(interaction).submit(members.follow, member_of(interaction), link)
     await interaction.edit_original_response(
         content=f"You follow **{one_line(name, 200)}**. It is checked at most daily, and its news "
         "comes by DM, so keep DMs from this server open.",
@@ -55,9 +51,7 @@ async def start_following(interaction: discord.Interaction, link: Link) -> None:
 
 
 async def stop_following(interaction: discord.Interaction, link: Link) -> None:
-    name = await backend_of(interaction).submit(
-        lambda batch: members.unfollow(batch, interaction.user.id, link)
-    )
+    name = await backend_of(interaction).submit(members.unfollow, interaction.user.id, link)
     await interaction.edit_original_response(
         content=f"You no longer follow **{one_line(name, 200)}**."
     )

@@ -18,7 +18,7 @@ from bots.text import plain
 log = logging.getLogger(__name__)
 
 
-class LastingButton(discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]], template=""):
+class PersistentButton(discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]], template=""):
     """Its id holds all that it needs to know, so it outlives a restart."""
 
     def __init__(self, custom_id: str, label: str = "", **look: Any) -> None:
@@ -31,7 +31,7 @@ class LastingButton(discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]], 
         return cls(match.string)
 
     async def callback(self, interaction: discord.Interaction) -> None:
-        async with explaining(interaction):
+        async with showing_errors(interaction):
             if match := self.template.fullmatch(self.custom_id):
                 await self.pressed(interaction, match)
 
@@ -53,9 +53,7 @@ def parent_id(channel: object) -> int | None:
 
 async def highest_rating(interaction: discord.Interaction) -> str | None:
     channel_id = parent_id(interaction.channel) or interaction.channel_id or 0
-    return await backend_of(interaction).read(
-        lambda session: servers.channel_settings(session, channel_id).highest_rating
-    )
+    return (await backend_of(interaction).read(servers.channel_settings, channel_id)).highest_rating
 
 
 def view_of(*buttons: discord.ui.Item[Any]) -> discord.ui.View:
@@ -81,7 +79,7 @@ def require_admin(interaction: discord.Interaction) -> discord.Guild:
 
 
 @asynccontextmanager
-async def explaining(interaction: discord.Interaction) -> AsyncIterator[None]:
+async def showing_errors(interaction: discord.Interaction) -> AsyncIterator[None]:
     """Answer with the message of any error that was raised on purpose."""
     try:
         yield

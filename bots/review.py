@@ -6,12 +6,12 @@ import discord
 
 from app.fics.recs import editing, outcomes
 from bots.embeds import SUBMITTERS_NOTE
-from bots.interactions import LastingButton, backend_of, explaining, member_of, view_of
+from bots.interactions import PersistentButton, backend_of, member_of, showing_errors, view_of
 from bots.text import plain
 
 
 class VerdictButton(
-    LastingButton, template=r"review:(?P<id>[0-9]{1,18}):(?P<verdict>approve|dismiss|explain)"
+    PersistentButton, template=r"review:(?P<id>[0-9]{1,18}):(?P<verdict>approve|dismiss|explain)"
 ):
     async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
         editing.require_mod(member_of(interaction), "decide this")
@@ -31,7 +31,7 @@ class _ReasonForm(discord.ui.Modal, title="Dismiss this fic"):
         self._review_id = review_id
 
     async def on_submit(self, interaction: discord.Interaction) -> None:
-        async with explaining(interaction):
+        async with showing_errors(interaction):
             await _decide(interaction, self._review_id, False, self.reason.value.strip())
 
 

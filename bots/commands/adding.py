@@ -11,19 +11,14 @@ from discord.app_commands import Range
 
 from app.core.errors import InputError, TuglineError
 from app.fics.details import Manual, MemberInput, Rating
+from app.fics.links import Link
 from app.fics.recs import editing, library, member_requests, outbox, queue
 from app.fics.recs.member_requests import Reply
 from app.jobs.models import Job
 from bots import embeds
-from bots.commands.options import complete_rec
+from bots.commands.options import complete_rec, shared_options
 from bots.follow_button import show_card
-from bots.interactions import (
-    backend_of,
-    comma_list,
-    highest_rating,
-    member_of,
-    parent_id,
-)
+from bots.interactions import backend_of, comma_list, highest_rating, member_of, parent_id
 from bots.notices.notifier import Notifier
 from bots.pasted import fics_in
 from bots.text import link, plain
@@ -46,11 +41,7 @@ class _HasNotifier(Protocol):
     notifier: Notifier
 
 
-@app_commands.command(description="Recommend a fic")
-@app_commands.describe(url="An AO3 work or series, or a fic on another site", **_ENTRY_HELP)
-async def add(
-    interaction: discord.Interaction,
-    url: Range[str, 1, 2000],
+def _entry(
     notes: Range[str, 1, 1000] | None = None,
     tags: Range[str, 1, 500] | None = None,
     title: Range[str, 1, 255] | None = None,
@@ -58,18 +49,33 @@ async def add(
     summary: Range[str, 1, 2000] | None = None,
     rating: Rating | None = None,
     wordcount: Range[int, 0, 100_000_000] | None = None,
+) -> MemberInput:
+    notes, tags = (
+        text and ("" if text.strip() == ERASE else text.strip()) for text in (notes, tags)
+    )
+    manual = Manual(
+        title=(title or "").strip() or None,
+        authors=comma_list(author or "") or None,
+        summary=(summary or "").strip() or None,
+        rating=rating,
+        words=wordcount,
+    )
+    return MemberInput(note=notes, tags=None if tags is None else comma_list(tags), manual=manual)
+
+
+@app_commands.command(description="Recommend a fic")
+@app_commands.describe(url="An AO3 work or series, or a fic on another site", **_ENTRY_HELP)
+@shared_options("entry", _entry)
+async def add(
+    interaction: discord.Interaction, url: Range[str, 1, 2000], entry: MemberInput
 ) -> None:
-    member = member_of(interaction)
     fic = member_requests.member_link(url, backend_of(interaction).ao3_base_url)
-    entry = _entry(notes, tags, title, author, summary, rating, wordcount)
-    ask = partial(member_requests.add, member=member, link=fic, entry=entry)
-    await _enqueue(interaction, f"Adding {link(fic.url)}…", ask)
+    await _recommend(interaction, fic, entry)
 
 
 @app_commands.context_menu(name="Recommend this fic")
 @app_commands.guild_only()
 async def recommend_this(interaction: discord.Interaction, message: discord.Message) -> None:
-    member = member_of(interaction)
     fics = fics_in(message, backend_of(interaction).ao3_base_url)
     if not fics:
         raise InputError("That message has no link to a fic")
@@ -79,8 +85,12 @@ async def recommend_this(interaction: discord.Interaction, message: discord.Mess
             "Use /rec add for the ones that you mean"
         )
     for fic in fics:
-        ask = partial(member_requests.add, member=member, link=fic, entry=MemberInput())
-        await _enqueue(interaction, f"Adding {link(fic.url)}…", ask)
+        await _recommend(interaction, fic, MemberInput())
+
+
+async def _recommend(interaction: discord.Interaction, fic: Link, entry: MemberInput) -> None:
+    ask = partial(member_requests.add, member=member_of(interaction), link=fic, entry=entry)
+    await _enqueue(interaction, f"Adding {link(fic.url)}…", ask)
 
 
 @app_commands.command(description="Fetch a rec again, or edit it")
@@ -91,21 +101,15 @@ async def recommend_this(interaction: discord.Interaction, message: discord.Mess
     **_ENTRY_HELP,
 )
 @app_commands.autocomplete(id=complete_rec)
+@shared_options("entry", _entry)
 async def update(
     interaction: discord.Interaction,
     id: Range[int, 1],
-    notes: Range[str, 1, 1000] | None = None,
-    tags: Range[str, 1, 500] | None = None,
-    title: Range[str, 1, 255] | None = None,
-    author: Range[str, 1, 255] | None = None,
-    summary: Range[str, 1, 2000] | None = None,
-    rating: Rating | None = None,
-    wordcount: Range[int, 0, 100_000_000] | None = None,
+    entry: MemberInput,
     refresh: bool | None = None,
     reset: bool = False,
 ) -> None:
     backend, member = backend_of(interaction), member_of(interaction)
-    entry = _entry(notes, tags, title, author, summary, rating, wordcount)
     edit = partial(editing.edit, member=member, rec_id=id, entry=entry, reset=reset)
     if refresh or (refresh is None and entry.is_empty and not reset):
         ask = partial(member_requests.refresh, member=member, rec_id=id)
@@ -141,37 +145,13 @@ async def _enqueue(
         try:
             if first:
                 await first()
-            await backend.submit(lambda batch: ask(batch, reply=reply))
-            place = await backend.read(
-                lambda db: queue.place_of(db, backend.store, server_id, message_id)
-            )
+            await backend.submit(ask, reply=reply)
+            place = await backend.read(queue.place_of, backend.store, server_id, message_id)
             advice = embeds.permission_advice(interaction.app_permissions, interaction.channel)
-            text = embeds.standing(place) + advice if place else None
+            text = embeds.place_line(place) + advice if place else None
         except TuglineError as error:
             text = plain(f"{error.message}.", 1900)
         if text:
             with suppress(discord.NotFound):
                 await interaction.followup.edit_message(message_id, content=text)
     await notifier.deliver(subject)
-
-
-def _entry(
-    notes: str | None,
-    tags: str | None,
-    title: str | None,
-    author: str | None,
-    summary: str | None,
-    rating: Rating | None,
-    wordcount: int | None,
-) -> MemberInput:
-    notes, tags = (
-        text and ("" if text.strip() == ERASE else text.strip()) for text in (notes, tags)
-    )
-    manual = Manual(
-        title=(title or "").strip() or None,
-        authors=comma_list(author or "") or None,
-        summary=(summary or "").strip() or None,
-        rating=rating,
-        words=wordcount,
-    )
-    return MemberInput(note=notes, tags=None if tags is None else comma_list(tags), manual=manual)

@@ -13,9 +13,9 @@ from app.fics.details import Rating
 from app.fics.recs import search
 from app.fics.recs.search import Found, Query, Sort
 from bots import embeds
-from bots.commands.options import complete_tags, query_in
+from bots.commands.options import complete_tags, query_in, shared_options
 from bots.follow_button import show_card
-from bots.interactions import LastingButton, backend_of, highest_rating, view_of
+from bots.interactions import PersistentButton, backend_of, highest_rating, view_of
 
 RESULTS_PER_PAGE = 10
 
@@ -32,11 +32,7 @@ _FILTERS = {
 }
 
 
-@app_commands.command(name="search", description="Search this server's recs")
-@app_commands.describe(sort="Which come first", page="Which page", **_FILTERS)
-@app_commands.autocomplete(tag=complete_tags, exclude=complete_tags)
-async def find(
-    interaction: discord.Interaction,
+def _filters(
     query: Range[str, 1, 500] = "",
     author: Range[str, 1, 200] = "",
     tag: Range[str, 1, 200] = "",
@@ -46,12 +42,34 @@ async def find(
     max_words: Range[int, 0, 100_000_000] | None = None,
     complete: bool | None = None,
     recommender: discord.User | None = None,
+) -> dict[str, Any]:
+    """As the fields of a `Query`."""
+    return {
+        "text": query,
+        "author": author,
+        "tags": tag,
+        "excluded": exclude,
+        "rating": rating,
+        "min_words": min_words,
+        "max_words": max_words,
+        "complete": complete,
+        "recommender_id": recommender and recommender.id,
+        "recommender_names": [recommender.name, recommender.display_name] if recommender else [],
+    }
+
+
+@app_commands.command(name="search", description="Search this server's recs")
+@app_commands.describe(sort="Which come first", page="Which page", **_FILTERS)
+@app_commands.autocomplete(tag=complete_tags, exclude=complete_tags)
+@shared_options("filters", _filters)
+async def find(
+    interaction: discord.Interaction,
+    filters: dict[str, Any],
     sort: Sort = "best match",
     page: Range[int, 1, 100_000] = 1,
 ) -> None:
-    filters = query, author, tag, exclude, rating, min_words, max_words, complete
-    asked = await _acknowledged(interaction, filters, recommender)
-    asked.sort = sort
+    await interaction.response.defer()
+    asked = await query_in(interaction, **filters, sort=sort)
     found = await _search(interaction, asked, page)
     if found.total == 1:
         await show_card(interaction, found.recs[0])
@@ -62,21 +80,11 @@ async def find(
 @app_commands.command(description="Get a random rec")
 @app_commands.describe(**_FILTERS)
 @app_commands.autocomplete(tag=complete_tags, exclude=complete_tags)
-async def random(
-    interaction: discord.Interaction,
-    query: Range[str, 1, 500] = "",
-    author: Range[str, 1, 200] = "",
-    tag: Range[str, 1, 200] = "",
-    exclude: Range[str, 1, 200] = "",
-    rating: Rating | None = None,
-    min_words: Range[int, 0, 100_000_000] | None = None,
-    max_words: Range[int, 0, 100_000_000] | None = None,
-    complete: bool | None = None,
-    recommender: discord.User | None = None,
-) -> None:
-    filters = query, author, tag, exclude, rating, min_words, max_words, complete
-    asked = await _acknowledged(interaction, filters, recommender)
-    rec = await backend_of(interaction).read(lambda db: search.pick(db, asked))
+@shared_options("filters", _filters)
+async def random(interaction: discord.Interaction, filters: dict[str, Any]) -> None:
+    await interaction.response.defer()
+    asked = await query_in(interaction, **filters)
+    rec = await backend_of(interaction).read(search.pick, asked)
     if rec is None:
         raise _no_match(asked)
     await show_card(interaction, rec)
@@ -90,12 +98,12 @@ async def stats(interaction: discord.Interaction) -> None:
     await interaction.edit_original_response(embed=embeds.stats_card(numbers))
 
 
-class PageButton(LastingButton, template=r"page:(?P<search>[0-9]{1,18}):(?P<page>[0-9]{1,6})"):
+class PageButton(PersistentButton, template=r"page:(?P<search>[0-9]{1,18}):(?P<page>[0-9]{1,6})"):
     async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
         """Anyone but the searcher gets a copy of their own to turn."""
         search_id, page = int(match["search"]), int(match["page"])
         await interaction.response.defer()
-        query, user_id = await backend_of(interaction).read(lambda db: search.load(db, search_id))
+        query, user_id = await backend_of(interaction).read(search.load, search_id)
         query.highest_rating = await highest_rating(interaction)
         found = await _search(interaction, query, page)
         if user_id == interaction.user.id:
@@ -107,21 +115,9 @@ class PageButton(LastingButton, template=r"page:(?P<search>[0-9]{1,18}):(?P<page
             )
 
 
-async def _acknowledged(
-    interaction: discord.Interaction, filters: tuple[object, ...], recommender: discord.User | None
-) -> Query:
-    await interaction.response.defer()
-    names = ("text", "author", "tags", "excluded", "rating", "min_words", "max_words", "complete")
-    query = await query_in(interaction, **dict(zip(names, filters, strict=True)))
-    if recommender:
-        query.recommender_id = recommender.id
-        query.recommender_names = [recommender.name, recommender.display_name]
-    return query
-
-
 async def _search(interaction: discord.Interaction, query: Query, page: int) -> Found:
     backend, offset = backend_of(interaction), (page - 1) * RESULTS_PER_PAGE
-    found = await backend.read(lambda db: search.search(db, query, offset, RESULTS_PER_PAGE))
+    found = await backend.read(search.search, query, offset, RESULTS_PER_PAGE)
     if not found.recs:
         raise InputError(f"The last page is {_pages(found)}") if found.total else _no_match(query)
     return found

@@ -22,7 +22,7 @@ _WHICH = {"id": "A rec's number", "url": "Or an AO3 work or series, in the libra
 
 async def _complete_followed(interaction: discord.Interaction, typed: str) -> list[Choice[str]]:
     member = member_of(interaction)
-    follows = await backend_of(interaction).read(lambda db: members.followed_by(db, member))
+    follows = await backend_of(interaction).read(members.followed_by, member)
     return [
         Choice(name=clip(name_of(one), CHOICE_LENGTH), value=one.url)
         for one in follows
@@ -60,7 +60,7 @@ async def unfollow(
 async def following(interaction: discord.Interaction, page: Range[int, 1, 1000] = 1) -> None:
     member = member_of(interaction)
     await interaction.response.defer(ephemeral=True)
-    follows = await backend_of(interaction).read(lambda db: members.followed_by(db, member))
+    follows = await backend_of(interaction).read(members.followed_by, member)
     if not follows:
         raise InputError("You follow nothing here. Press Follow on a card, or use /rec follow")
     pages = -(-len(follows) // FOLLOWS_PER_PAGE)

@@ -14,13 +14,13 @@ from app.fics.recs import editing, erasing, servers
 from app.fics.recs.editing import Member
 from bots import privacy
 from bots.commands.options import CHOICE_LENGTH, CHOICES
-from bots.interactions import LastingButton, backend_of, member_of, view_of
+from bots.interactions import PersistentButton, backend_of, member_of, view_of
 from bots.text import clip, one_line
 
 
 async def _unclaimed(interaction: discord.Interaction) -> dict[str, int]:
     server_id = member_of(interaction).server_id
-    return await backend_of(interaction).read(lambda db: editing.unclaimed_names(db, server_id))
+    return await backend_of(interaction).read(editing.unclaimed_names, server_id)
 
 
 async def _complete_name(interaction: discord.Interaction, typed: str) -> list[Choice[str]]:
@@ -56,7 +56,7 @@ async def _modmail(interaction: discord.Interaction) -> discord.TextChannel | No
     """The server's modmail channel, if the bot can post there."""
     guild = interaction.guild
     assert guild
-    settings = await backend_of(interaction).read(lambda db: servers.settings_of(db, guild.id))
+    settings = await backend_of(interaction).read(servers.settings_of, guild.id)
     channel = guild.get_channel(settings.modmail_channel_id or 0)
     if not isinstance(channel, discord.TextChannel):
         return None
@@ -69,7 +69,7 @@ def _digest(name: str) -> str:
 
 
 class ClaimButton(
-    LastingButton,
+    PersistentButton,
     template=r"claim:(?P<user>[0-9]{1,19}):(?P<name>[0-9a-f]+):(?P<verdict>approve|refuse)",
 ):
     async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
@@ -89,7 +89,7 @@ async def _grant(interaction: discord.Interaction, mod: Member, user_id: int, di
     if (name := next(names, None)) is None:
         raise InputError("Those recs have been claimed or removed meanwhile")
     member = Member(mod.server_id, user_id, name)
-    count = await backend_of(interaction).write(lambda db: editing.grant_claim(db, mod, member))
+    count = await backend_of(interaction).write(editing.grant_claim, mod, member)
     return f"to {counted(count, 'rec')} imported as **{one_line(name, 200)}** was approved"
 
 
@@ -104,7 +104,7 @@ async def forget(interaction: discord.Interaction) -> None:
     )
 
 
-class ForgetButton(LastingButton, template="forget"):
+class ForgetButton(PersistentButton, template="forget"):
     async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
         member = member_of(interaction)
         await interaction.response.defer()

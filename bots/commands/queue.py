@@ -16,8 +16,8 @@ from bots.text import link
 async def show(interaction: discord.Interaction) -> None:
     server_id, backend = member_of(interaction).server_id, backend_of(interaction)
     await interaction.response.defer(ephemeral=True)
-    places = await backend.read(lambda db: queue.places(db, backend.store, server_id))
-    imported = await backend.read(lambda db: queue.imports_waiting(db, server_id))
+    places = await backend.read(queue.places, backend.store, server_id)
+    imported = await backend.read(queue.imports_waiting, server_id)
     await interaction.edit_original_response(embed=embeds.queue_list([*places.values()], imported))
 
 
@@ -27,7 +27,7 @@ async def cancel(interaction: discord.Interaction, url: Range[str, 1, 2000] | No
     backend, member = backend_of(interaction), member_of(interaction)
     fic = parse_link(url, backend.ao3_base_url) if url else None
     await interaction.response.defer(ephemeral=True)
-    count = await backend.submit(lambda batch: member_requests.cancel(batch, member, fic))
+    count = await backend.submit(member_requests.cancel, member, fic)
     await interaction.edit_original_response(content=f"Cancelled {counted(count, 'request')}.")
 
 
@@ -37,7 +37,7 @@ async def notifytag(interaction: discord.Interaction, enabled: bool | None = Non
     member = member_of(interaction)
     await interaction.response.defer(ephemeral=True)
     is_on = await backend_of(interaction).write(
-        lambda db: servers.set_alerts(db, member.server_id, member.user_id, enabled)
+        servers.set_alerts, member.server_id, member.user_id, enabled
     )
     await interaction.edit_original_response(
         content=f"Pings and DMs about your recs are {'on' if is_on else 'off'}."
@@ -48,7 +48,7 @@ async def notifytag(interaction: discord.Interaction, enabled: bool | None = Non
 async def resetqueue(interaction: discord.Interaction) -> None:
     guild = require_admin(interaction)
     await interaction.response.defer(ephemeral=True)
-    jobs = await backend_of(interaction).submit(lambda batch: stuck.requeue_stuck(batch, guild.id))
+    jobs = await backend_of(interaction).submit(stuck.requeue_stuck, guild.id)
     done = f"Requeued {counted(len(jobs), 'stuck job')}."
     await interaction.edit_original_response(content=done if jobs else "No job is stuck.")
 
@@ -60,7 +60,7 @@ async def clearqueue(interaction: discord.Interaction, url: Range[str, 1, 2000])
     fic = parse_link(url, backend_of(interaction).ao3_base_url)
     await interaction.response.defer(ephemeral=True)
     count, was_cancelled = await backend_of(interaction).submit(
-        lambda batch: member_requests.clear(batch, guild.id, fic)
+        member_requests.clear, guild.id, fic
     )
     await interaction.edit_original_response(
         content=f"Dropped {counted(count, 'request')} for {link(fic.url)}"

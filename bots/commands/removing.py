@@ -11,7 +11,7 @@ from app.core.units import counted
 from app.fics.models import Rec
 from app.fics.recs import editing, library
 from bots.commands.options import CHOICE_LENGTH, CHOICES, complete_rec
-from bots.interactions import LastingButton, backend_of, member_of, view_of
+from bots.interactions import PersistentButton, backend_of, member_of, view_of
 from bots.text import clip, one_line
 
 
@@ -46,15 +46,15 @@ async def remove(
     if note_from and everything:
         raise InputError("Choose either one note or everything")
     await interaction.response.defer(ephemeral=True)
-    rec = await backend.read(lambda db: library.get(db, member.server_id, id))
+    rec = await backend.read(library.get, member.server_id, id)
     if note_from:
-        name = await backend.write(lambda db: editing.remove_note(db, member, id, note_from))
+        name = await backend.write(editing.remove_note, member, id, note_from)
         text = f"The note from {one_line(name, 100)} is removed. Rec {id} stays."
     elif everything or (member.is_mod and not editing.note_of(rec, member)):
         editing.require_mod(member, "remove a whole rec")
         await _ask_first(interaction, rec)
         return
-    elif await backend.write(lambda db: editing.withdraw(db, member, id)):
+    elif await backend.write(editing.withdraw, member, id):
         text = f"Rec {id} is removed."
     else:
         text = f"Your part of rec {id} is removed. It stays, since others recommend it too."
@@ -73,12 +73,14 @@ async def _ask_first(interaction: discord.Interaction, rec: Rec) -> None:
     )
 
 
-class RemovalButton(LastingButton, template=r"removal:(?P<id>[0-9]{1,18}):(?P<choice>remove|keep)"):
+class RemovalButton(
+    PersistentButton, template=r"removal:(?P<id>[0-9]{1,18}):(?P<choice>remove|keep)"
+):
     async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
         mod = member_of(interaction)
         rec_id, is_sure = int(match["id"]), match["choice"] == "remove"
         await interaction.response.defer()
         if is_sure:
-            await backend_of(interaction).write(lambda db: editing.remove(db, mod, rec_id))
+            await backend_of(interaction).write(editing.remove, mod, rec_id)
         text = f"Rec {rec_id} {'is removed' if is_sure else 'stays'}."
         await interaction.edit_original_response(content=text, view=None)

@@ -98,7 +98,7 @@ class SettingsCommands(app_commands.Group, name="ficsettings", description="Sett
     async def trytag(self, interaction: discord.Interaction, tag: Range[str, 1, 300]) -> None:
         guild = require_admin(interaction)
         await interaction.response.defer(ephemeral=True)
-        settings = await backend_of(interaction).read(lambda db: servers.settings_of(db, guild.id))
+        settings = await backend_of(interaction).read(servers.settings_of, guild.id)
         if settings.ship_rule is None:
             raise InputError("This server has no ship rule")
         await interaction.edit_original_response(
@@ -133,7 +133,7 @@ class SettingsCommands(app_commands.Group, name="ficsettings", description="Sett
         asked = {"highest_rating": highest_rating, "link_cards": link_cards}
         given = {name: value for name, value in asked.items() if value is not None}
         await interaction.response.defer(ephemeral=True)
-        await backend.write(lambda db: servers.configure_channel(db, guild.id, chosen.id, **given))
+        await backend.write(servers.configure_channel, guild.id, chosen.id, **given)
         await _change(interaction)
 
     @app_commands.command(description="Choose how many fics one member may have waiting")
@@ -170,8 +170,8 @@ async def _change(interaction: discord.Interaction, **columns: object) -> None:
     guild, backend = require_admin(interaction), backend_of(interaction)
     if not interaction.response.is_done():
         await interaction.response.defer(ephemeral=True)
-    settings = await backend.write(lambda db: servers.configure(db, guild.id, **columns))
-    channels = await backend.read(lambda db: servers.channels_of(db, guild.id))
+    settings = await backend.write(servers.configure, guild.id, **columns)
+    channels = await backend.read(servers.channels_of, guild.id)
     await interaction.edit_original_response(embed=settings_card(settings, channels, guild))
 
 

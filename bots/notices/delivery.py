@@ -1,6 +1,6 @@
 """Where each kind of notice goes."""
 
-from functools import partial
+from functools import partial, singledispatch
 from typing import Any
 
 import discord
@@ -10,18 +10,8 @@ from sqlalchemy.orm import Session
 from app.core.errors import TuglineError
 from app.fics.links import parse_link
 from app.fics.models import Rec, Review
-from app.fics.recs import erasing, library, reviews, servers
-from app.fics.recs.outbox import (
-    Body,
-    State,
-    ToCard,
-    ToFollower,
-    ToMember,
-    ToMods,
-    ToOperator,
-    ToPastedLink,
-    ToQueueChannel,
-)
+from app.fics.recs import erasing, library, outbox, reviews, servers
+from app.fics.recs.outbox import State
 from bots import privacy
 from bots.embeds import news_text, rec_card, review_card, withheld
 from bots.follow_button import card_of, follow_view
@@ -34,25 +24,16 @@ from bots.text import clip, plain
 _THREAD_NAME = 100
 
 
-async def deliver(sender: Sender, body: Body) -> None:
-    match body:
-        case ToMember():
-            await to_member(sender, body)
-        case ToPastedLink():
-            await _to_pasted_link(sender, body)
-        case ToCard():
-            await _to_card(sender, body)
-        case ToFollower():
-            await _to_follower(sender, body)
-        case ToMods():
-            await _to_mods(sender, body)
-        case ToQueueChannel():
-            await _to_queue_channel(sender, body)
-        case ToOperator():
-            await _to_operator(sender, body)
+@singledispatch
+async def deliver(notice: outbox.Body, sender: Sender) -> None:
+    raise NotImplementedError(type(notice))
 
 
-async def _to_pasted_link(sender: Sender, notice: ToPastedLink) -> None:
+deliver.register(to_member)
+
+
+@deliver.register
+async def _to_pasted_link(notice: outbox.ToPastedLink, sender: Sender) -> None:
     def load(session: Session) -> Rec | None:
         found = (
             library.unsaved(notice.fetched) if notice.fetched else session.get(Rec, notice.rec_id)
@@ -70,7 +51,8 @@ async def _to_pasted_link(sender: Sender, notice: ToPastedLink) -> None:
         await sender.backend.remember_card(posted, rec)
 
 
-async def _to_card(sender: Sender, notice: ToCard) -> None:
+@deliver.register
+async def _to_card(notice: outbox.ToCard, sender: Sender) -> None:
     channel_id = parent_id(sender.bot.get_channel(notice.channel_id)) or notice.channel_id
 
     def load(session: Session) -> dict[str, Any]:
@@ -85,12 +67,14 @@ async def _to_card(sender: Sender, notice: ToCard) -> None:
     await unless_refused(sender.edit(notice.channel_id, notice.message_id, **changes))
 
 
-async def _to_follower(sender: Sender, notice: ToFollower) -> None:
+@deliver.register
+async def _to_follower(notice: outbox.ToFollower, sender: Sender) -> None:
     view = None if notice.is_last else follow_view("Unfollow", parse_link(notice.url))
     await sender.dm(notice.user_id, news_text(notice), view=view)
 
 
-async def _to_mods(sender: Sender, notice: ToMods) -> None:
+@deliver.register
+async def _to_mods(notice: outbox.ToMods, sender: Sender) -> None:
     review = await sender.backend.read(lambda session: session.get(Review, notice.review_id))
     if review is None:
         return
@@ -110,7 +94,7 @@ async def _to_mods(sender: Sender, notice: ToMods) -> None:
 async def _post_review(
     sender: Sender, guild: discord.Guild, review: Review, submitted_in: int
 ) -> tuple[int, int]:
-    settings = await sender.backend.read(lambda session: servers.settings_of(session, guild.id))
+    settings = await sender.backend.read(servers.settings_of, guild.id)
     queue_id = settings.queue_channel_id or submitted_in
     is_discreet = privacy.is_no_more_public(guild, queue_id, submitted_in)
     message = await sender.post(
@@ -127,7 +111,8 @@ async def _post_review(
     return message.channel.id, message.id
 
 
-async def _to_queue_channel(sender: Sender, notice: ToQueueChannel) -> None:
+@deliver.register
+async def _to_queue_channel(notice: outbox.ToQueueChannel, sender: Sender) -> None:
     text = "The AO3 cooldown is over, and the queue is moving again."
     if notice.cooldown_reason:
         reason = plain(notice.cooldown_reason, 500)
@@ -135,7 +120,8 @@ async def _to_queue_channel(sender: Sender, notice: ToQueueChannel) -> None:
     await sender.post([notice.channel_id], text)
 
 
-async def _to_operator(sender: Sender, notice: ToOperator) -> None:
+@deliver.register
+async def _to_operator(notice: outbox.ToOperator, sender: Sender) -> None:
     """That is whoever owns the bot's application."""
     application = await sender.bot.application_info()
     owner_id = (application.team and application.team.owner_id) or application.owner.id

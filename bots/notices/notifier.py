@@ -65,14 +65,13 @@ class Notifier:
         if taken is None:
             return
         try:
-            await delivery.deliver(
-                Sender(self._bot, backend, taken.nonce, taken.tried_at), taken.body
-            )
+            sender = Sender(self._bot, backend, taken.nonce, taken.tried_at)
+            await delivery.deliver(taken.body, sender)
         except Exception as error:
             is_fault = not isinstance(error, _TRANSIENT_ERRORS)
             log.warning("Notice %s will be tried again: %s", notice_id, error, exc_info=is_fault)
         else:
-            await backend.write(lambda db: outbox.delivered(db, notice_id))
+            await backend.write(outbox.delivered, notice_id)
 
     @tasks.loop(seconds=POLL_S)
     async def _poll(self) -> None:

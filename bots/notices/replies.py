@@ -10,7 +10,7 @@ from app.fics.models import Rec
 from app.fics.recs import library, queue, servers
 from app.fics.recs.outbox import State, ToMember
 from bots import privacy
-from bots.embeds import permission_advice, standing, status_line, withheld
+from bots.embeds import permission_advice, place_line, status_line, withheld
 from bots.follow_button import card_of
 from bots.notices.sender import Sender, unless_refused
 from bots.text import plain
@@ -26,13 +26,13 @@ class _Facts:
     recs_channel_id: int | None  # None unless that channel's rating allows the card.
 
 
-async def to_member(sender: Sender, notice: ToMember) -> None:
+async def to_member(notice: ToMember, sender: Sender) -> None:
     guild = sender.guild(notice.server_id)
     advice = _advice(guild, notice)
     if notice.state is State.PENDING:
         await _show_place(sender, notice, advice)
         return
-    facts = await sender.backend.read(lambda session: _facts(session, notice))
+    facts = await sender.backend.read(_facts, notice)
     line = status_line(notice.state, notice.url, _wording(notice, facts.rec))
     card = card_of(facts.rec, notice.user_id) if facts.rec else {}
     if facts.withheld_here:
@@ -91,11 +91,9 @@ async def _post_in_recs_channel(
 
 async def _show_place(sender: Sender, notice: ToMember, advice: str) -> None:
     store = sender.backend.store
-    place = await sender.backend.read(
-        lambda session: queue.place_of(session, store, notice.server_id, notice.message_id)
-    )
+    place = await sender.backend.read(queue.place_of, store, notice.server_id, notice.message_id)
     if place:
-        await _edit(sender, notice, content=standing(place) + advice)
+        await _edit(sender, notice, content=place_line(place) + advice)
 
 
 async def _edit(sender: Sender, notice: ToMember, **changes: Any) -> discord.Message | None:

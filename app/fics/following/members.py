@@ -32,8 +32,8 @@ def can_be_followed(rec: Rec) -> bool:
     return not (rec.fetched.id and changes.is_finished(rec.fetched))
 
 
-def follow(batch: Batch, member: Member, link: Link) -> Follow:
-    """News counts from what the server's card shows, or without one from the first check."""
+def follow(batch: Batch, member: Member, link: Link) -> str:
+    """News counts from the server's card, or else from the first check. Returns the fic's name."""
     session, url = batch.session, followable(link).url
     rec = library.find(session, member.server_id, link.key)
     if rec and not can_be_followed(rec):
@@ -54,7 +54,7 @@ def follow(batch: Batch, member: Member, link: Link) -> Follow:
     if not found.state and rec and (fic := rec.fetched).id:
         known = Progress().after(fic).model_copy(update={"unavailable": rec.unavailable})
         found.title, found.state = fic.title, known.model_dump(mode="json")
-    return found
+    return records.name_of(found)
 
 
 def unfollow(batch: Batch, user_id: int, link: Link) -> str:

@@ -76,7 +76,7 @@ def settings_of(session: Session, server_id: int) -> ServerSettings:
     )
 
 
-def configure(session: Session, server_id: int, **columns: object) -> ServerSettings:
+def configure(session: Session, /, server_id: int, **columns: object) -> ServerSettings:
     server = lock_server(session, server_id)
     for name, value in columns.items():
         setattr(server, name, value)
@@ -93,7 +93,9 @@ def channels_of(session: Session, server_id: int) -> list[Channel]:
     )
 
 
-def configure_channel(session: Session, server_id: int, channel_id: int, **columns: object) -> None:
+def configure_channel(
+    session: Session, /, server_id: int, channel_id: int, **columns: object
+) -> None:
     lock_server(session, server_id)
     channel = channel_settings(session, channel_id)
     for name, value in {"server_id": server_id, **columns}.items():
