@@ -8,7 +8,7 @@ whole reading every week catches what a wrong inference has missed.
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, groupby, islice
@@ -23,17 +23,13 @@ from app.follows.source import Description, Findings, Item, Sample
 from app.jobs.lane import Match, load
 from app.jobs.request import Step
 from app.media.choices import MOST_ENTRIES, Choices
-from app.media.find.candidates import Post
-from app.media.find.entries import Listed, Listing, PlaylistEntry
 from app.media.find.finder import Finder
+from app.media.find.posts import Listed, Listing, PlaylistEntry, Post, one_line
 from app.media.find.sites import identity
-from app.media.listing import description_of
-from app.media.naming import one_line
-from app.media.request import MediaRequest
-from app.media.submit import Wanted, submit_media
+from app.media.request import MediaRequest, Wanted, submit_media
 
 _KNOWN_IN_A_ROW = 5  # More than sites let an account pin to its top.
-_HEAD = 10  # So many entries show in which direction a listing runs.
+_HEAD = 10  # The first entries, which show in which direction a listing runs.
 _WHOLE_EVERY_S = 7 * 86_400
 _ACCOUNT = re.compile(r"/(@[^/]+|(c|channels?|users?|profiles?)/[^/]+|videos|uploads)(/|$)")
 _COLLECTION = re.compile(r"list|album|series|/sets/|showcase|collection|season", re.IGNORECASE)
@@ -42,7 +38,7 @@ _NEWEST_FIRST, _OLDEST_FIRST, _ANY_ORDER = "newest first", "oldest first", "any"
 
 def recognise(sample: Sample) -> Match:
     """A site may refuse a plain request, or answer it with anything, and still be yt-dlp's."""
-    if load("app.media.ytdlp.extractors:extractor_for")(sample.url):
+    if load("app.media.ytdlp.session:extractor_for")(sample.url):
         return Match.BY_HOST
     return Match.LAST_RESORT if sample.is_page and not sample.is_refused else Match.NO
 
@@ -51,17 +47,17 @@ def read(check: Check) -> Findings:
     follow, now = check.follow, check.context.db.now().timestamp()
     limit = check.options.get("limit") or MOST_ENTRIES
     whole_at, whole_limit = follow.state.get("whole", (0, None))
-    reading = _Reading(check, limit, is_caught_up=whole_limit == limit)
-    reading.may_stop = reading.is_caught_up and now - whole_at < _WHOLE_EVERY_S
-    title = reading.read(follow.url)
+    reader = _ListingReader(check, limit, is_caught_up=whole_limit == limit)
+    reader.may_stop = reader.is_caught_up and now - whole_at < _WHOLE_EVERY_S
+    title = reader.read(follow.url)
     for url in follow.state.get("nested", []):
-        reading.read_nested(url)
-    state: dict[str, object] = {"orders": reading.orders}
-    if reading.is_cut:
+        reader.read_nested(url)
+    state: dict[str, object] = {"orders": reader.orders}
+    if reader.is_cut:
         state["whole"] = (0, None)
-    elif not reading.has_stopped:
+    elif not reader.has_stopped:
         state["whole"] = (now, limit)
-    return Findings(reading.items, state, title)
+    return Findings(reader.items, state, title)
 
 
 def _is_account(url: str) -> bool:
@@ -70,13 +66,13 @@ def _is_account(url: str) -> bool:
 
 
 @dataclass
-class _Reading:
+class _ListingReader:
     check: Check
     limit: int
-    is_caught_up: bool  # All that was there at the last check has been seen.
-    may_stop: bool = False
+    is_caught_up: bool  # An earlier check has read the listing whole, with this limit.
+    may_stop: bool = False  # That was lately, so this check may stop at known videos.
     has_stopped: bool = False
-    is_cut: bool = False
+    is_cut: bool = False  # A page could not be read.
     items: list[Item] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -93,16 +89,15 @@ class _Reading:
         ).submission()
 
     def read(self, url: str) -> str | None:
-        """Return its title."""
-        with closing(
-            Finder(self.check.context, url, Choices(), Listed(), wants_listing=True)
-        ) as finder:
+        """Add a listing's items, and return its title."""
+        finder = Finder(self.check.context, url, Choices(), Listed(), wants_listing=True)
+        with closing(finder):
             found = finder.find()
             if isinstance(found, Post):
                 if not found.entries:
                     message = "The link is one video, not a playlist or a channel"
                     raise PermanentError("NOT_A_LISTING", message)
-                found = Listing(iter(found.entries), found.title, found.account)
+                found = found.as_listing()
             before = len(self.items)
             try:
                 self._walk(url, found)
@@ -157,7 +152,7 @@ class _Reading:
                 known.append(row is not None)
                 yield entry
                 has_caught_up = known[-_KNOWN_IN_A_ROW:] == [True] * _KNOWN_IN_A_ROW
-                # Leaving applies to the last entry that was loaded, so the head must be used up.
+                # `leave_section` acts on the entry that was loaded last, and the head is preloaded.
                 if self.may_stop and has_caught_up and not self._owed and place >= _HEAD:
                     if not all(known) or _is_account(url):
                         self.orders.setdefault(url, _NEWEST_FIRST)
@@ -217,37 +212,29 @@ class _Reading:
             rank = place if is_newest_first else len(entries) + 1 - place
             key, alias = _names(entry)
             day = datetime.fromisoformat(entry.date).replace(tzinfo=UTC) if entry.date else None
-            title = one_line(entry.title) or None
-            self.items.append(
-                Item(
-                    key,
-                    title,
-                    partial(self._steps, entry, place),
-                    alias,
-                    day,
-                    description=description_of(listing, entry),
-                    length_s=entry.duration_s,
-                    recency=-rank,
-                    is_out=entry.is_out,
-                    is_backlog=rank > reached,
-                    is_beyond_limit=rank > self.limit,
-                )
+            description = listing.describe(entry)
+            item = Item(
+                key,
+                description.title,
+                partial(self._steps, entry, f"{place:02}"),
+                alias,
+                day,
+                description=description,
+                length_s=entry.duration_s,
+                recency=-rank,
+                is_out=entry.is_out,
+                is_backlog=rank > reached,
+                is_beyond_limit=rank > self.limit,
             )
+            self.items.append(item)
 
-    def _steps(self, entry: PlaylistEntry, place: int, description: Description) -> list[Step]:
-        listed = Listed(
-            description.show,
-            f"{place:02}",
-            entry.reference,
-            entry.referer,
-            depth=1,
-            item=asdict(description),
-        )
-        wanted = Wanted(entry.url, self.check.access, description.title, listed)
-        return [partial(submit_media, submission=self._submission, wanted=[wanted])]
+    def _steps(self, entry: PlaylistEntry, index: str, item: Description) -> list[Step]:
+        listed = Listed(item.show, index, entry.reference, entry.referer, depth=1, item=item)
+        wanted = [Wanted(entry.url, self.check.access, listed)]
+        return [partial(submit_media, submission=self._submission, wanted=wanted)]
 
 
 def _names(entry: PlaylistEntry) -> tuple[str, str]:
-    """An address may change, as with a title in it, and an id alone may be any site's."""
+    """A key and an alias. The URL can change with the title, so the site's id for it counts too."""
     site = (entry.reference or {}).get("ie_key") or urlsplit(entry.url).hostname
     return identity(entry.url), f"{site}:{entry.id}"

@@ -1,11 +1,12 @@
 """A video's formats and their ranking, whether yt-dlp, a page or a playlist gave them. No I/O."""
 
+import hashlib
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from app.core.urls import origin
@@ -13,10 +14,22 @@ from app.media.choices import Choices
 from app.media.streams.languages import same_language
 
 F = TypeVar("F", bound="Format")
+Protocol = Literal["direct", "hls", "dash"]
 
 _BEST_TRIED_FIRST = 3
+_VIDEO_SUFFIX = re.compile(
+    r"\.(mp4|m4v|mov|webm|mkv|ogv|flv|avi|wmv|mpe?g|m?2?ts|3gp|m3u8|mpd"
+    r"|mp3|m4a|aac|og[ag]|opus|flac|wav)$",
+    re.IGNORECASE,
+)
 _AUDIO_CODEC = re.compile(r"mp4a|[ae]c-[34]|opus|flac|mp3|alac|vorbis|dts|mh[am]|iamf|mlpa", re.I)
 _RARE = re.compile(r"ac-4|dts|mh[am]|iamf|mlpa|dvh|dva|dav1|vv[ci]1|evc1|lvc1", re.I)
+
+
+class Document(NamedTuple):
+    url: str  # After redirects.
+    body: bytes
+    unchanged_s: float = 0  # For how long its server says that it has not changed.
 
 
 @dataclass(frozen=True)
@@ -24,7 +37,7 @@ class Format:
     """One version of a video at one URL, as yt-dlp, a page or a master playlist describes it."""
 
     url: str
-    is_hls: bool = False  # A hint: the content decides.
+    protocol: Protocol = "direct"  # A hint: the content decides.
     height: int | None = None
     bitrate: int | None = None
     has_audio: bool | None = None
@@ -35,9 +48,7 @@ class Format:
     referer: str | None = None
     # What the site's own player sent along, such as a token. For this URL's origin only.
     headers: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
-    # Its address after redirects and its content, if it is a manifest that was read already.
-    playlist: tuple[str, bytes] | None = field(default=None, compare=False, repr=False)
-    is_dash: bool = False  # A hint too.
+    manifest: Document | None = field(default=None, compare=False, repr=False)  # If read already.
     query: str = field(default="", repr=False)  # What the player added to its segments' URLs.
     preference: int = 0  # Its place in yt-dlp's order, where higher is better; 0 if not yt-dlp's.
     # Fetches the tracks into a folder, for a source with rules that only its extractor knows.
@@ -51,7 +62,7 @@ class Format:
 
     @property
     def is_stream(self) -> bool:
-        return self.is_hls or self.is_dash
+        return self.protocol != "direct"
 
     def grade(self, choices: Choices) -> tuple[int, ...]:
         """Higher for a better fit to the user's choices, and equal for mirrors of one version."""
@@ -115,6 +126,21 @@ def is_http(url: str) -> bool:
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
+
+
+def protocol_named_in(text: str) -> Protocol:
+    """By a URL, a content type, or both."""
+    if re.search(r"mpegurl|\.m3u8", text, re.IGNORECASE):
+        return "hls"
+    return "dash" if re.search(r"dash\+xml|\.mpd", text, re.IGNORECASE) else "direct"
+
+
+def has_video_suffix(url: str) -> bool:
+    return bool(_VIDEO_SUFFIX.search(urlsplit(url).path))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
 def is_audio(codec: str) -> bool:

@@ -16,7 +16,7 @@ from app.jobs.models import Child, Job
 from app.jobs.request import Changes
 from app.jobs.views.documents import JobView
 from app.media.find.sites import identity
-from app.media.models import MediaDetail
+from app.media.models import ListingResult, MediaDetail, MediaResult
 from app.media.saving import is_in_place
 from app.net.http.access import Access
 
@@ -44,7 +44,7 @@ class MediaKind(Kind):
         return settings.stall_limit_s + settings.extraction_timeout_ms / 1000
 
     def results_exist(self, session: Session, job: Job) -> bool:
-        return is_in_place(job.result, job.warnings or ())
+        return is_in_place(MediaResult.of(job.result), job.warnings or ())
 
     def amend(self, batch: Batch, job: Job, changes: Changes) -> None:
         detail = batch.session.get_one(MediaDetail, job.id)
@@ -53,14 +53,14 @@ class MediaKind(Kind):
         batch.set_secrets(job, {"access": access.stored()})
 
     def files(self, session: Session, job: Job) -> list[str]:
-        result = job.result
-        paths = *result["files"], *result["subtitles"], result["thumbnail"]
-        return [*filter(None, paths), *result.get("extras", ())]
+        result = MediaResult.of(job.result)
+        return [*result.files, *result.subtitles, *filter(None, [result.thumbnail]), *result.extras]
 
     def report(self, job: JobView) -> Report:
-        if reason := job.result.get("left_out"):
-            return Report(remarks=[f"{job.name} was left out: {reason}."])
-        return Report([*job.result["files"], *job.result["subtitles"]])
+        result = MediaResult.of(job.result)
+        if result.left_out:
+            return Report(remarks=[f"{job.name} was left out: {result.left_out}."])
+        return Report([*result.files, *result.subtitles])
 
 
 class ListingKind(Kind):
@@ -70,7 +70,7 @@ class ListingKind(Kind):
         return False  # The playlist may have grown, and its videos' files may be gone.
 
     def report(self, job: JobView) -> Report:
-        count = job.result["entries"]
+        count = ListingResult.of(job.result).entries
         return Report(remarks=[f"{job.name} lists {count} {'video' if count == 1 else 'videos'}."])
 
 

@@ -1,22 +1,20 @@
 """Turns a playlist, a channel or a profile into one job for each video."""
 
-from dataclasses import asdict
 from functools import partial
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from app.core.errors import JobError
-from app.follows.source import Description
 from app.jobs.models import Job
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
 from app.media.choices import DEFAULT_LIMIT, Choices
 from app.media.errors import Reason, Unavailable, is_final
-from app.media.find.entries import Listed, Listing, PlaylistEntry
+from app.media.find.posts import Listed, Listing, PlaylistEntry, one_line
 from app.media.find.sites import identity
-from app.media.naming import one_line
-from app.media.submit import Submission, Wanted, submit_media
+from app.media.models import ListingResult
+from app.media.request import Submission, Wanted, submit_media
 from app.net.http.access import Access
 
 _MOST_DEPTH = 3  # A channel's playlists' videos. Playlists can list each other for ever.
@@ -36,46 +34,20 @@ def list_videos(
     title, choices = one_line(listing.title) or None, submission.choices
     access = _inherited(context, entries)
     digits, share = max(len(str(len(entries))), 2), max(limit // len(entries), 1)
-    wanted = [
-        Wanted(
-            entry.url,
-            access,
-            one_line(entry.title),
-            Listed(
-                title,
-                f"{n:0{digits}}",
-                entry.reference,
-                entry.referer,
-                listed.depth + 1,
-                share,
-                asdict(description_of(listing, entry)),
-            ),
-        )
-        for n, entry in enumerate(entries, 1)
-        if not choices.why_not(one_line(entry.title) or None, entry.date, entry.duration_s)
-    ]
-    result = {
-        "title": title,
-        "account": one_line(listing.account) or None,
-        "source_url": context.job.url,
-        "entries": len(wanted),
-    }
+    wanted = []
+    for n, entry in enumerate(entries, 1):
+        item, index, depth = listing.describe(entry), f"{n:0{digits}}", listed.depth + 1
+        if not choices.why_not(item.title, entry.date, entry.duration_s):
+            child = Listed(title, index, entry.reference, entry.referer, depth, share, item)
+            wanted.append(Wanted(entry.url, access, child))
+    account, url = one_line(listing.account) or None, context.job.url
+    result = ListingResult(title=title, account=account, source_url=url, entries=len(wanted))
 
     def become_listing(session: Session) -> None:
         session.execute(update(Job).filter_by(id=context.job.id).values(kind="listing"))
 
     children = partial(submit_media, submission=submission.without("limit"), wanted=wanted)
-    return Outcome(None, result, title, become_listing, children=children)
-
-
-def description_of(listing: Listing, entry: PlaylistEntry) -> Description:
-    return Description(
-        title=one_line(entry.title) or None,
-        date=entry.date,
-        show=one_line(listing.title) or None,
-        show_summary=one_line(listing.description) or None,
-        show_image=listing.image,
-    )
+    return Outcome(None, result.stored(), title, become_listing, children=children)
 
 
 def _first(
@@ -102,10 +74,8 @@ def _first(
         is_stuck = error.code == "RATE_LIMITED" and context.job.snoozes >= _MOST_WAITS
         if not (entries and (is_stuck or is_final(error, context.job))):
             raise
-        code, message = (
-            "LISTING_CUT",
-            f"The playlist broke off after {len(entries)} videos. {error}",
-        )
+        code = "LISTING_CUT"
+        message = f"The playlist broke off after {len(entries)} videos. {error}"
     choices.warn(context, code, message)
     return list(entries.values())
 

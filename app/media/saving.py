@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy.orm import Session
 
@@ -14,20 +13,23 @@ from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
 from app.jobs.saving import Saving, confirm
 from app.media.choices import Choices
+from app.media.models import MediaResult
 from app.results import record
 from app.results.policy import OnConflict
 from app.results.record import Source, source_key
 
 
 class PostSaving(Saving):
-    def __init__(self, context: JobContext, source: Source, choices: Choices) -> None:
+    """Adds each file to the job's `result` too."""
+
+    def __init__(
+        self, context: JobContext, source: Source, choices: Choices, result: MediaResult
+    ) -> None:
         # A post is fetched again only when something of it is missing or was incomplete.
         super().__init__(context, source, choices.on_conflict, is_update=True)
-        self._context = context
-        self.files: list[Path] = []
-        self._sizes: list[int] = []
-        self._subtitles: list[Path] = []
-        self._extras: list[Path] = []
+        self._context, self._result = context, result
+        result.files, result.sizes, result.subtitles, result.extras = [], [], [], []
+        result.thumbnail = None
         self._shared: dict[Path, Saving] = {}
 
     def add_media(self, file: Path, subtitles: Mapping[str, Path], stem: Path) -> Path:
@@ -35,18 +37,22 @@ class PostSaving(Saving):
         with file.open("rb") as opened:
             os.fsync(opened.fileno())
         place = self.add_file(file, Path(f"{stem}{file.suffix}"))
-        self.files.append(place)
-        self._sizes.append(file.stat().st_size)
+        self._result.files.append(str(place))
+        self._result.sizes.append(file.stat().st_size)
         for language, text in subtitles.items():
             beside = place.with_suffix(f".{language}{text.suffix}")
-            self._subtitles.append(self.add_file(text, beside))
+            self._result.subtitles.append(str(self.add_file(text, beside)))
         return place
 
     def add_extra(self, content: bytes | None, place: Path) -> None:
         """A thumbnail or NFO file is not worth a failure: if its name is taken, that file stays."""
         with suppress(OSError, PermanentError):
             if content:
-                self._extras.append(self.add_file(self._staged(content), place))
+                path = str(self.add_file(self._staged(content), place))
+                if path.endswith(".jpg") and not self._result.thumbnail:
+                    self._result.thumbnail = path
+                else:
+                    self._result.extras.append(path)
 
     def add_shared(self, make: Callable[[], bytes | None], place: Path) -> None:
         """A show's file, if it is missing. It has its own record, so it outlasts any episode."""
@@ -68,20 +74,13 @@ class PostSaving(Saving):
             with suppress(Snooze):  # Another episode's job has just written it.
                 saving.commit(session)
 
-    def result(self) -> dict[str, Any]:
-        thumbnail = next((str(path) for path in self._extras if path.suffix == ".jpg"), None)
-        return {
-            "files": list(map(str, self.files)),
-            "sizes": self._sizes,
-            "subtitles": list(map(str, self._subtitles)),
-            "thumbnail": thumbnail,
-            "extras": [path for path in map(str, self._extras) if path != thumbnail],
-        }
-
-    def remember(self, result: Mapping[str, Any]) -> None:
-        """Keep what a later job reports if it finds the post saved. A URL may hold a token."""
-        kept = {**result, "source_url": None}
-        self.source.details |= {"result": kept, "warnings": self._job.warnings}
+    def outcome(self) -> Outcome:
+        """The record keeps the result for later jobs, without the URL, which may hold a token."""
+        result = self._result.stored()
+        kept = result | {"source_url": None}
+        self.source.details |= {"result": kept, "warnings": self._context.job.warnings}
+        self.prepare()
+        return Outcome(Path(self._result.files[0]), result, self._result.title, self.commit)
 
     def _staged(self, content: bytes) -> Path:
         path = self.staging() / f"extra-{os.urandom(4).hex()}"
@@ -94,22 +93,21 @@ def saved_before(context: JobContext, key: str) -> Outcome | None:
     job = context.job
     with context.db.engine.connect() as connection:
         source = record.find_source(connection, key, job.target_directory or "")
-    if source is None or not is_in_place(
-        result := source.details["result"], source.details["warnings"]
-    ):
+    if source is None:
         return None
-    for warning in source.details["warnings"]:
+    result, warnings = MediaResult.of(source.details["result"]), source.details["warnings"]
+    if not is_in_place(result, warnings):
+        return None
+    for warning in warnings:
         context.warn(warning["code"], warning["message"])
-    result = result | {"source_url": job.url}
-    return Outcome(
-        Path(result["files"][0]), result, source.title, partial(confirm, job, source, [])
-    )
+    result.source_url = job.url
+    publish = partial(confirm, job, source, [])
+    return Outcome(Path(result.files[0]), result.stored(), source.title, publish)
 
 
-def is_in_place(result: Mapping[str, Any], warnings: Sequence[Mapping[str, str]]) -> bool:
+def is_in_place(result: MediaResult, warnings: Sequence[Mapping[str, str]]) -> bool:
     if any(warning["code"] == "PREVIEW_ONLY" for warning in warnings):
         return False  # With a login, or later, the site may give the whole video.
-    files = [Path(file) for file in result["files"]]
-    if not (files and all(map(os.path.isfile, (*files, *result["subtitles"])))):
+    if not (result.files and all(map(os.path.isfile, (*result.files, *result.subtitles)))):
         return False
-    return bool([file.stat().st_size for file in files] == result["sizes"])
+    return list(map(os.path.getsize, result.files)) == result.sizes

@@ -1,6 +1,5 @@
 """`--layout tv`: the folders, names and NFO files that Jellyfin and Kodi read."""
 
-from dataclasses import dataclass
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -10,7 +9,7 @@ from app.core.db import Database
 from app.core.templates import fill
 from app.follows.opml import xml_document
 from app.jobs.batch import dedupe_key
-from app.media.claims import claim
+from app.media.naming import Names, claim
 
 _SEASONS = range(1928, 2501)  # Jellyfin takes other numbers for a resolution or an episode.
 # Jellyfin takes a folder with one of these names for a show's extras.
@@ -20,49 +19,33 @@ _EXTRAS = {
 }
 
 
-@dataclass(frozen=True)
 class Episode:
-    show: str
-    aired: date
-    number_in_day: str
-    id: str
-    title: str
-    plot: str | None
+    def __init__(self, db: Database, names: Names, video_id: str, aired: date) -> None:
+        """It claims its number: its place on that day in its listing, or the next that is free."""
+        self._names, self._id, self._aired = names, video_id, aired
+        self._season = min(max(aired.year, _SEASONS[0]), _SEASONS[-1])
+        folder = _show_folder(names.show)
+        places = (f"{place:02}" for place in count(names.listed.description.number_in_day or 1))
+        place = claim(db, ("episode", str(folder).casefold(), aired), video_id, places)
+        self._number = f"{aired:%m%d}{place}"
+        # It ends in the id, since Jellyfin takes a name that ends in -trailer for an extra.
+        template = f"Season {self._season}/s{self._season}e{self._number} - {{title}} [{{id}}]"
+        self.stem = folder / fill(template, {"title": names.title, "id": video_id[:32]})
 
-    @property
-    def season(self) -> int:
-        return min(max(self.aired.year, _SEASONS[0]), _SEASONS[-1])
-
-    @property
-    def number(self) -> str:
-        return f"{self.aired:%m%d}{self.number_in_day}"
-
-    @property
-    def stem(self) -> Path:
-        """It ends in the id, since Jellyfin takes a name that ends in -trailer for an extra."""
-        template = f"Season {self.season}/s{self.season}e{self.number} - {{title}} [{{id}}]"
-        return show_folder(self.show) / fill(template, {"title": self.title, "id": self.id[:32]})
-
-    def nfo(self) -> bytes:
+    def nfo(self, plot: str | None) -> bytes:
         return _nfo(
             "episodedetails",
-            title=self.title,
-            showtitle=self.show,
-            uniqueid=self.id,
-            plot=self.plot,
-            aired=self.aired.isoformat(),
-            season=str(self.season),
-            episode=str(int(self.number)),
+            title=self._names.title,
+            showtitle=self._names.show,
+            uniqueid=self._id,
+            plot=plot,
+            aired=self._aired.isoformat(),
+            season=str(self._season),
+            episode=str(int(self._number)),
         )
 
 
-def number_in_day(db: Database, show: str, aired: date, video: str, wanted: int | None) -> str:
-    """`wanted` is its place on that day by its listing. No two videos get one number."""
-    numbers = (f"{number:02}" for number in count(wanted or 1))
-    return claim(db, ("episode", str(show_folder(show)).casefold(), aired), video, numbers)
-
-
-def show_folder(show: str) -> Path:
+def _show_folder(show: str) -> Path:
     folder = fill("{playlist}", {"playlist": show})
     return Path(f"{folder} (show)") if folder.name.lower() in _EXTRAS else folder
 

@@ -7,6 +7,7 @@ from concurrent.futures import Future, wait
 from typing import TypeVar
 
 from app.core.errors import PermanentError
+from app.jobs.running.context import JobContext
 from app.results.publish import Check
 
 POLL_S = 0.05
@@ -21,6 +22,10 @@ class Deadline:
         self._limit_ms = limit_ms
         self._check = check
         self._ends_at = time.monotonic() + limit_ms / 1000
+
+    @classmethod
+    def for_finding(cls, context: JobContext) -> "Deadline":
+        return cls(context.settings.extraction_timeout_ms, context.alive)
 
     @property
     def remaining_s(self) -> float:
@@ -41,8 +46,11 @@ def result_of(future: Future[T], check: Check) -> T:
     return future.result()
 
 
-def in_background(work: Callable[[], T]) -> Future[T]:
-    """Unlike an executor's thread, this one does not hold up the process's exit."""
+def interruptibly(work: Callable[[], T], check: Check) -> T:
+    """Run blocking work. If `check` raises, the work is left to end by its own timeout.
+
+    Unlike an executor's thread, this one does not hold up the process's exit.
+    """
     future: Future[T] = Future()
 
     def run() -> None:
@@ -52,9 +60,4 @@ def in_background(work: Callable[[], T]) -> Future[T]:
             future.set_exception(error)
 
     threading.Thread(target=run, name="media", daemon=True).start()
-    return future
-
-
-def interruptibly(work: Callable[[], T], check: Check) -> T:
-    """Run blocking work. If `check` raises, the work is left to end by its own timeout."""
-    return result_of(in_background(work), check)
+    return result_of(future, check)

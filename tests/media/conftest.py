@@ -46,9 +46,9 @@ def assembled(tmp_path):
         paths = [folder / f"track{number}" for number in range(len(tracks))]
         for path, data in zip(paths, tracks, strict=True):
             path.write_bytes(data)
-        share = mock.Mock(**{"context.latest.bytes_done": 0})
+        context = mock.Mock(**{"latest.bytes_done": 0})
         parts = [[Part.whole(path)] for path in paths]
-        return assemble(parts, OutputSpec(folder / "made.mp4", **order), share, {})
+        return assemble(parts, OutputSpec(folder / "made.mp4", **order), context, {})
 
     return run
 

@@ -49,7 +49,7 @@ def test_real_playlists_give_their_expected_answers(answers):
                 "key_methods": sorted(key or "NONE" for key in keys) if any(keys) else [],
                 "init_sections": len({replace(s.init, key=None) for s in segments if s.init}),
                 "byte_ranges": sum(bool(segment.resource.span) for segment in segments),
-                "discontinuities": segments[-1].stage,
+                "discontinuities": segments[-1].period,
                 "first_url": segments[0].resource.url,
             }
         assert found == {key: expected[key] for key in found}, name
@@ -64,7 +64,7 @@ def test_real_x_responses_give_each_post_its_own_video(answers):
             assert post.account == wanted["account"]
             for video, answer in zip(post.videos, wanted["videos"], strict=True):
                 assert ranked(video.sources, Choices())[0].url == answer["best_url"]
-                assert [s.url for s in video.sources if s.is_hls] == [answer["hls_url"]]
+                assert [s.url for s in video.sources if s.protocol == "hls"] == [answer["hls_url"]]
                 assert video.thumbnail == answer["thumbnail"]
                 assert video.duration_s == answer["duration_ms"] / 1000
 

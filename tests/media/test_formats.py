@@ -1,7 +1,7 @@
 import pytest
 
 from app.media.choices import Choices
-from app.media.find.candidates import expires_at
+from app.media.find.posts import expires_at
 from app.media.formats import Format, ranked
 
 
@@ -15,8 +15,8 @@ def source(name, **facts):
 
 def test_a_file_beats_a_stream_only_at_equal_height():
     file = source("file", height=720, bitrate=1)
-    assert best(source("equal", is_hls=True, height=720, bitrate=2), file) == file
-    assert best(file, source("taller", is_hls=True, height=1080)).height == 1080
+    assert best(source("equal", protocol="hls", height=720, bitrate=2), file) == file
+    assert best(file, source("taller", protocol="hls", height=1080)).height == 1080
 
 
 def test_audio_counts_for_more_than_height():

@@ -156,7 +156,7 @@ def test_the_demos_pages_give_its_video(chromium, server, save, path):
 
 
 def test_submitting_loads_no_heavy_library():
-    script = "import sys, app.media.kind, app.media.submit, app.media.demo; print(*sys.modules)"
+    script = "import sys, app.media.kind, app.media.request, app.media.demo; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "app.media.submit" in loaded
+    assert "app.media.request" in loaded
     assert not {"av", "playwright", "yt_dlp", "m3u8", "urllib3"} & set(loaded)

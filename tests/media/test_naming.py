@@ -4,9 +4,8 @@ import pytest
 
 from app.core.errors import InputError
 from app.media.choices import Choices
-from app.media.find.candidates import Post, Video
-from app.media.find.entries import Listed
-from app.media.naming import stem_of
+from app.media.find.posts import Listed, Post, Video
+from app.media.naming import Names
 from app.media.request import MediaRequest
 
 URL = "https://www.clips.test/watch/42"
@@ -21,7 +20,7 @@ def path_of(home):
     def path_of(post, url, index, max_height, name=None):
         choices = Choices(max_height=max_height, name=name)
         number = f" {index + 1}" if len(post.videos) > 1 else ""
-        stem = stem_of(home.client().store.db, Path(), post, url, number, choices, Listed())
+        stem = Names(post, url, Listed()).stem(home.client().store.db, Path(), choices, number)
         return Path(f"{stem}.mp4")
 
     return path_of

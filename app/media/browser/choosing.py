@@ -28,7 +28,7 @@ def companions(best: Candidate, candidates: list[Candidate]) -> list[Candidate]:
 
 def goes_with(lead: PlayerSource, other: PlayerSource) -> bool:
     one, two = lead.element, other.element
-    if one.controls != two.controls or not _is_own(two):
+    if one.controls != two.controls or not two.is_own:
         return False
     if one.post is not None and lead.frame == other.frame:
         return one.post == two.post and two.area >= one.area / 2
@@ -36,7 +36,7 @@ def goes_with(lead: PlayerSource, other: PlayerSource) -> bool:
     return is_player and one.post == two.post and _are_equal(one, two)
 
 
-def unread_players(
+def sourceless_players(
     all_shown: Iterable[PlayerSource], candidates: list[Candidate]
 ) -> list[PlayerSource]:
     """The page's own players for which no source is known."""
@@ -48,11 +48,11 @@ def unread_players(
     ]
 
 
-def is_stand_in(best: Candidate, unread: list[PlayerSource], has_player: bool) -> bool:
+def is_placeholder(best: Candidate, sourceless: list[PlayerSource], has_player: bool) -> bool:
     """Whether `best` is a decoration or a preview, and the real video is in another player."""
     if best.likelihood < Likelihood.LIKELY:
-        return bool(unread) or (has_player and best.likelihood is Likelihood.FAINT)
-    areas = [s.element.area for s in unread if s.element.controls or s.element.fed_bytes]
+        return bool(sourceless) or (has_player and best.likelihood is Likelihood.FAINT)
+    areas = [s.element.area for s in sourceless if s.element.controls or s.element.fed_bytes]
     if not areas:
         return False
     if any(_PREVIEW_URL.search(urlsplit(url).path.lower()) for url in _urls(best)):
@@ -66,7 +66,7 @@ def is_stand_in(best: Candidate, unread: list[PlayerSource], has_player: bool) -
 
 def main_embeds(embeds: list[Embed], own: Iterable[PlayerSource]) -> tuple[str, ...]:
     """The largest embedded players, unless one of the page's own is about as large."""
-    shown = [embed for embed in embeds if _is_own(embed) and embed.area >= _LEAST_PLAYER_AREA]
+    shown = [embed for embed in embeds if _may_be_main(embed)]
     largest = max(shown, key=lambda embed: embed.area, default=None)
     if largest is None:
         return ()
@@ -78,19 +78,16 @@ def main_embeds(embeds: list[Embed], own: Iterable[PlayerSource]) -> tuple[str, 
 
 
 def has_blank_player(embeds: list[Embed]) -> bool:
-    return any(e.may_play and _is_own(e) and e.area >= _LEAST_PLAYER_AREA for e in embeds)
+    return any(e.may_play and _may_be_main(e) for e in embeds)
 
 
 def _is_player(element: Element) -> bool:
-    is_decoration = element.muted and element.loop and not element.controls
     is_offered = element.controls or not element.muted or bool(element.fed_bytes)
-    return (
-        _is_own(element) and element.area >= _LEAST_PLAYER_AREA and is_offered and not is_decoration
-    )
+    return _may_be_main(element) and is_offered and not element.is_decoration
 
 
-def _is_own(place: Place) -> bool:
-    return not (place.advert or place.aside)
+def _may_be_main(place: Place) -> bool:
+    return place.is_own and place.area >= _LEAST_PLAYER_AREA
 
 
 def _are_equal(one: Place, other: Place) -> bool:

@@ -8,6 +8,10 @@ class Place(BaseModel):
     advert: bool
     aside: bool  # Among suggestions or replies.
 
+    @property
+    def is_own(self) -> bool:
+        return not (self.advert or self.aside)
+
     def put_within(self, holder: "Place | None") -> None:
         if holder:
             self.area = min(self.area, holder.area)
@@ -54,6 +58,10 @@ class Element(Place):
     drm: bool
     camera: bool
     post: int | None  # Which of the frame's articles with a video it is in.
+
+    @property
+    def is_decoration(self) -> bool:
+        return self.muted and self.loop and not self.controls
 
 
 class Declared(BaseModel):

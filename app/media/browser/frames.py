@@ -12,18 +12,18 @@ from app.media.browser.frame_report import FrameReport, PageText, Place
 _ANSWER_S = 1.0
 _CLICK_S = 3.0
 
-Seen = tuple[Frame, FrameReport, Place | None]
+FrameState = tuple[Frame, FrameReport, Place | None]
 
 
 class Frames:
     def __init__(self, page: Page) -> None:
         self._page = page
-        self._asked: dict[Frame, asyncio.Task[Seen | None]] = {}
+        self._asked: dict[Frame, asyncio.Task[FrameState | None]] = {}
 
-    async def look(self, with_documents: bool) -> list[Seen]:
+    async def report(self, with_documents: bool) -> list[FrameState]:
         """Ask every frame. One that is slow is not asked again until it has answered."""
         fresh = {
-            frame: asyncio.ensure_future(_look(frame, with_documents))
+            frame: asyncio.ensure_future(_report(frame, with_documents))
             for frame in self._page.frames
             if frame not in self._asked
         }
@@ -46,7 +46,7 @@ class Frames:
             script = f"argument => window.__tugline.{method}(argument)"
             return await asyncio.wait_for(frame.evaluate(script, argument), _ANSWER_S)
 
-    async def signs(self) -> list[PageText]:
+    async def texts(self) -> list[PageText]:
         answers = await asyncio.gather(*(self.call(frame, "signs") for frame in self._page.frames))
         return [PageText.model_validate(answer) for answer in answers if answer]
 
@@ -65,7 +65,7 @@ class Frames:
         return False
 
 
-async def _look(frame: Frame, with_documents: bool) -> Seen | None:
+async def _report(frame: Frame, with_documents: bool) -> FrameState | None:
     with suppress(Error, ValidationError):
         answer = await frame.evaluate("all => window.__tugline.look(all)", with_documents)
         return frame, FrameReport.model_validate(answer), await _place(frame)

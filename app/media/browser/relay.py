@@ -14,10 +14,10 @@ import urllib3
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
 from app.core.urls import origin, without_query
-from app.media.browser.headers import with_headers
 from app.media.formats import Format, is_http
 from app.net.http.access import Access
 from app.net.http.client import Response
+from app.net.http.cookies import joined_cookies
 from app.net.http.responses import NetworkError
 
 _BLOCK = 1024 * 1024
@@ -26,7 +26,19 @@ _FETCH = "url => { fetch(url, {mode: 'no-cors', credentials: 'include'}).catch((
 _NAVIGATE = "url => { location.href = url }"
 
 
-class Relay:
+async def send_own_headers(page: Page, access: Access) -> None:
+    """Send the submitter's headers to the job's origin. Playwright would send them to any host."""
+    devtools = await page.context.new_cdp_session(page)
+
+    async def add(event: dict[str, Any]) -> None:
+        with suppress(Error):
+            await devtools.send("Fetch.continueRequest", _with_headers(event, access, {}))
+
+    devtools.on("Fetch.requestPaused", add)
+    await devtools.send("Fetch.enable")
+
+
+class RelayTab:
     """One request at a time, from a blank stand-in for the page that named the source."""
 
     def __init__(
@@ -55,7 +67,7 @@ class Relay:
                 async with asyncio.timeout(self._timeout_s):
                     page, devtools = self._tab = self._tab or await self._open_tab()
                     await page.evaluate(self._script, url)
-                return await self._receive(devtools, url, headers, body)
+                return await self._receive(devtools, headers, body)
             except (TimeoutError, Error) as error:
                 self._tab = None  # It closes with the context.
                 message = f"The browser's request for {without_query(url)} broke off"
@@ -88,7 +100,7 @@ class Relay:
         return page, devtools
 
     async def _receive(
-        self, devtools: CDPSession, url: str, headers: Mapping[str, str], body: IO[bytes]
+        self, devtools: CDPSession, headers: Mapping[str, str], body: IO[bytes]
     ) -> Response:
         while True:
             event = await asyncio.wait_for(self._paused.get(), self._timeout_s)
@@ -96,7 +108,8 @@ class Relay:
             if "responseErrorReason" in event:
                 raise Error(event["responseErrorReason"])
             if "responseStatusCode" not in event:
-                sent = with_headers(event, self._headers_for(event["request"]["url"]) | {**headers})
+                players = self._source.headers_for(event["request"]["url"])
+                sent = _with_headers(event, self._access, {**players, **headers})
                 await devtools.send("Fetch.continueRequest", sent | {"interceptResponse": True})
                 continue
             status = event["responseStatusCode"]
@@ -117,10 +130,6 @@ class Relay:
             raw = urllib3.HTTPResponse(body, answer, status, preload_content=False)
             return Response(raw, event["request"]["url"])
 
-    def _headers_for(self, url: str) -> dict[str, str]:
-        own = self._access.headers_for(url) if origin(url) == self._access.origin else {}
-        return own | self._source.headers_for(url)
-
     async def _save(self, devtools: CDPSession, request: dict[str, str], body: IO[bytes]) -> None:
         stream = (await devtools.send("Fetch.takeResponseBodyAsStream", request))["stream"]
         size = _BLOCK // 16
@@ -136,3 +145,17 @@ class Relay:
             if asyncio.get_running_loop().time() - started < 0.1:
                 size = min(size * 2, _BLOCK)
         await devtools.send("IO.close", {"handle": stream})
+
+
+def _with_headers(event: dict[str, Any], access: Access, more: Mapping[str, str]) -> dict[str, Any]:
+    """Arguments that let a paused request go on with more headers, for this hop alone."""
+    url = event["request"]["url"]
+    is_own = is_http(url) and origin(url) == access.origin
+    headers = {**(access.headers_for(url) if is_own else {}), **more}
+    merged = urllib3.HTTPHeaderDict(event["request"]["headers"])
+    cookies = joined_cookies(urllib3.HTTPHeaderDict(headers).get("Cookie"), merged.get("Cookie"))
+    merged.update(headers)
+    if cookies:
+        merged["Cookie"] = cookies
+    entries = [{"name": name, "value": value} for name, value in merged.items()]
+    return {"requestId": event["requestId"], "headers": entries}

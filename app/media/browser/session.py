@@ -3,11 +3,8 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import partial
+from contextlib import ExitStack, closing, contextmanager
 from importlib.resources import files
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
@@ -15,16 +12,15 @@ from urllib.parse import unquote, urlsplit
 from playwright.async_api import BrowserContext, Error, ProxySettings
 
 from app.core.errors import JobError, RetryableError
-from app.core.settings import Settings
 from app.core.urls import origin, redact
+from app.jobs.running.context import JobContext
 from app.media.browser.chromium import HOW_TO_INSTALL, find_chromium
-from app.media.browser.headers import send_own_headers
 from app.media.browser.process import warm_browser
-from app.media.browser.relay import Relay
+from app.media.browser.relay import RelayTab, send_own_headers
 from app.media.browser.visit import Search, Visit
 from app.media.errors import NoBrowser
-from app.media.fetch.transport import Transport
-from app.media.find.candidates import Post
+from app.media.fetch.transport import Relay
+from app.media.find.posts import Post
 from app.media.formats import Format
 from app.media.guard import open_guard
 from app.media.waiting import Deadline
@@ -43,14 +39,15 @@ T = TypeVar("T")
 class BrowserSession:
     """A fresh context in the warm browser, made on first use and gone after `close`."""
 
-    def __init__(self, settings: Settings, access: Access, rule: AddressRule | None) -> None:
+    def __init__(self, job: JobContext, access: Access, rule: AddressRule | None) -> None:
+        self._job = job
+        self._settings = settings = job.settings
         executable = find_chromium(settings.chromium)
         if executable is None:
             where = f" at {settings.chromium}" if settings.chromium else ""
             message = f"This page needs Chromium, and there is none{where}. {HOW_TO_INSTALL}"
             raise NoBrowser(message)
         self._executable = executable
-        self._settings = settings
         self._access = access
         self._browser = warm_browser()
         self._context: BrowserContext | None = None
@@ -60,17 +57,12 @@ class BrowserSession:
         )
 
     def find(
-        self,
-        url: str,
-        deadline: Deadline,
-        is_player: Callable[[str], bool] | None,
-        has_player: bool,
+        self, url: str, is_player: Callable[[str], object] | None, has_player: bool
     ) -> tuple[Post, Access]:
         """The page's post, and the cookies and User-Agent with which the browser saw it."""
+        search = Search(url, Deadline.for_finding(self._job), is_player, has_player)
         try:
-            return self._run(
-                self._find(Search(url, deadline, is_player, has_player)), deadline.check
-            )
+            return self._run(self._find(search), search.deadline.check)
         except JobError as error:
             # What the address rule kept from the page says more than what was left of it.
             is_vague = error.code in ("NO_VIDEO", "NETWORK")
@@ -78,17 +70,19 @@ class BrowserSession:
                 raise self._guard.refusals[0] from error
             raise
 
-    def transport(self, source: Format, spool: Path, check: Check, *, navigate: bool) -> Transport:
+    def relay(self, source: Format, *, navigate: bool) -> Relay:
         """Requests with this session's cookies: from within the page, or by going to the URL."""
+        context = self._run(self._open(), Deadline.for_finding(self._job).check)
+        tab = RelayTab(context, source, self._access, self._settings.http_timeout_s, navigate)
 
-        async def open_relay() -> Relay:
-            context = await self._open()
-            return Relay(context, source, self._access, self._settings.http_timeout_s, navigate)
+        @contextmanager
+        def request(url: str, headers: Mapping[str, str]) -> Iterator[Response]:
+            with TemporaryFile(dir=self._job.workdir) as body:
+                response = self._run(tab.get(url, headers, body), self._job.alive)
+                with closing(response):
+                    yield response
 
-        deadline = Deadline(self._settings.extraction_timeout_ms, check)
-        return _RelayTransport(
-            partial(self._run, check=check), self._run(open_relay(), deadline.check), spool
-        )
+        return request
 
     def close(self) -> None:
         with self._exits:
@@ -186,22 +180,6 @@ class BrowserSession:
             "username": parts.username and unquote(parts.username),
             "password": parts.password and unquote(parts.password),
         }
-
-
-@dataclass(frozen=True)
-class _RelayTransport:
-    run: Callable[[Coroutine[Any, Any, Response]], Response]
-    relay: Relay
-    spool: Path
-
-    @contextmanager
-    def open(self, url: str, headers: Mapping[str, str] | None = None) -> Iterator[Response]:
-        with TemporaryFile(dir=self.spool) as body:
-            response = self.run(self.relay.get(url, headers or {}, body))
-            try:
-                yield response
-            finally:
-                response.close()
 
 
 def _page_script() -> str:

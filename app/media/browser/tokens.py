@@ -62,9 +62,8 @@ def _manifest_of(segment: Load, manifests: list[Load]) -> Load | None:
     for manifest in manifests:
         base = manifest.source.url
         mention = _mention(name, manifest.text)
-        if base != segment.source.url and (
-            mention or (manifest.source.is_dash and segment.is_media)
-        ):
+        may_be_templated = manifest.source.protocol == "dash" and segment.is_media
+        if base != segment.source.url and (mention or may_be_templated):
             steps = zip(base.split("/"), url.split("/"), strict=False)
             shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], steps))
             with suppress(ValueError):

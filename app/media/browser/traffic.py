@@ -7,21 +7,20 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from playwright.async_api import Error, Frame, Page, Request, Response
 
 from app.core.errors import JobError
 from app.core.urls import without_query
 from app.media.browser.tokens import Load
-from app.media.formats import Format, is_http
-from app.media.streams.hls import is_playlist
-from app.media.streams.manifests import MAX_MANIFEST_BYTES, is_manifest, outline
+from app.media.formats import Format, Protocol, is_http, protocol_named_in
+from app.media.streams.manifests import outline, protocol_in
+from app.media.streams.tracks import MAX_MANIFEST_BYTES
 
 # A playlist can have any name and any type, so every answer this small is looked into.
 _SNIFF_BYTES = 256 * 1024
 _POLLING = 3  # An address asked for more often than this is not worth waiting for.
-_MOST_PIECES = 100
+_MOST_SEGMENTS = 100
 _MEDIA = re.compile(r"\.(m4[sav]|mp4|webm|cmf[av]) | (video/|audio/|\w+/(octet-stream|mp4))")
 _VAST_FILE = re.compile(r"<MediaFile\b[^<>]*>\s*(?:<!\[CDATA\[)?\s*(https?://[^\s<\]]+)")
 _SCRIPTED = ("xhr", "fetch")
@@ -92,16 +91,15 @@ class Traffic:
         content_type = response.headers.get("content-type", "").lower()
         length = response.headers.get("content-length", "")
         size = int(length) if length.isdecimal() else None
-        says_hls = "mpegurl" in content_type or ".m3u8" in request.url
-        says_dash = "dash+xml" in content_type or ".mpd" in request.url
-        is_named_stream = says_hls or says_dash
+        protocol = protocol_named_in(f"{content_type} {request.url}")
+        is_named_stream = protocol != "direct"
         if request.resource_type == "media":
             if size is None:
                 self.unsized.add(request.url)
             if not content_type.startswith("audio/") or is_named_stream:
-                self._add(request, says_hls, says_dash).by_element = True
+                self._add(request, protocol).by_element = True
             return
-        if response.ok and len(self.segments) < _MOST_PIECES and any(x.text for x in self.loads):
+        if response.ok and len(self.segments) < _MOST_SEGMENTS and any(x.text for x in self.loads):
             self.segments.append(segment := self._load_of(request))
             segment.is_media = bool(_MEDIA.search(f"{without_query(request.url)} {content_type}"))
         wants_json = "json" in content_type or "graphql" in request.url
@@ -114,32 +112,31 @@ class Traffic:
         elif b"<VAST" in body:
             urls = _VAST_FILE.findall(body.decode(errors="replace"))
             self.adverts |= {*urls, *map(html.unescape, urls)}
-        elif is_manifest(body):
+        elif protocol_in(body) != "direct":
             self._add_manifest(request, body, response.url)
         elif is_named_stream and not response.ok:
-            self._add(request, says_hls, says_dash)  # Refused for the player; another way may do.
+            self._add(request, protocol)  # Refused for the player; another way may do.
         elif response.status == 200 and not content_type.startswith(("text/", "image/")):
             self._add(request).size = len(body) or size
 
     def _add_manifest(self, request: Request, body: bytes, url: str) -> None:
-        load = self._add(request, is_playlist(body), not is_playlist(body))
+        load = self._add(request, protocol_in(body))
         load.text = body.decode(errors="replace")
-        with suppress(JobError):
+        with suppress(JobError):  # Fetching it will say what is wrong.
             summary = outline(body, url)
             load.names, load.duration_s = summary.urls, summary.duration_s
 
-    def _add(self, request: Request, is_hls: bool = False, is_dash: bool = False) -> Load:
+    def _add(self, request: Request, protocol: Protocol = "direct") -> Load:
         for load in self.loads:
             if load.source.url == request.url:
                 return load
-        self.loads.append(load := self._load_of(request))
-        load.source = replace(load.source, is_hls=is_hls, is_dash=is_dash and not is_hls)
+        self.loads.append(load := self._load_of(request, protocol))
         return load
 
-    def _load_of(self, request: Request) -> Load:
+    def _load_of(self, request: Request, protocol: Protocol = "direct") -> Load:
         headers = {k: v for k, v in request.headers.items() if not k.startswith(_SET_BY_BROWSER)}
         frame = request.frame
         while not is_http(frame.url) and frame.parent_frame:
             frame = frame.parent_frame
-        source = Format(request.url, referer=frame.url.partition("#")[0], headers=headers)
+        source = Format(request.url, protocol, referer=frame.url.partition("#")[0], headers=headers)
         return Load(source, self.name_of(request.frame))

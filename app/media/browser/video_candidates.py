@@ -9,8 +9,8 @@ from urllib.parse import unquote, urldefrag, urlsplit
 
 from app.media.browser.frame_report import Declared, Element, FrameReport, Place
 from app.media.browser.tokens import Load, with_tokens
-from app.media.find.candidates import Subtitles, Video
-from app.media.formats import Format, is_http
+from app.media.find.posts import Subtitles, Video
+from app.media.formats import Format, is_http, protocol_named_in
 from app.media.streams.dash import iso_seconds
 
 _ADVERT_URL = re.compile(
@@ -84,21 +84,21 @@ class PageVideos:
     page_url: str = ""
     seen: dict[tuple[str, int, str], PlayerSource] = field(default_factory=dict)
 
-    def add(self, look: FrameReport, frame: str, holder: Place | None, now: float) -> None:
+    def add(self, report: FrameReport, frame: str, holder: Place | None, now: float) -> None:
         """`holder` is the place of the frame itself in the pages around it."""
         current = {
-            s.element.id: s for key, s in self.seen.items() if key[0] == look.id and s.is_current
+            s.element.id: s for key, s in self.seen.items() if key[0] == report.id and s.is_current
         }
         for shown in self.seen.values():
             shown.is_current &= shown.frame != frame
-        for place in (*look.videos, *look.embeds):
+        for place in (*report.videos, *report.embeds):
             place.put_within(holder)
-        for element in look.videos:
+        for element in report.videos:
             element.advert |= any(tag.url in self.adverts for tag in element.sources)
             before = current.get(element.id)
             if before and before.ended_at is None and set(before.urls) & set(element.ended):
                 before.ended_at = now
-            key = (look.id, element.id, element.sources[0].url if element.sources else "")
+            key = (report.id, element.id, element.sources[0].url if element.sources else "")
             if key in self.seen:
                 shown = self.seen[key]
                 if shown.ended_at:  # The player takes its advert label off at the end.
@@ -106,13 +106,13 @@ class PageVideos:
                 element.resists |= shown.element.resists
                 shown.element, shown.is_current = element, True
             else:
-                shown = PlayerSource(frame, look.url, element, look.subject, before)
+                shown = PlayerSource(frame, report.url, element, report.subject, before)
                 shown.is_up_next = _moved_on(before, shown, now)
                 self.seen[key] = shown
 
     def candidates(self, loads: list[Load], segments: list[Load]) -> list[Candidate]:
         """Best first."""
-        found = [self._judge(s, _tagged(s)) for s in self.seen.values() if not s.is_scripted]
+        found = [self._judge(s, None) for s in self.seen.values() if not s.is_scripted]
         found += self._from_network(loads, segments)
         files = [Format(url, referer=self.page_url) for url in self.declared.files if is_http(url)]
         if files and not any(candidate.is_declared for candidate in found):
@@ -132,7 +132,7 @@ class PageVideos:
                 players = [s for s in here if s.is_scripted and s.is_current]
                 players = sorted(players, key=lambda s: -s.element.area)[:1]
             for order, load in enumerate(streams):
-                yield self._judge(_player_of(load, order, streams, players), _loaded(load), load)
+                yield self._judge(_player_of(load, order, streams, players), load)
             for load in own:
                 # A file that a script fetched may be one track or one segment, unless it is all
                 # that an element was given.
@@ -140,11 +140,11 @@ class PageVideos:
                     (s for s in players if load.size and s.element.fed_bytes == load.size), None
                 )
                 if not load.source.is_stream and (fed or (load.by_element and not here)):
-                    yield self._judge(fed, _loaded(load), load)
+                    yield self._judge(fed, load)
 
-    def _judge(
-        self, shown: PlayerSource | None, video: Video, load: Load | None = None
-    ) -> Candidate:
+    def _judge(self, shown: PlayerSource | None, load: Load | None) -> Candidate:
+        """A video is known from a request that loaded it, or else from its element's tags."""
+        video = Video([load.source]) if load else _tagged(shown) if shown else Video([])
         urls = [source.url for source in video.sources]
         is_declared = bool({*map(_plain, urls)} & {*map(_plain, self.declared.files)})
         framed_at = [shown.frame_url] if shown and shown.frame_url != self.page_url else []
@@ -159,12 +159,7 @@ class PageVideos:
             score += _prominence(shown) + self._succession(shown)
             audio = shown.element.has_audio and shown.is_scripted
             sources = [replace(s, has_audio=True) if audio else s for s in video.sources]
-            video = replace(
-                video,
-                sources=sources,
-                thumbnail=shown.element.poster,
-                subtitles=_subtitles(shown),
-            )
+            video = Video(sources, shown.element.poster, video.duration_s, _subtitles(shown))
         likelihood = likelihood if self.adverts.isdisjoint(urls) else Likelihood.OTHER
         likelihood = Likelihood.LIKELY if is_declared else likelihood
         return Candidate(video, likelihood, score, shown, is_declared)
@@ -196,12 +191,11 @@ class PageVideos:
 
 def _likelihood(shown: PlayerSource, is_suspect: bool) -> Likelihood:
     element = shown.element
-    if element.advert or element.aside or shown.is_up_next:
+    if not element.is_own or shown.is_up_next:
         return Likelihood.OTHER
     if is_suspect:
         return Likelihood.SUSPECT if element.controls else Likelihood.OTHER
-    is_decoration = element.muted and element.loop and not element.controls
-    return Likelihood.FAINT if is_decoration or element.area < 100 else Likelihood.LIKELY
+    return Likelihood.FAINT if element.is_decoration or element.area < 100 else Likelihood.LIKELY
 
 
 def _prominence(shown: PlayerSource) -> float:
@@ -259,8 +253,7 @@ def _tagged(shown: PlayerSource) -> Video:
     sources = [
         Format(
             urldefrag(tag.url).url,
-            is_hls=bool(re.search(r"mpegurl|\.m3u8", f"{tag.type} {tag.url}", re.IGNORECASE)),
-            is_dash=bool(re.search(r"dash\+xml|\.mpd", f"{tag.type} {tag.url}", re.IGNORECASE)),
+            protocol_named_in(f"{tag.type} {tag.url}"),
             height=tag.height,
             has_audio=True if element.has_audio and len(element.sources) == 1 else None,
             referer=urldefrag(shown.frame_url).url,
@@ -269,10 +262,6 @@ def _tagged(shown: PlayerSource) -> Video:
         if is_http(tag.url)
     ]
     return Video(sources, duration_s=element.duration_s if len(sources) == 1 else None)
-
-
-def _loaded(load: Load) -> Video:
-    return Video([load.source])
 
 
 def _plain(url: str) -> str:

@@ -13,18 +13,18 @@ from app.core.errors import PermanentError
 from app.core.urls import without_query
 from app.media.browser import choosing
 from app.media.browser.frame_report import Embed, FrameReport
-from app.media.browser.frames import Frames, Seen
+from app.media.browser.frames import Frames, FrameState
 from app.media.browser.traffic import Traffic
 from app.media.browser.video_candidates import Candidate, Likelihood, PageVideos, PlayerSource
 from app.media.errors import NothingShown, Reason, Unavailable
 from app.media.find import access_errors
-from app.media.find.candidates import Post, Video, day_of
+from app.media.find.posts import Post, Video, day_of
 from app.media.find.sites import post_at
 from app.media.formats import Format, is_http
 from app.media.waiting import Deadline
 from app.net.http.responses import NetworkError
 
-_LOOK_EVERY_S = 0.05
+_POLL_S = 0.05
 _ADVERT_S = 120  # Anything longer is taken at once. page.js has the same figure.
 # How long a page must be still, and how long to wait at most for that, with and without a video.
 _QUIET_S, _WAIT_S = 0.25, 6
@@ -40,7 +40,7 @@ class Search:
     url: str
     deadline: Deadline
     # Says whether yt-dlp can read an embedded frame's URL. Such a frame ends the search.
-    is_player: Callable[[str], bool] | None = None
+    is_player: Callable[[str], object] | None = None
     has_player: bool = False  # The page is known to have a video, so a decorative loop is not it.
 
 
@@ -52,11 +52,11 @@ class Visit:
         self._search = search
         self._is_player = cache(search.is_player or (lambda url: False))
         self._frames = Frames(page)
-        self._traffic = Traffic(page, lambda body, source: self._unread.append((body, source)))
+        self._traffic = Traffic(page, lambda body, source: self._new_json.append((body, source)))
         self._videos = PageVideos(self._traffic.adverts)
-        self._seen: list[Seen] = []
+        self._seen: list[FrameState] = []
         self._main: FrameReport | None = None
-        self._unread: list[tuple[bytes | str, str]] = []
+        self._new_json: list[tuple[bytes | str, str]] = []
         self._found_at = self._acted_at = self._pressed_at = time.monotonic()
         self._known: set[str] = set()
         self._presses = 0
@@ -69,7 +69,7 @@ class Visit:
             if not await self._arrive():
                 return Post([Video([Format(self._url)])])
             while not (post := await self._step()):
-                await asyncio.sleep(_LOOK_EVERY_S)
+                await asyncio.sleep(_POLL_S)
             return post
         finally:
             self._frames.close()
@@ -95,7 +95,7 @@ class Visit:
     async def _step(self) -> Post | None:
         if self._has_crashed or self._page.is_closed():
             raise Error("Chromium crashed or closed the page")
-        main = await self._look()
+        main = await self._report()
         if post := self._from_site():
             return post
         candidates = self._videos.candidates(self._traffic.loads, self._traffic.segments)
@@ -103,8 +103,8 @@ class Visit:
             self._known |= urls
             self._found_at = self._acted_at = time.monotonic()
         best = candidates[0] if candidates and candidates[0].likelihood else None
-        unread = choosing.unread_players(self._videos.seen.values(), candidates)
-        if best and choosing.is_stand_in(best, unread, self._has_unseen_player()):
+        sourceless = choosing.sourceless_players(self._videos.seen.values(), candidates)
+        if best and choosing.is_placeholder(best, sourceless, self._has_unseen_player()):
             best = None
         is_likely = best is not None and best.likelihood is Likelihood.LIKELY
         if main is None or not main.ready:
@@ -123,19 +123,21 @@ class Visit:
             is_over = is_still or self._has_waited(_EMBED_WAIT_S)
             return self._described([], players) if is_over else None
         if best and is_likely and not self._awaits_site():
-            return self._post(best, candidates) if await self._is_settled(best, unread) else None
+            return (
+                self._post(best, candidates) if await self._is_settled(best, sourceless) else None
+            )
         await self._interact(candidates)
-        if self._is_still(_EMPTY_QUIET_S, _EMPTY_WAIT_S) and not self._is_counting_down():
-            return await self._last_resort(best, candidates)
+        is_counting_down = any(report.counting_down for _, report, _ in self._seen)
+        is_idle = self._is_still(_EMPTY_QUIET_S, _EMPTY_WAIT_S) and not is_counting_down
         adverts = (c.shown for c in candidates if c.shown and not c.shown.element.aside)
         limits = (_patience_s(shown) for shown in adverts if _is_ending(shown))
-        if self._has_waited(max(limits, default=_EMPTY_WAIT_S)):
+        if is_idle or self._has_waited(max(limits, default=_EMPTY_WAIT_S)):
             return await self._last_resort(best, candidates)
         return None
 
-    async def _look(self) -> FrameReport | None:
-        self._seen = await self._frames.look(with_documents=bool(post_at(self._page.url)))
-        main = next((look for _, look, place in self._seen if place is None), None)
+    async def _report(self) -> FrameReport | None:
+        self._seen = await self._frames.report(with_documents=bool(post_at(self._page.url)))
+        main = next((report for _, report, place in self._seen if place is None), None)
         if main:
             if self._main is None or self._main.id != main.id:
                 self._videos = PageVideos(self._traffic.adverts)
@@ -147,23 +149,23 @@ class Visit:
             if not any(shown.ended_at for shown in self._videos.seen.values()):
                 self._videos.declared, self._videos.page_url = main.declared, main.url
             self._main = main
-            self._unread += [(document, main.url) for document in main.documents]
-        for frame, look, place in self._seen:
-            self._videos.add(look, self._traffic.name_of(frame), place, time.monotonic())
+            self._new_json += [(document, main.url) for document in main.documents]
+        for frame, report, place in self._seen:
+            self._videos.add(report, self._traffic.name_of(frame), place, time.monotonic())
         if self._traffic.document:
             self.user_agent = self._traffic.document.request.headers.get("user-agent")
         return main
 
     def _from_site(self) -> Post | None:
-        documents, self._unread = self._unread, []
+        documents, self._new_json = self._new_json, []
         if found := post_at(self._url) or post_at(self._page.url):
             site, post_id = found
             if post := site.read_any(documents, post_id):
-                return _referred(post, self._page.url)
+                return post.seen_at(self._page.url)
         return None
 
     def _embeds(self) -> list[Embed]:
-        return [embed for _, look, _ in self._seen for embed in look.embeds]
+        return [embed for _, report, _ in self._seen for embed in report.embeds]
 
     def _embedded_players(self, rivals: list[PlayerSource]) -> tuple[str, ...]:
         known = [embed for embed in self._embeds() if self._is_player(embed.url)]
@@ -181,7 +183,7 @@ class Visit:
 
     def _has_unseen_player(self) -> bool:
         """One that shows no video element, such as a player's frame that did not load."""
-        showing = {look.url for _, look, _ in self._seen if look.videos or look.embeds}
+        showing = {report.url for _, report, _ in self._seen if report.videos or report.embeds}
         blank = [embed for embed in self._embeds() if embed.url not in showing]
         return self._search.has_player or choosing.has_blank_player(blank)
 
@@ -195,31 +197,29 @@ class Visit:
             raise Unavailable(Reason.CHALLENGE)
         if document is None or document.status < 400:
             return
-        refusal, by_status = (
-            await self._refusal_on_page(),
-            access_errors.refusal_for_status(document.status),
-        )
+        refusal = await self._refusal_on_page()
+        by_status = access_errors.BY_STATUS.get(document.status)
         if refusal is Reason.CHALLENGE or by_status or (refusal and document.status == 403):
             reason = refusal if refusal and document.status not in (404, 410) else by_status
             raise Unavailable(reason or Reason.CHALLENGE, f"the page answered {document.status}")
         raise access_errors.status_error(document.status, document.headers, document.url)
 
     async def _refusal_on_page(self) -> Reason | None:
-        return next(filter(None, map(access_errors.refusal_in, await self._frames.signs())), None)
+        return next(filter(None, map(access_errors.refusal_in, await self._frames.texts())), None)
 
-    async def _is_settled(self, best: Candidate, unread: list[PlayerSource]) -> bool:
+    async def _is_settled(self, best: Candidate, sourceless: list[PlayerSource]) -> bool:
         """Whether nothing better is likely to follow `best`."""
         shown = best.shown
         is_sure = shown and (best.is_declared or (shown.element.duration_s or 0) > _ADVERT_S)
         is_ending = shown and not is_sure and _is_ending(shown)
         if self._has_waited(_patience_s(shown) if shown and is_ending else _WAIT_S):
             return True
-        if any(look.measuring for _, look, _ in self._seen):
+        if any(report.measuring for _, report, _ in self._seen):
             return False
         if shown and is_sure:
             # A player's first segments show its tokens, and a lesson's other players may be lazy.
             is_unfed = shown.is_scripted and not shown.element.fed_bytes
-            if not (is_unfed or any(choosing.goes_with(shown, other) for other in unread)):
+            if not (is_unfed or any(choosing.goes_with(shown, other) for other in sourceless)):
                 return True
         # A Play button is worth pressing if its player is as large, or if this is a mere teaser.
         is_player = shown and (shown.element.controls or not shown.element.muted)
@@ -259,10 +259,10 @@ class Visit:
         is_loading = self._traffic.is_busy or now - self._traffic.changed_at < _LOADED_S
         if is_loading and now - self._found_at < _PRESS_EVERY_S:
             return True  # The page may be about to set its source by itself.
-        for frame, look, place in self._seen if self._presses < _MOST_PRESSES else ():
+        for frame, report, place in self._seen if self._presses < _MOST_PRESSES else ():
             is_other = place and (place.aside or not place.area or (place.advert and least_area))
             if (
-                look.ready
+                report.ready
                 and not is_other
                 and await self._frames.press_play(frame, least_area, most)
             ):
@@ -278,14 +278,13 @@ class Visit:
         """Nothing has happened for a while, and no timer is due within the time limit."""
         now = time.monotonic()
         left_s = self._found_at + limit_s - now
-        timers = [look.next_timer_s for _, look, _ in self._seen if look.next_timer_s is not None]
+        timers = [
+            report.next_timer_s for _, report, _ in self._seen if report.next_timer_s is not None
+        ]
         if min(timers, default=left_s) < left_s:
             self._acted_at = now
         is_busy = self._traffic.is_busy or not self._frames.are_all_answering
         return not is_busy and now - max(self._acted_at, self._traffic.changed_at) > quiet_s
-
-    def _is_counting_down(self) -> bool:
-        return any(look.counting_down for _, look, _ in self._seen)
 
     def _has_waited(self, limit_s: float) -> bool:
         is_last_chance = bool(self._known) and self._search.deadline.remaining_s < 1
@@ -296,17 +295,17 @@ class Visit:
         if not is_shown and (refusal := await self._refusal_on_page()):
             raise Unavailable(refusal)
         elements = [shown.element for shown in self._videos.seen.values()]
-        players = [element for element in elements if not (element.advert or element.aside)]
+        players = [element for element in elements if element.is_own]
         if reason := next(filter(None, map(access_errors.refusal_of_player, players)), None):
             raise Unavailable(reason)
         if embedded := self._embedded_players([]):
             return self._described([], embedded)
         if best:
             return self._post(best, candidates)
-        if players and any(look.asked_for_drm for _, look, _ in self._seen):
+        if players and any(report.asked_for_drm for _, report, _ in self._seen):
             raise Unavailable(Reason.DRM)
-        unread = choosing.unread_players(self._videos.seen.values(), candidates)
-        if any(shown.element.fed_bytes for shown in unread):
+        sourceless = choosing.sourceless_players(self._videos.seen.values(), candidates)
+        if any(shown.element.fed_bytes for shown in sourceless):
             raise Unavailable(
                 Reason.UNSUPPORTED_MEDIA, "its player uses neither a file, HLS nor DASH"
             )
@@ -352,15 +351,6 @@ def _is_ending(shown: PlayerSource) -> bool:
     if shown.ended_at:
         return time.monotonic() - shown.ended_at < 1
     return shown.may_be_advert and not (shown.element.stuck or shown.element.endless)
-
-
-def _referred(post: Post, url: str) -> Post:
-    videos = [
-        replace(video, sources=[replace(source, referer=url) for source in video.sources])
-        for video in post.videos
-    ]
-    photos = tuple(replace(photo, referer=url) for photo in post.photos)
-    return replace(post, videos=videos, photos=photos, url=url)
 
 
 async def _close(popup: Page) -> None:

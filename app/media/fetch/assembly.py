@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from app.core.errors import JobError, Snooze
+from app.jobs.running.context import JobContext
 from app.media.errors import BrokenMedia, Reason, Unavailable
-from app.media.fetch.output import Assembled, OutputSpec, VideoWatcher
+from app.media.fetch.output import Assembled, OutputSpec
 from app.media.mp4.containers import (
     NoDecoder,
     ensure_clear,
@@ -18,11 +19,10 @@ from app.media.mp4.containers import (
 from app.media.mp4.inspection import Inspection, inspect
 from app.media.mp4.interleave import Track, interleave
 from app.media.mp4.parts import readable_together
-from app.media.mp4.remux import Built, RemuxOptions, remux
-from app.media.mp4.subtitles import cues_in_file, cues_of_track
-from app.media.mp4.verdict import MediaWarning, judge, moment
+from app.media.mp4.remux import Built, remux
+from app.media.mp4.subtitles import Cue, cues_in_file, cues_of_track, written
+from app.media.mp4.verdict import MediaWarning, check_timing, moment
 from app.media.streams.languages import name_safe, same_language
-from app.media.streams.webvtt import Cue, written
 
 _RESERVE_EVERY_BYTES = 8 * 1024 * 1024
 _PACKETS_TO_CHECK = 20
@@ -31,65 +31,59 @@ Texts = Mapping[str, Callable[[], Track]]  # Subtitle tracks by language, fetche
 
 
 def assemble(
-    tracks: Sequence[Track], spec: OutputSpec, watcher: VideoWatcher, texts: Texts
+    tracks: Sequence[Track], spec: OutputSpec, context: JobContext, texts: Texts
 ) -> Assembled:
     """A second track is the audio. A file that needs no change is not copied."""
     if spec.choices.audio_only:
         tracks = tracks[-1:]
     files = [p.file() for track in tracks for p in track if not p.is_segment]
     try:
-        built = _build(tracks, list(filter(None, files)), spec, watcher)
+        built = _build(tracks, list(filter(None, files)), spec, context)
     except NoDecoder:
-        return _concatenate(tracks, spec, watcher)
-    warnings = [*judge(built.reading, spec.expected), *_warnings(built, spec)]
+        return _concatenate(tracks, spec, context)
+    warnings = [*check_timing(built.reading, spec.expected), *_warnings(built, spec)]
     cues: dict[str, list[Cue]] = {}
     for language, fetch in texts.items():
         try:
-            cues[language] = list(cues_of_track(fetch(), built.reading.stages))
+            cues[language] = list(cues_of_track(fetch(), built.reading.periods))
         except JobError as error:
             if isinstance(error, Snooze) and error.code == "DISK_FULL":
                 raise
             message = f"The {name_safe(language)} subtitles could not be saved: {error}"
-            warnings.append(MediaWarning("SUBTITLES_MISSING", message))
+            warnings.append(("SUBTITLES_MISSING", message))
     if spec.choices.subtitles and len(tracks[0]) == 1 and files and files[0]:
-        shift_s = 0 if built.path.samefile(files[0]) else built.reading.stages[0].shift_s
-        cues = cues_in_file(files[0], spec.choices.wants_subtitles, shift_s, watcher.alive) | cues
-    return Assembled(
-        built.path,
-        built.has_video,
-        warnings,
-        _write_subtitles(cues, spec.target),
-        built.reading.length_s,
-    )
+        shift_s = 0 if built.path.samefile(files[0]) else built.reading.periods[0].shift_s
+        cues = cues_in_file(files[0], spec.choices.wants_subtitles, shift_s, context.alive) | cues
+    subtitles = _write_subtitles(cues, spec.target)
+    return Assembled(built.path, built.has_video, warnings, subtitles, built.reading.length_s)
 
 
 def _build(
-    tracks: Sequence[Track], files: list[Path], spec: OutputSpec, watcher: VideoWatcher
+    tracks: Sequence[Track], files: list[Path], spec: OutputSpec, context: JobContext
 ) -> Built:
     choices = spec.choices
-    looks = {file: inspect(file) for file in files}
+    inspected = {file: inspect(file) for file in files}
     is_one_file = len(files) == len(tracks) == len(tracks[0]) == 1
-    if is_one_file and (look := looks[files[0]]).suffix and _is_fine_as_it_is(look, spec):
-        reading = interleave(tracks, {}, choices.audio_language, watcher.alive)
-        path = _renamed(files[0], look.suffix)
-        built = Built(path, reading, look.has_video, look.languages)
+    if is_one_file and (found := inspected[files[0]]).suffix and _is_fine_as_it_is(found, spec):
+        reading = interleave(tracks, {}, choices.audio_language, context.alive)
+        path = _renamed(files[0], found.suffix)
+        built = Built(path, reading, found.has_video, found.languages)
     else:
-        watcher.reserve(spec.target.parent, sum(file.stat().st_size for file in files))
-        is_audio = choices.audio_only or (is_one_file and not looks[files[0]].has_video)
-        recipe = RemuxOptions(spec.tags, is_audio, choices.audio_language, spec.language)
-        built = remux(tracks, spec.target, recipe, _check_with_reservations(spec.target, watcher))
+        context.reserve(spec.target.parent, sum(file.stat().st_size for file in files))
+        is_audio = choices.audio_only or (is_one_file and not inspected[files[0]].has_video)
+        built = remux(tracks, spec, is_audio, _check_with_reservations(spec.target, context))
     if not (built.has_video or choices.audio_only) and _hides_video(tracks[0], spec):
         raise NoDecoder
-    for arrival in (arrival for track in built.reading.tracks for arrival in track):
-        if arrival.path in looks:
-            looks[arrival.path].ensure_lasts(arrival.held_s)
+    for fetched in (fetched for track in built.reading.tracks for fetched in track):
+        if fetched.path in inspected:
+            inspected[fetched.path].ensure_lasts(fetched.held_s)
     return built
 
 
-def _is_fine_as_it_is(look: Inspection, spec: OutputSpec) -> bool:
+def _is_fine_as_it_is(found: Inspection, spec: OutputSpec) -> bool:
     choices = spec.choices
-    must_choose = look.audio_tracks > 1 and choices.audio_language
-    must_strip = look.has_video and choices.audio_only
+    must_choose = found.audio_tracks > 1 and choices.audio_language
+    must_strip = found.has_video and choices.audio_only
     return not (must_choose or must_strip or spec.tags.are_worth_writing)
 
 
@@ -104,16 +98,16 @@ def _renamed(file: Path, suffix: str) -> Path:
     return named
 
 
-def _check_with_reservations(target: Path, watcher: VideoWatcher) -> Callable[[], None]:
+def _check_with_reservations(target: Path, context: JobContext) -> Callable[[], None]:
     """A stream is joined while it arrives, so the file grows as the received bytes do."""
-    reserved_at = watcher.context.latest.bytes_done or 0
+    reserved_at = context.latest.bytes_done or 0
 
     def check() -> None:
         nonlocal reserved_at
-        watcher.alive()
-        received = watcher.context.latest.bytes_done or 0
+        context.alive()
+        received = context.latest.bytes_done or 0
         if received > reserved_at + min(reserved_at, _RESERVE_EVERY_BYTES):
-            watcher.reserve(target.parent, received - reserved_at)
+            context.reserve(target.parent, received - reserved_at)
             reserved_at = received
 
     return check
@@ -121,25 +115,16 @@ def _check_with_reservations(target: Path, watcher: VideoWatcher) -> Callable[[]
 
 def _warnings(built: Built, spec: OutputSpec) -> Iterator[MediaWarning]:
     if built.damaged_at is not None:
-        yield MediaWarning(
-            "MEDIA_DAMAGED",
-            f"Frames that do not decode were left out at {moment(built.damaged_at)}",
-        )
-    if _lacks_video(built, spec):
-        yield MediaWarning(
-            "NO_PICTURE", "Only sound arrived, though its source says it has a picture"
-        )
-    wanted, offered = spec.choices.audio_language, spec.languages or built.languages
-    is_labelled = spec.languages or len(offered) > 1  # A lone track's label is often a default.
+        at = moment(built.damaged_at)
+        yield "MEDIA_DAMAGED", f"Frames that do not decode were left out at {at}"
+    if spec.expected.has_video and not (built.has_video or spec.choices.audio_only):
+        yield "NO_PICTURE", "Only sound arrived, though its source says it has a picture"
+    wanted, offered = spec.choices.audio_language, spec.expected.languages or built.languages
+    # The label of a file's only track is often a default.
+    is_labelled = spec.expected.languages or len(offered) > 1
     if wanted and is_labelled and not any(same_language(wanted, one) for one in offered):
         names = ", ".join(map(name_safe, offered))
-        yield MediaWarning(
-            "LANGUAGE_MISSING", f"The video has no sound in {wanted}, only in {names}"
-        )
-
-
-def _lacks_video(built: Built, spec: OutputSpec) -> bool:
-    return bool(spec.expected.has_video) and not (built.has_video or spec.choices.audio_only)
+        yield "LANGUAGE_MISSING", f"The video has no sound in {wanted}, only in {names}"
 
 
 def _hides_video(track: Track, spec: OutputSpec) -> bool:
@@ -148,20 +133,20 @@ def _hides_video(track: Track, spec: OutputSpec) -> bool:
         return spec.expected.has_video is not False and may_hide_video(media)
 
 
-def _concatenate(tracks: Sequence[Track], spec: OutputSpec, watcher: VideoWatcher) -> Assembled:
+def _concatenate(tracks: Sequence[Track], spec: OutputSpec, context: JobContext) -> Assembled:
     """The last resort for a codec that FFmpeg lacks, such as AC-4: the bytes, end to end."""
-    arrivals = [list(run) for run in readable_together(tracks[0], [])]
-    if len(tracks) > 1 or len(arrivals) > 1:
+    parts_read = [list(run) for run in readable_together(tracks[0], [])]
+    if len(tracks) > 1 or len(parts_read) > 1:
         raise NoDecoder
-    paths = [path for path in (arrivals[0][0].init, *(a.path for a in arrivals[0])) if path]
-    watcher.reserve(spec.target.parent, sum(path.stat().st_size for path in paths))
+    paths = [path for path in (parts_read[0][0].init, *(a.path for a in parts_read[0])) if path]
+    context.reserve(spec.target.parent, sum(path.stat().st_size for path in paths))
     joined = spec.target.with_suffix(".joined")
     with joined.open("wb") as target:
         for path in paths:
             with path.open("rb") as source:
                 while block := source.read(1024 * 1024):
                     target.write(block)
-                    watcher.alive()
+                    context.alive()
     with open_media(joined) as media:
         packets = list(itertools.islice((p for p in media.demux() if p.size), _PACKETS_TO_CHECK))
         if not packets:
@@ -176,7 +161,7 @@ def _concatenate(tracks: Sequence[Track], spec: OutputSpec, watcher: VideoWatche
     suffixes = {"mov": "mp4" if has_video else "m4a", "mpegts": "ts", "matroska": "mkv"}
     path = joined.replace(joined.with_suffix(f".{suffixes.get(suffix, suffix)}"))
     message = "Tugline cannot decode one of its tracks, so it was saved as it came, and unchecked"
-    return Assembled(path, has_video, [MediaWarning("MEDIA_UNCHECKED", message)])
+    return Assembled(path, has_video, [("MEDIA_UNCHECKED", message)])
 
 
 def _write_subtitles(cues: Mapping[str, list[Cue]], video: Path) -> dict[str, Path]:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from app.core.settings import Settings
 from app.jobs.running.context import JobContext
 from app.media.choices import Choices
+from app.media.formats import Protocol
 from app.media.mp4.tags import Tags
 from app.media.mp4.verdict import Expected, MediaWarning
 
@@ -16,8 +17,6 @@ class OutputSpec:
     choices: Choices = field(default_factory=Choices)
     tags: Tags = field(default_factory=Tags)
     expected: Expected = field(default_factory=Expected)
-    language: str | None = None  # The audio's, as its manifest gives it.
-    languages: tuple[str, ...] = ()  # Of all the audio tracks in the manifest.
 
 
 @dataclass(frozen=True)
@@ -27,39 +26,20 @@ class Assembled:
     warnings: list[MediaWarning]
     subtitles: dict[str, Path] = field(default_factory=dict)  # By language.
     length_s: float | None = None
-    source_type: str = "direct"
+    protocol: Protocol = "direct"
 
 
-@dataclass(frozen=True)
 class VideoWatcher:
-    """The videos divide the job's progress from 50 to 100. This is a download's `Watcher`."""
+    """A download's `Watcher`. A post's videos share the job's progress from 50 to 100."""
 
-    context: JobContext
-    index: int
-    count: int
+    def __init__(self, context: JobContext, index: int, count: int) -> None:
+        self.context, self._index, self._count = context, index, count
 
-    @property
-    def settings(self) -> Settings:
-        return self.context.settings
-
-    @property
-    def speed_limit(self) -> int | None:
-        return self.context.speed_limit
-
-    def check(self) -> None:
-        self.context.check()
-
-    def alive(self) -> None:
-        self.context.alive()
-
-    def sleep(self, seconds: float) -> None:
-        self.context.sleep(seconds)
-
-    def reserve(self, path: Path | str, size: int) -> None:
-        self.context.reserve(path, size)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.context, name)
 
     def progress(self, done: int, total: int | None, *, note: str | None = None) -> None:
-        fraction = (self.index + (done / total if total else 0)) / self.count
+        fraction = (self._index + (done / total if total else 0)) / self._count
         # A stream's size is an estimate, which must not make the bar run backwards.
         percent = max(50 + 50 * fraction, self.context.latest.percent)
         self.context.progress(done, total, percent=percent, note=note)

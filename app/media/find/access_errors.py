@@ -24,7 +24,7 @@ _PHRASES = {
     Reason.LOGIN_REQUIRED: r"(?:log|sign) ?in to (?:watch|view|see|continue|play|confirm)"
     r"|must be (?:logged|signed) in to (?:watch|view|see|play)|(?:login|sign-in) required",
 }
-_STATUSES = {
+BY_STATUS = {
     401: Reason.LOGIN_REQUIRED,
     404: Reason.REMOVED,
     410: Reason.REMOVED,
@@ -33,23 +33,19 @@ _STATUSES = {
 _LOGIN_PATH = re.compile(r"/(log-?_?in|sign-?_?in|auth|sso)\b", re.IGNORECASE)
 
 
-def refusal_in(signs: PageText) -> Reason | None:
+def refusal_in(page: PageText) -> Reason | None:
     """Ask only of a page that shows no video: any page may quote these words."""
     for reason, phrases in _PHRASES.items():
-        if re.search(phrases, signs.text, re.IGNORECASE):
+        if re.search(phrases, page.text, re.IGNORECASE):
             return reason
-    if signs.password:
+    if page.password:
         return Reason.LOGIN_REQUIRED
     # Beside a long text, a captcha guards some form and not the page.
-    return Reason.CHALLENGE if signs.challenge and len(signs.text) < 600 else None
+    return Reason.CHALLENGE if page.challenge and len(page.text) < 600 else None
 
 
 def refusal_of_player(player: Element) -> Reason | None:
     return Reason.DRM if player.drm else Reason.LIVE_STREAM if player.camera else None
-
-
-def refusal_for_status(status: int) -> Reason | None:
-    return _STATUSES.get(status)
 
 
 def status_error(status: int, headers: Mapping[str, str], url: str) -> JobError:

@@ -7,11 +7,11 @@ from app.core.errors import JobError
 from app.core.feed_limits import starts_as_feed
 from app.media.errors import BrokenMedia, Reason, Unavailable
 from app.media.find import access_errors
-from app.media.find.candidates import ensure_fresh, has_video_suffix
-from app.media.formats import Format
+from app.media.find.posts import ensure_fresh
+from app.media.formats import Document, Format, has_video_suffix, protocol_named_in
 from app.media.mp4 import sniff
-from app.media.streams.hls import is_playlist
-from app.media.streams.manifests import MAX_MANIFEST_BYTES, is_manifest
+from app.media.streams.manifests import protocol_in
+from app.media.streams.tracks import MAX_MANIFEST_BYTES
 from app.net.http.client import Http, Response
 from app.net.http.responses import too_large
 
@@ -37,26 +37,23 @@ def _answered(url: str, response: Response) -> Probe:
     kind, landed = response.content_type, response.url
     # A page may send its first lines and then take its time.
     head = response.read(sniff.HEAD_BYTES, fill="html" not in kind)
-    if is_manifest(head):
+    if (protocol := protocol_in(head)) != "direct":
         body = bytearray(head)
-        while len(body) <= MAX_MANIFEST_BYTES and (more := response.read(65536)):
+        while more := response.read(65536):
             body += more
-        if len(body) > MAX_MANIFEST_BYTES:
-            raise too_large(url, MAX_MANIFEST_BYTES)
-        is_hls = is_playlist(head)
-        source = Format(url, is_hls, playlist=(landed, bytes(body)), is_dash=not is_hls)
-        return Probe(landed, source)
+            if len(body) > MAX_MANIFEST_BYTES:
+                raise too_large(url, MAX_MANIFEST_BYTES)
+        return Probe(landed, Format(url, protocol, manifest=Document(landed, bytes(body))))
     if starts_as_feed(head.replace(b"\0", b"").decode(errors="ignore")):
         return Probe(landed, is_feed=True)
-    path = urlsplit(landed).path
-    is_hls, is_dash = "mpegurl" in kind or path.endswith(".m3u8"), "dash+xml" in kind
-    source = Format(url, is_hls and not sniff.is_media(head), is_dash=is_dash)
-    if "mpegurl" in kind or is_dash or sniff.is_media(head):
-        return Probe(landed, source)
+    if sniff.is_media(head):
+        return Probe(landed, Format(url))
+    if (protocol := protocol_named_in(kind)) != "direct":
+        return Probe(landed, Format(url, protocol))
+    source = Format(url, "hls" if urlsplit(landed).path.endswith(".m3u8") else "direct")
     if kind.startswith(("video/", "audio/")):
-        return Probe(
-            landed, source, BrokenMedia(sniff.TEXT_FOR_MEDIA) if sniff.is_text(head) else None
-        )
+        refusal = BrokenMedia(sniff.TEXT_FOR_MEDIA) if sniff.is_text(head) else None
+        return Probe(landed, source, refusal)
     if "html" not in kind and has_video_suffix(landed):
         return Probe(landed, source)
     if not kind or "ml" in kind or sniff.is_text(head):

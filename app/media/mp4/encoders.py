@@ -57,23 +57,23 @@ class _Encoder:
 
 
 class VideoEncoder(_Encoder):
-    def __init__(self, stream: Any, write: Write, model: Any, first_frame: Any) -> None:
+    def __init__(self, stream: Any, write: Write, template: Any, first_frame: Any) -> None:
         context = stream.codec_context
         super().__init__(context, write)
         size = first_frame.width, first_frame.height
         context.width, context.height = (max(side // 2 * 2, 2) for side in size)
         context.pix_fmt, context.time_base = "yuv420p", _TICK
         context.options = {"preset": "veryfast", "crf": "18"}
-        if model.sample_aspect_ratio:
-            context.sample_aspect_ratio = model.sample_aspect_ratio
+        if template.sample_aspect_ratio:
+            context.sample_aspect_ratio = template.sample_aspect_ratio
         if not (first_frame.format.is_rgb or first_frame.format.has_palette):
             for name in ("color_range", "color_primaries", "color_trc", "colorspace"):
-                setattr(context, name, getattr(model.codec_context, name))
+                setattr(context, name, getattr(template.codec_context, name))
         if matrix := first_frame.side_data.get("DISPLAYMATRIX"):
             stream.set_display_matrix(struct.unpack("9i", bytes(matrix)))
         self._step = round(1 / float(context.framerate) / _TICK)
         # Some containers know only the order of decoding, which is then the frames' own order.
-        self._has_times = not lacks_frame_times(model)
+        self._has_times = not lacks_frame_times(template)
 
     def _add(self, frame: Any, tick: float) -> None:
         stamp = frame.pts if self._has_times else frame.dts

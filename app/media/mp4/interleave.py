@@ -8,7 +8,7 @@ from operator import itemgetter
 from app.media.errors import BrokenMedia
 from app.media.mp4.parts import Part
 from app.media.mp4.reader import Outputs, TrackReader
-from app.media.mp4.verdict import Reading, Stage
+from app.media.mp4.verdict import Period, Reading
 from app.results.publish import Check
 
 _SAME_START_S = 1.0
@@ -23,7 +23,7 @@ def interleave(
     """A second track is the audio, and replaces any in the first."""
     reading = Reading([], [[] for _ in tracks])
     cursor = 0.0
-    for number, (main, *audio) in _stages(tracks):
+    for number, (main, *audio) in _periods_of(tracks):
         apart = audio[0] if audio else ()
         routes = [
             (main, {k: sink for k, sink in outputs.items() if k == "video" or not apart}),
@@ -44,24 +44,24 @@ def interleave(
                 feed(packet)
                 if not count & 63:
                     check()
-        stage = Stage(number, cursor, lead.shift_s, 0, lead.lines["video"], last.lines["audio"])
+        period = Period(number, cursor, lead.shift_s, 0, lead.lines["video"], last.lines["audio"])
         if not all(reader.end_s > float("-inf") for reader in readers.values()):
             raise BrokenMedia("a part of it holds no media")
-        if apart and not stage.audio.packets:
+        if apart and not period.audio.packets:
             raise BrokenMedia("its audio track has no sound")
-        cursor = stage.end_s = max(stage.video.shown_until, stage.audio.shown_until)
-        reading.stages.append(stage)
+        cursor = period.end_s = max(period.video.shown_until, period.audio.shown_until)
+        reading.periods.append(period)
         for place, reader in readers.items():
-            reading.tracks[place] += reader.arrivals
+            reading.tracks[place] += reader.parts_read
     return reading
 
 
-def _stages(tracks: Sequence[Track]) -> Iterator[tuple[int, list[Track]]]:
+def _periods_of(tracks: Sequence[Track]) -> Iterator[tuple[int, list[Track]]]:
     """Split the tracks at their discontinuities, unless they disagree on where those are."""
     split: list[dict[int, list[Part]]] = [{} for _ in tracks]
-    for stages, track in zip(split, tracks, strict=True):
+    for periods, track in zip(split, tracks, strict=True):
         for part in track:
-            stages.setdefault(part.stage, []).append(part)
+            periods.setdefault(part.period, []).append(part)
     first, last = split[0], split[-1]
 
     def agree_on(number: int) -> bool:
@@ -71,7 +71,7 @@ def _stages(tracks: Sequence[Track]) -> Iterator[tuple[int, list[Track]]]:
     shared = first.keys() & last.keys()
     if first.keys() == last.keys() or (shared and all(map(agree_on, shared))):
         for number in sorted(first.keys() | last.keys()):
-            yield number, [stages.get(number, []) for stages in split]
+            yield number, [periods.get(number, []) for periods in split]
     else:
         yield 0, list(tracks)
 

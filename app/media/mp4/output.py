@@ -16,7 +16,7 @@ _OVERLAP_S = 0.05
 _FRAMING = ("mpegts", "aac", "mpeg", "h264", "hevc")
 
 
-class Unfit(Exception):
+class CannotCopy(Exception):
     """The "video" or the "audio" cannot be copied, and must be encoded."""
 
     def __init__(self, kind: str) -> None:
@@ -49,24 +49,24 @@ class Writer:
                 raise OSError(error.errno, error.strerror, error.filename) from error
             if isinstance(error, OSError):
                 raise
-            raise Unfit(self.stream.type) from error
+            raise CannotCopy(self.stream.type) from error
 
 
 class Copier:
-    def __init__(self, output: Any, model: Any, *, may_change: bool) -> None:
+    def __init__(self, output: Any, template: Any, *, may_change: bool) -> None:
         try:
-            stream = output.add_stream_from_template(model, opaque=True)
+            stream = output.add_stream_from_template(template, opaque=True)
         except ValueError as error:
-            raise Unfit(model.type) from error
-        if model.type == "video" and model.sample_aspect_ratio:
-            stream.codec_context.sample_aspect_ratio = model.sample_aspect_ratio
+            raise CannotCopy(template.type) from error
+        if template.type == "video" and template.sample_aspect_ratio:
+            stream.codec_context.sample_aspect_ratio = template.sample_aspect_ratio
         # Apple's players want this tag, but with it the muxer drops parameters that change.
-        if codec_of(model) == "hevc" and not may_change:
+        if codec_of(template) == "hevc" and not may_change:
             stream.codec_context.codec_tag = "hvc1"
         self.stream = stream
         self._writer = Writer(output, stream)
-        self._form = _form(model)
-        self._extradata = model.codec_context.extradata
+        self._form = _form(template)
+        self._extradata = template.codec_context.extradata
         self._has_switched = False
 
     def feed(self, source: Any) -> Feed:
@@ -91,7 +91,7 @@ class Copier:
         """An advert's audio is encoded to match the rest, which stays as it is."""
         codec, is_framed, *audio = self._form
         if codec != "aac" or audio[0] not in AAC_RATES or audio[1] > 2 or audio[2] != "LC":
-            raise Unfit(source.type)
+            raise CannotCopy(source.type)
         rate, channels, _ = audio
 
         def write(packet: Any) -> None:

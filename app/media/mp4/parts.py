@@ -22,7 +22,7 @@ class Part:
     length_s: float | None = None
     slack_s: float = 0  # How far `length_s` may be off.
     gap_s: float = 0  # A declared hole before it.
-    stage: int = 0  # Each discontinuity or period starts another, with a clock of its own.
+    period: int = 0  # Each discontinuity or DASH period starts another, with a clock of its own.
     is_segment: bool = False
     is_sized: bool = False  # Its source gave its size in bytes, and they all came.
 
@@ -31,7 +31,7 @@ class Part:
         return cls(lambda: path)
 
 
-class Held(NamedTuple):
+class TimeRange(NamedTuple):
     """What a part holds of one stream, in the output's seconds."""
 
     start: float  # These two are decoding times.
@@ -51,7 +51,7 @@ class FetchedPart:
     clock_s: float | None = None  # Packed audio's own statement of its time.
     init: Path | None = None
     needs_seeking: bool = False
-    spans: dict[str, Held] = field(default_factory=dict)  # For "video" and "audio".
+    spans: dict[str, TimeRange] = field(default_factory=dict)  # For "video" and "audio".
     absent_s: float = 0  # The length of the implied parts after it, if the first does not exist.
     has_own_clock: bool = False  # So its times do not show how it follows the part before.
 
@@ -65,36 +65,36 @@ def readable_together(
 ) -> Iterator[Iterator[FetchedPart]]:
     """Runs of parts that FFmpeg can take for one file. Each part joins `log` once it is there."""
     for _, run in itertools.groupby(_numbered(parts, log), key=lambda entry: entry[0]):
-        yield (arrival for _, arrival in run)
+        yield (fetched for _, fetched in run)
 
 
 def _numbered(parts: Iterable[Part], log: list[FetchedPart]) -> Iterator[tuple[int, FetchedPart]]:
     number, layout = 0, None
     form: object = None
     for part in parts:
-        is_past_the_end = log and log[-1].absent_s and log[-1].part.stage == part.stage
+        is_past_the_end = log and log[-1].absent_s and log[-1].part.period == part.period
         if (path := None if is_past_the_end else part.file()) is None:
             log[-1].absent_s += part.length_s or 0
             continue
-        arrival = FetchedPart(part, path, needs_seeking=not part.is_segment)
+        fetched = FetchedPart(part, path, needs_seeking=not part.is_segment)
         has_header = not part.is_segment
         if part.is_segment:
-            arrival.start, head, arrival.clock_s = sniff.after_id3(path)
+            fetched.start, head, fetched.clock_s = sniff.after_id3(path)
             if is_ts := sniff.is_transport_stream(head):
                 layout = ts.layout(head) or layout
             elif sniff.is_mp4(head):
                 layout, kinds = None, boxes.kinds_in(path)
                 has_header = b"moov" in kinds
-                arrival.needs_seeking = has_header and b"mdat" in kinds and b"moof" not in kinds
+                fetched.needs_seeking = has_header and b"mdat" in kinds and b"moof" not in kinds
             else:
                 layout, has_header = None, head.startswith(_HEADERS)
             init = part.init() if part.init and not has_header else None
             # A playlist has no way to withdraw an advert's section for the segments after it.
-            arrival.init = None if init and is_ts and sniff.is_mp4(sniff.head_of(init)) else init
-        before, form = form, (arrival.init, layout, part.stage)
+            fetched.init = None if init and is_ts and sniff.is_mp4(sniff.head_of(init)) else init
+        before, form = form, (fetched.init, layout, part.period)
         number += bool(has_header or part.gap_s or form != before)
-        log.append(arrival)
-        yield number, arrival
+        log.append(fetched)
+        yield number, fetched
 
 
 class Joined(io.RawIOBase):
@@ -105,8 +105,8 @@ class Joined(io.RawIOBase):
     """
 
     def __init__(self, first: FetchedPart, rest: Iterator[FetchedPart]) -> None:
-        self.arrivals: list[FetchedPart] = []
-        self.ends: list[int] = []  # The place after each arrival's last byte.
+        self.parts_read: list[FetchedPart] = []
+        self.ends: list[int] = []  # The place after each part's last byte.
         self._waiting = itertools.chain([first], rest)
         self._position = 0
         self._file = first.init.open("rb", buffering=0) if first.init else None
@@ -124,12 +124,12 @@ class Joined(io.RawIOBase):
                 if self._file:
                     self._file.close()
                     self._file = None
-                if (arrival := next(self._waiting, None)) is None:
+                if (fetched := next(self._waiting, None)) is None:
                     break
-                self._file = arrival.path.open("rb", buffering=0)
-                length = self._file.seek(0, io.SEEK_END) - arrival.start
-                self._file.seek(arrival.start)
-                self.arrivals.append(arrival)
+                self._file = fetched.path.open("rb", buffering=0)
+                length = self._file.seek(0, io.SEEK_END) - fetched.start
+                self._file.seek(fetched.start)
+                self.parts_read.append(fetched)
                 self.ends.append(self._position + length)
         except BaseException as error:
             self._error = error

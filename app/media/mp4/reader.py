@@ -8,9 +8,8 @@ from typing import Any
 
 from app.media.errors import BrokenMedia
 from app.media.mp4.containers import audio_stream, ensure_clear, open_run, video_stream
-from app.media.mp4.parts import FetchedPart, Held, Joined, Part, readable_together
-from app.media.mp4.timeline import LONG_STEP_S, Timeline
-from app.media.mp4.timestamps import with_timestamps
+from app.media.mp4.parts import FetchedPart, Joined, Part, TimeRange, readable_together
+from app.media.mp4.timeline import LONG_STEP_S, Timeline, with_timestamps
 
 # A hole that nothing accounts for is a change of clock, if it is longer than this.
 _LEAP_S = {True: 10, False: 60}  # In segments, and in a file.
@@ -33,8 +32,6 @@ def _discard(_: object) -> None:
 class _Cursor:
     """Where reading stands in one stream of one open run."""
 
-    __slots__ = ("arrival", "feed", "has_units", "kind", "line", "since", "tick", "until")
-
     def __init__(self, stream: Any, line: Timeline, feed: Feed) -> None:
         self.kind: str = stream.type
         self.tick = float(stream.time_base)
@@ -42,27 +39,27 @@ class _Cursor:
         self.feed = feed
         is_mp4 = "mp4" in stream.container.format.name
         self.has_units = is_mp4 and stream.codec_context.name in ("h264", "hevc")
-        self.arrival: FetchedPart | None = None
-        self.since = (0.0, 0.0)  # When its first packet in `arrival` is decoded, and shown.
-        self.until: float = -1  # No byte before this one is of a later arrival.
+        self.fetched: FetchedPart | None = None
+        self.since = (0.0, 0.0)  # When its first packet in `fetched` is decoded, and shown.
+        self.until: float = -1  # No byte before this one is of a later part.
 
-    def leave_arrival(self) -> None:
-        if self.arrival:
+    def leave_part(self) -> None:
+        if self.fetched:
             line, (start, shown_from) = self.line, self.since
-            held = Held(start, line.end, line.last_length, shown_from, line.shown_until)
-            self.arrival.spans[self.kind] = held
+            held = TimeRange(start, line.end, line.last_length, shown_from, line.shown_until)
+            self.fetched.spans[self.kind] = held
 
 
 class TrackReader:
     """Entering opens the first part, which tells `start_s`. Set `shift_s` before iterating."""
 
     def __init__(self, parts: Sequence[Part], outputs: Outputs, language: str | None) -> None:
-        self.arrivals: list[FetchedPart] = []
+        self.parts_read: list[FetchedPart] = []
         self.lines = {"video": Timeline(), "audio": Timeline()}
         self.outputs = outputs
         self.shift_s = 0.0
         self._language = language
-        self._runs = readable_together(parts, self.arrivals)
+        self._runs = readable_together(parts, self.parts_read)
         self._opened = ExitStack()
         self._declared_s = sum((part.length_s or 0) + part.gap_s for part in parts) - parts[0].gap_s
 
@@ -146,28 +143,28 @@ class TrackReader:
             packet.pts = dts + delay
             yield time, cursor.feed, packet
         for cursor in cursors.values():
-            cursor.leave_arrival()
+            cursor.leave_part()
             yield cursor.line.latest, cursor.feed, None
 
     def _place(self, cursor: _Cursor, packet: Any, time: float) -> float:
         """The time of a packet that may start a part, follow a hole or be on another clock."""
-        line, before = cursor.line, cursor.arrival
-        arrival = self._arrival_of(cursor, packet.pos, self._joined)
-        if at_boundary := arrival is not before:
+        line, before = cursor.line, cursor.fetched
+        fetched = self._part_at(cursor, packet.pos, self._joined)
+        if at_boundary := fetched is not before:
             ensure_clear(packet)
-            cursor.leave_arrival()
-            cursor.arrival = arrival
+            cursor.leave_part()
+            cursor.fetched = fetched
         others = [other for other in self.lines.values() if other is not line and other.packets]
         if not line.packets:
             shift = others[0].shift if others else line.shift
             time, line.shift = time - line.shift + shift, shift
             line.start = line.clock_set_at = time
         elif self._may_jump:
-            recent = [seen.part for seen in (before, arrival) if seen]
-            allowed_s = _LEAP_S[arrival.part.is_segment] + arrival.part.gap_s
+            recent = [seen.part for seen in (before, fetched) if seen]
+            allowed_s = _LEAP_S[fetched.part.is_segment] + fetched.part.gap_s
             allowed_s += max(part.length_s or 0 for part in recent)
             hole_s = time - max(other.end for other in (line, *others))
-            is_announced = before is None and arrival.part.stage != self._stage_before(arrival)
+            is_announced = before is None and fetched.part.period != self._period_before(fetched)
             if line.rewinds_to(time) or hole_s > (LONG_STEP_S if is_announced else allowed_s):
                 if 0 < hole_s < _LONGEST_HOLE_S and not is_announced:
                     line.leaps.append((line.end, line.end + hole_s))
@@ -175,29 +172,27 @@ class TrackReader:
                 lead_s = _LEAD_S[cursor.kind] if at_boundary else math.inf
                 line.set_clock(time, shown_at, others, lead_s)
                 time = line.clock_set_at
-                arrival.has_own_clock |= at_boundary
+                fetched.has_own_clock |= at_boundary
         if line.packets and time - line.latest >= LONG_STEP_S:
             line.long_steps.append((line.latest, time))
         if at_boundary:
-            arrival.has_own_clock |= self._is_clockless and arrival is not self._first
+            fetched.has_own_clock |= self._is_clockless and fetched is not self._first
             cursor.since = time, time + _delay_s(packet, cursor)
         return time
 
-    def _arrival_of(
-        self, cursor: _Cursor, position: int | None, joined: Joined | None
-    ) -> FetchedPart:
+    def _part_at(self, cursor: _Cursor, position: int | None, joined: Joined | None) -> FetchedPart:
         if joined is None:
             cursor.until = math.inf
             return self._first
         if position is None or position < cursor.until:
-            return cursor.arrival or self._first
+            return cursor.fetched or self._first
         index = min(bisect_right(joined.ends, position), len(joined.ends) - 1)
         cursor.until = joined.ends[index]
-        return joined.arrivals[index]
+        return joined.parts_read[index]
 
-    def _stage_before(self, arrival: FetchedPart) -> int:
-        earlier = (seen for seen in reversed(self.arrivals) if seen.spans and seen is not arrival)
-        return next(earlier, arrival).part.stage
+    def _period_before(self, fetched: FetchedPart) -> int:
+        earlier = (seen for seen in reversed(self.parts_read) if seen.spans and seen is not fetched)
+        return next(earlier, fetched).part.period
 
 
 def _delay_s(packet: Any, cursor: _Cursor) -> float:

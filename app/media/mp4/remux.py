@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import av
 from av.stream import Disposition
 
 from app.media.errors import BrokenMedia, Reason, Unavailable
+from app.media.fetch.output import OutputSpec
 from app.media.mp4.containers import (
     audio_stream,
     codec_of,
@@ -22,7 +23,7 @@ from app.media.mp4.containers import (
 from app.media.mp4.encoders import AudioEncoder, VideoEncoder, lacks_frame_times, set_up_aac
 from app.media.mp4.inspection import languages_in
 from app.media.mp4.interleave import Track, interleave
-from app.media.mp4.output import Copier, Unfit, Writer
+from app.media.mp4.output import CannotCopy, Copier, Writer
 from app.media.mp4.parts import readable_together
 from app.media.mp4.tags import Chapter, Tags, storable
 from app.media.mp4.verdict import Reading
@@ -48,14 +49,6 @@ _OF_THE_CONTAINER = ("major_brand", "minor_version", "compatible_brands", "encod
 
 
 @dataclass(frozen=True)
-class RemuxOptions:
-    tags: Tags = field(default_factory=Tags)
-    audio_only: bool = False
-    language: str | None = None  # Of the audio that is wanted.
-    label: str | None = None  # The audio's language, as its manifest gave it.
-
-
-@dataclass(frozen=True)
 class Built:
     path: Path
     reading: Reading
@@ -64,42 +57,46 @@ class Built:
     damaged_at: float | None = None
 
 
-def remux(tracks: Sequence[Track], target: Path, recipe: RemuxOptions, check: Check) -> Built:
-    """`target` gets the suffix that suits what it holds."""
+def remux(tracks: Sequence[Track], spec: OutputSpec, audio_only: bool, check: Check) -> Built:
+    """The spec's target gets the suffix that suits what it holds."""
     encoded: set[str] = set()
     while True:
         try:
-            return _remux(tracks, target, recipe, encoded, check)
-        except Unfit as unfit:
+            return _remux(tracks, spec, audio_only, encoded, check)
+        except CannotCopy as refusal:
             # A refused header does not say which stream is at fault.
-            left = [kind for kind in (unfit.kind, "audio", "video") if kind not in encoded]
+            left = [kind for kind in (refusal.kind, "audio", "video") if kind not in encoded]
             if not left:
-                raise BrokenMedia("no frame of it decodes") from unfit
+                raise BrokenMedia("no frame of it decodes") from refusal
             encoded.add(left[0])
 
 
 def _remux(
-    tracks: Sequence[Track], target: Path, recipe: RemuxOptions, encoded: set[str], check: Check
+    tracks: Sequence[Track], spec: OutputSpec, audio_only: bool, encoded: set[str], check: Check
 ) -> Built:
     with ExitStack() as writing:
-        with _models(tracks, recipe) as (video, audio):
-            form, path = _file_for(video, audio, target, encoded)
+        with _templates(tracks, audio_only, spec.choices.audio_language) as (video, audio):
+            form, suffix = "mp4", ".mp4"
+            if not video:
+                codec = "aac" if "audio" in encoded else codec_of(audio)
+                form, suffix = _AUDIO_FILES.get(codec, ("matroska", ".mka"))
+            path = spec.target.with_suffix(suffix)
             output = writing.enter_context(_open_output(path, form))
-            _describe(output, video or audio, recipe.tags)
+            _describe(output, video or audio, spec.tags)
             outputs: dict[str, Any] = {}
             if video:
-                may_change = len({part.stage for part in tracks[0]}) > 1
+                may_change = len({part.period for part in tracks[0]}) > 1
                 outputs["video"] = _video_output(output, video, "video" in encoded, may_change)
             if audio:
                 copies = "audio" not in encoded and (not video or codec_of(audio) in _FITS_MP4)
                 outputs["audio"] = _audio_output(output, audio, copies)
-                if language := iso_639_2(recipe.label or audio.language):
+                if language := iso_639_2(spec.expected.language or audio.language):
                     output.streams[-1].metadata["language"] = language
             if not video and form in _HOLDS_A_COVER:
                 _copy_cover(output, audio.container)
             languages = languages_in(audio.container) if audio else ()
         feeds = {kind: sink.feed for kind, sink in outputs.items()}
-        reading = interleave(tracks, feeds, recipe.language, check)
+        reading = interleave(tracks, feeds, spec.choices.audio_language, check)
         for sink in outputs.values():
             sink.finish()
     _ensure_plays(path, "video" if video else "audio")
@@ -108,18 +105,20 @@ def _remux(
 
 
 @contextmanager
-def _models(tracks: Sequence[Track], recipe: RemuxOptions) -> Iterator[tuple[Any, Any]]:
+def _templates(
+    tracks: Sequence[Track], audio_only: bool, language: str | None
+) -> Iterator[tuple[Any, Any]]:
     """The first video and the first audio: an advert may come first, and be silent."""
     with ExitStack() as kept:
         video = audio = None
         for track in tracks:
-            needs_video = track is tracks[0] and not recipe.audio_only
+            needs_video = track is tracks[0] and not audio_only
             needs_audio = track is tracks[-1]
             for run in readable_together(track, []) if needs_video or needs_audio else ():
                 with ExitStack() as opened:
                     media, _ = opened.enter_context(open_run(next(run), run))
                     seen = video_stream(media) if needs_video else None
-                    heard = audio_stream(media, recipe.language) if needs_audio else None
+                    heard = audio_stream(media, language) if needs_audio else None
                     if seen or heard:
                         kept.push(opened.pop_all())
                 video, audio = video or seen, audio or heard
@@ -128,19 +127,11 @@ def _models(tracks: Sequence[Track], recipe: RemuxOptions) -> Iterator[tuple[Any
                     break
         if not audio and len(tracks) > 1:
             raise BrokenMedia("its audio track has no sound")
-        if not audio and recipe.audio_only:
+        if not audio and audio_only:
             raise Unavailable(Reason.UNSUPPORTED_MEDIA, "it has no sound to save")
         if not (video or audio):
             raise BrokenMedia("it has neither picture nor sound")
         yield video, audio
-
-
-def _file_for(video: Any, audio: Any, target: Path, encoded: set[str]) -> tuple[str, Path]:
-    form, suffix = "mp4", ".mp4"
-    if not video:
-        codec = "aac" if "audio" in encoded else codec_of(audio)
-        form, suffix = _AUDIO_FILES.get(codec, ("matroska", ".mka"))
-    return form, target.with_suffix(suffix)
 
 
 @contextmanager
@@ -158,24 +149,24 @@ def _open_output(path: Path, form: str) -> Iterator[Any]:
     try:
         output.close()
     except (av.InvalidDataError, av.ArgumentError) as error:
-        raise Unfit("audio") from error
+        raise CannotCopy("audio") from error
 
 
-def _video_output(output: Any, model: Any, must_encode: bool, may_change: bool) -> Any:
-    if codec_of(model) in _FITS_MP4 and not must_encode and not lacks_frame_times(model):
-        return Copier(output, model, may_change=may_change)
-    if (frame := first_frame(model.container, model)) is None:
+def _video_output(output: Any, template: Any, must_encode: bool, may_change: bool) -> Any:
+    if codec_of(template) in _FITS_MP4 and not must_encode and not lacks_frame_times(template):
+        return Copier(output, template, may_change=may_change)
+    if (frame := first_frame(template.container, template)) is None:
         raise BrokenMedia("no frame of it decodes")
-    rate = float(model.guessed_rate or 30)
+    rate = float(template.guessed_rate or 30)
     stream = output.add_stream("libx264", rate=Fraction(min(rate, 240)).limit_denominator(1001))
-    return VideoEncoder(stream, Writer(output, stream).write, model, frame)
+    return VideoEncoder(stream, Writer(output, stream).write, template, frame)
 
 
-def _audio_output(output: Any, model: Any, copies: bool) -> Any:
+def _audio_output(output: Any, template: Any, copies: bool) -> Any:
     if copies:
-        return Copier(output, model, may_change=False)
+        return Copier(output, template, may_change=False)
     stream = output.add_stream("aac")
-    source = model.codec_context
+    source = template.codec_context
     context = set_up_aac(stream.codec_context, source.sample_rate, source.channels)
     return AudioEncoder(context, Writer(output, stream).write)
 
@@ -195,10 +186,10 @@ def _copy_cover(output: Any, media: Any) -> None:
                 return
 
 
-def _describe(output: Any, model: Any, tags: Tags) -> None:
+def _describe(output: Any, template: Any, tags: Tags) -> None:
     """The source's own tags and chapters stay, where the site gives none in their place."""
-    media = model.container
-    own = media.metadata | (model.metadata if media.format.name == "ogg" else {})
+    media = template.container
+    own = media.metadata | (template.metadata if media.format.name == "ogg" else {})
     kept = {storable(name).lower(): storable(text) for name, text in own.items()}
     kept = {name: text for name, text in kept.items() if name not in _OF_THE_CONTAINER}
     given = tags.by_ffmpeg_name()
@@ -233,4 +224,4 @@ def _ensure_plays(path: Path, kind: str) -> None:
         frame = stream and first_frame(media, stream)
     if frame is None:
         path.unlink(missing_ok=True)
-        raise Unfit(kind)
+        raise CannotCopy(kind)

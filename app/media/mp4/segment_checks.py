@@ -20,65 +20,65 @@ class AbsentSegment(BrokenMedia):
     """One that the manifest only implied turned out to be needed."""
 
 
-def suspect_stretches(arrivals: Sequence[FetchedPart]) -> Iterator[Interval]:
+def possible_gaps(segments: Sequence[FetchedPart]) -> Iterator[Interval]:
     """Raise at a segment that is cut, and give the times at which one may be."""
-    exact = sum(map(_is_exact, arrivals))
-    is_trusted = exact >= max(_EXACT_SHARE * (len(arrivals) - 1), 1)
-    for index, this in enumerate(arrivals):
-        after = arrivals[index + 1] if index + 1 < len(arrivals) else None
+    exact = sum(map(_is_exact, segments))
+    is_trusted = exact >= max(_EXACT_SHARE * (len(segments) - 1), 1)
+    for index, this in enumerate(segments):
+        after = segments[index + 1] if index + 1 < len(segments) else None
         declared_s = this.part.length_s
         if not this.part.is_segment or ((declared_s or 0) <= _EMPTY_S and not this.spans):
             continue
         if not this.spans:
             raise BrokenMedia(f"its segment {index + 1} holds no media")
         if this.absent_s:
-            yield from _before_the_absent(arrivals[: index + 1])
-        elif after and after.part.stage == this.part.stage and not after.has_own_clock:
+            yield from _before_absent_segments(segments[: index + 1])
+        elif after and after.part.period == this.part.period and not after.has_own_clock:
             if not after.part.gap_s:
-                yield from _before_a_hole(arrivals, index)
+                yield from _before_a_hole(segments, index)
         elif declared_s:
             shortest = min(this.spans.values(), key=lambda span: span.end - span.start)
             lacking_s = declared_s - (shortest.end - shortest.start)
             is_short = this.held_s < declared_s - this.part.slack_s
             is_torn = lacking_s > 0.05 and not this.part.is_sized and _ends_mid_frame(this)
-            if is_short and is_trusted and (is_torn or _lacks_frames(arrivals, index)):
+            if is_short and is_trusted and (is_torn or _lacks_frames(segments, index)):
                 raise _cut(index, this)
-            is_far_off = len(arrivals) == 1 and this.held_s < 0.8 * declared_s
+            is_far_off = len(segments) == 1 and this.held_s < 0.8 * declared_s
             if is_torn or (is_short and (is_trusted or is_far_off)):
                 yield shortest.shown_until, shortest.shown_until + lacking_s
 
 
-def _before_the_absent(arrivals: Sequence[FetchedPart]) -> Iterator[Interval]:
+def _before_absent_segments(segments: Sequence[FetchedPart]) -> Iterator[Interval]:
     """A period's rounded length, over its segments' nominal one, can imply too many of them."""
-    last = arrivals[-1]
-    period = [arrival for arrival in arrivals if arrival.part.stage == last.part.stage]
-    declared_s = last.absent_s + sum(arrival.part.length_s or 0 for arrival in period)
-    spans = [span for arrival in period for span in arrival.spans.values()]
+    last = segments[-1]
+    period = [segment for segment in segments if segment.part.period == last.part.period]
+    declared_s = last.absent_s + sum(segment.part.length_s or 0 for segment in period)
+    spans = [span for segment in period for span in segment.spans.values()]
     end = max(span.end for span in spans)
     missing_s = declared_s - (end - min(span.start for span in spans))
     if missing_s > min(1, (last.part.length_s or 0) / 2):
-        raise AbsentSegment(f"its segment {len(arrivals) + 1} is missing")
+        raise AbsentSegment(f"its segment {len(segments) + 1} is missing")
     if missing_s > LONG_STEP_S:
         yield end, end + missing_s
 
 
-def _is_exact(arrival: FetchedPart) -> bool:
-    declared_s = arrival.part.length_s
-    return declared_s is not None and abs(arrival.held_s - declared_s) <= 0.15
+def _is_exact(segment: FetchedPart) -> bool:
+    declared_s = segment.part.length_s
+    return declared_s is not None and abs(segment.held_s - declared_s) <= 0.15
 
 
-def _before_a_hole(arrivals: Sequence[FetchedPart], index: int) -> Iterator[Interval]:
-    this, after = arrivals[index : index + 2]
+def _before_a_hole(segments: Sequence[FetchedPart], index: int) -> Iterator[Interval]:
+    this, after = segments[index : index + 2]
     for kind in this.spans.keys() & after.spans.keys():
         (start, end, last_s, *_), resumes = this.spans[kind], after.spans[kind].start
         hole_s = resumes - end
         if hole_s <= 0.6 * last_s + 0.01:
             continue
-        if this.has_own_clock and index and _same_bytes(arrivals[index - 1], this):
+        if this.has_own_clock and index and _same_bytes(segments[index - 1], this):
             raise BrokenMedia(f"its segment {index + 1} is a copy of the one before")
         # If the playlist leaves no room for the hole, the segment is all that it promised.
         is_promised = (this.part.length_s or 0) - (end - start) > hole_s / 2
-        follows = None if this.part.is_sized else _follows(arrivals, index)
+        follows = None if this.part.is_sized else _follows(segments, index)
         is_cut = follows is False or (follows is None and hole_s > 0.2 and _ends_mid_frame(this))
         if is_promised and is_cut and not this.part.is_sized:
             raise _cut(index, this)
@@ -87,11 +87,11 @@ def _before_a_hole(arrivals: Sequence[FetchedPart], index: int) -> Iterator[Inte
             yield end, resumes
 
 
-def _follows(arrivals: Sequence[FetchedPart], index: int) -> bool | None:
+def _follows(segments: Sequence[FetchedPart], index: int) -> bool | None:
     """Whether the next segment's counters carry on from this one's. None if they never do."""
-    this, after = arrivals[index : index + 2]
-    nearby = range(max(index - _NEIGHBOURS, 0), min(index + _NEIGHBOURS + 1, len(arrivals) - 1))
-    elsewhere = [_counts_on(*arrivals[n : n + 2]) for n in nearby if n != index]
+    this, after = segments[index : index + 2]
+    nearby = range(max(index - _NEIGHBOURS, 0), min(index + _NEIGHBOURS + 1, len(segments) - 1))
+    elsewhere = [_counts_on(*segments[n : n + 2]) for n in nearby if n != index]
     if _counts_on(this, after):
         return True if any(elsewhere) or not elsewhere else None
     if elsewhere:
@@ -106,9 +106,9 @@ def _counts_on(this: FetchedPart, after: FetchedPart) -> bool:
     return bool(earlier and later) and earlier[-1] + 1 == later[0]
 
 
-def _lacks_frames(arrivals: Sequence[FetchedPart], index: int) -> bool:
+def _lacks_frames(segments: Sequence[FetchedPart], index: int) -> bool:
     """Whether a cut between two frames has taken a reordered frame, or audio that was held back."""
-    this, before = arrivals[index], arrivals[max(index - 1, 0)]
+    this, before = segments[index], segments[max(index - 1, 0)]
     video, audio = this.spans.get("video"), this.spans.get("audio")
     if not video or this.part.is_sized or this.part.slack_s > _EMPTY_S or not _is_ts(this):
         return False
@@ -117,23 +117,24 @@ def _lacks_frames(arrivals: Sequence[FetchedPart], index: int) -> bool:
         return True
     if not audio or video.shown_until - audio.end <= 1.5 * video.last_s:
         return False
-    return ts.may_lack_audio(this.path.read_bytes(), before.path.read_bytes() if index else b"")
+    data = (before.path.read_bytes() if index else b"") + this.path.read_bytes()
+    return ts.may_lack_audio(data, is_level=video.end - audio.end <= 1.5 * video.last_s)
 
 
-def _ends_mid_frame(arrival: FetchedPart) -> bool:
-    if _is_ts(arrival):
-        return ts.ends_mid_frame(arrival.path.read_bytes())
-    return structure.ends_abruptly(arrival.path)
+def _ends_mid_frame(segment: FetchedPart) -> bool:
+    if _is_ts(segment):
+        return ts.ends_mid_frame(segment.path.read_bytes())
+    return structure.ends_abruptly(segment.path)
 
 
-def _is_ts(arrival: FetchedPart) -> bool:
-    return sniff.is_transport_stream(sniff.head_of(arrival.path))
+def _is_ts(segment: FetchedPart) -> bool:
+    return sniff.is_transport_stream(sniff.head_of(segment.path))
 
 
 def _same_bytes(one: FetchedPart, other: FetchedPart) -> bool:
     return one.path != other.path and one.path.read_bytes() == other.path.read_bytes()
 
 
-def _cut(index: int, arrival: FetchedPart) -> BrokenMedia:
-    end = min(span.end for span in arrival.spans.values())
+def _cut(index: int, segment: FetchedPart) -> BrokenMedia:
+    end = min(span.end for span in segment.spans.values())
     return BrokenMedia(f"its segment {index + 1} is cut short, at {max(end, 0):.1f} s")

@@ -2,7 +2,7 @@
 
 import io
 import logging
-from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,7 @@ from typing import Any
 import av
 import av.filter
 
-from app.media.mp4.containers import first_frame, open_media, video_stream
-
-MAX_IMAGE_BYTES = 20 * 1024 * 1024
+from app.media.mp4.containers import codec_of, first_frame, open_media, video_stream
 
 _IMAGES = {"format_whitelist": "jpeg_pipe,png_pipe,webp_pipe,gif,gif_pipe,bmp_pipe,mov"}
 _MAX_PIXELS = {"max_pixels": str(64 * 1024 * 1024)}
@@ -21,15 +19,17 @@ _SUFFIXES = {"mjpeg": ".jpg", "hevc": ".heic", "av1": ".avif"}
 log = logging.getLogger(__name__)
 
 
-def make_thumbnail(image: Callable[[], bytes] | None, video: Path | None) -> bytes | None:
+def make_thumbnail(image: bytes | None, video: Path) -> bytes | None:
     """Always a JPEG. None if neither way works, which is no reason to lose the video."""
-    for make in (image and (lambda: _from_image(image())), video and (lambda: _from_video(video))):
-        try:
-            if make:
-                return make()
-        except Exception as error:
-            log.info("A source for the thumbnail failed: %s", type(error).__name__)
-    return None
+    with suppress(Exception):
+        if image:
+            codec, frame = _decode(image)
+            return image if codec == "mjpeg" else _jpeg(frame)
+    try:
+        return _from_video(video)
+    except Exception as error:
+        log.info("No thumbnail could be made: %s", type(error).__name__)
+        return None
 
 
 def image_suffix(data: bytes) -> str | None:
@@ -46,14 +46,7 @@ def image_suffix(data: bytes) -> str | None:
 
 def _decode(data: bytes) -> tuple[str, av.VideoFrame]:
     with av.open(io.BytesIO(data), "r", container_options=_IMAGES, options=_MAX_PIXELS) as image:
-        return image.streams.video[0].codec_context.codec.canonical_name, next(
-            image.decode(video=0)
-        )
-
-
-def _from_image(data: bytes) -> bytes:
-    codec, frame = _decode(data)
-    return data if codec == "mjpeg" else _jpeg(frame)
+        return codec_of(image.streams.video[0]), next(image.decode(video=0))
 
 
 def _from_video(path: Path) -> bytes | None:

@@ -1,9 +1,10 @@
-"""Tracks the timestamps of a video or audio track across its segments."""
+"""Follows a track's timestamps across its segments, and fills in those that are missing."""
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 LONG_STEP_S = 0.25
 
@@ -12,6 +13,8 @@ _SAME_CLOCK_S = 1.0
 _STEADY_SHARE = 0.9
 
 Interval = tuple[float, float]
+_MOST_HELD = 64
+_USUAL_FRAME_S = 0.04
 
 
 @dataclass(slots=True)
@@ -78,3 +81,49 @@ class Timeline:
             self.shift += self.end - time if shown_at is None else self.shown_until - shown_at
             self.shift += behind if behind > lead_s else 0
         self.clock_set_at = source_time + self.shift
+
+
+def with_timestamps(packets: Iterable[Any]) -> Iterator[Any]:
+    """Matroska gives none until its frame order has settled, a transport stream none for audio
+    that it has yet to identify, and a bare stream none at all.
+    """
+    held: dict[int, list[Any]] = {}
+    latest: dict[int, int] = {}
+    for packet in packets:
+        if not packet.size:
+            continue
+        index, dts = packet.stream_index, packet.dts
+        if dts is None:
+            held.setdefault(index, []).append(packet)
+            if len(held[index]) == _MOST_HELD:
+                run = held.pop(index)
+                latest[index] = _fill_in(run, latest.get(index), None)
+                yield from run
+            continue
+        if held and index in held:
+            run = held.pop(index)
+            _fill_in(run, latest.get(index), packet)
+            yield from run
+        latest[index] = dts
+        yield packet
+    for index, run in held.items():
+        _fill_in(run, latest.get(index), None)
+        yield from run
+
+
+def _fill_in(run: list[Any], before: int | None, after: Any) -> int:
+    """Space `run` out between its neighbours, and return its last time."""
+    usual = max(round(_USUAL_FRAME_S / float(run[0].time_base)), 1)
+    step: float = run[0].duration or (after is not None and after.duration) or usual
+    if before is not None:
+        if after is not None and 0 < (after.dts - before) / (len(run) + 1) < 1.5 * step:
+            step = (after.dts - before) / (len(run) + 1)
+        start = before + step
+    elif after is not None:
+        start = after.dts - len(run) * step
+    else:
+        shown = [p.pts - place * step for place, p in enumerate(run) if p.pts is not None]
+        start = min(shown, default=0)
+    for place, packet in enumerate(run):
+        packet.dts = round(start + place * step)
+    return int(run[-1].dts)

@@ -1,6 +1,7 @@
 """Checks whether an MPEG transport stream's packets are complete."""
 
 import itertools
+import statistics
 from collections.abc import Iterable, Iterator
 
 from app.media.mp4.sniff import TS_PACKET
@@ -46,18 +47,21 @@ def ends_mid_frame(data: bytes) -> bool:
     return not last[3] & 0x20 or (bool(flags) and length == (7 if flags & 0x10 else 1))
 
 
-def may_lack_audio(data: bytes, earlier: bytes) -> bool:
-    """Whether the segment's last audio may have been cut off. `earlier` is the segment before.
+def may_lack_audio(data: bytes, is_level: bool) -> bool:
+    """Whether the data ends as it would if more audio were to follow.
 
-    A muxer holds audio back for some frames, and writes what it holds when it ends. So audio has
-    really ended if it is the last thing written, or if more frames follow it than the muxer ever
-    lets pass.
+    A muxer writes audio in blocks, after every few frames. So the audio has really ended if more
+    frames follow it than ever before, or if the last thing written is a block that is not full.
+    `is_level` says that the audio reaches as far as the last frame's decoding time.
     """
-    starts = (_payload(packet) for packet in _packets(earlier + data) if packet[1] & 0x40)
-    streams = (start[3] for start in starts if start.startswith(_FRAME_START) and start[3:])
-    order = "".join("v" if 0xE0 <= stream <= 0xEF else "a" for stream in streams)
+    starts = (_payload(packet) for packet in _packets(data) if packet[1] & 0x40)
+    headers = [start for start in starts if start.startswith(_FRAME_START) and start[5:]]
+    order = "".join("v" if 0xE0 <= header[3] <= 0xEF else "a" for header in headers)
     *runs, last_run = map(len, order.split("a"))
-    return 0 < last_run <= max(runs, default=0) + 1
+    if last_run or not runs:
+        return last_run <= max(runs, default=0) + 1
+    sizes = [int.from_bytes(h[4:6]) for h, kind in zip(headers, order, strict=True) if kind == "a"]
+    return is_level and sizes[-1] >= 0.75 * statistics.median(sizes)
 
 
 def counts_on(earlier: bytes, later: bytes) -> bool:

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from app.media.errors import BrokenMedia
 from app.media.mp4 import boxes, segment_checks, sniff, structure
 from app.media.mp4.parts import FetchedPart
 from app.media.mp4.timeline import Interval, Timeline
 
-
-class MediaWarning(NamedTuple):
-    code: str
-    message: str
+MediaWarning = tuple[str, str]  # A code and a message.
 
 
 @dataclass(frozen=True)
@@ -22,11 +18,13 @@ class Expected:
     duration_s: float | None = None
     has_video: bool | None = None
     has_audio: bool | None = None
+    language: str | None = None  # The audio's.
+    languages: tuple[str, ...] = ()  # Of all the audio tracks on offer.
     gaps: tuple[Interval, ...] = ()  # What the playlist itself marks as missing.
 
 
 @dataclass
-class Stage:
+class Period:
     """The part of a video between two discontinuities, where timestamps are continuous."""
 
     number: int
@@ -39,42 +37,40 @@ class Stage:
 
 @dataclass
 class Reading:
-    stages: list[Stage]
+    periods: list[Period]
     tracks: list[list[FetchedPart]]
 
     @property
     def length_s(self) -> float:
-        return self.stages[-1].end_s
+        return self.periods[-1].end_s
 
     @property
     def has_audio(self) -> bool:
-        return any(stage.audio.packets for stage in self.stages)
+        return any(period.audio.packets for period in self.periods)
 
 
-def judge(reading: Reading, expected: Expected) -> list[MediaWarning]:
+def check_timing(reading: Reading, expected: Expected) -> list[MediaWarning]:
     """Raise if a part of it is cut."""
-    holes = [hole for track in reading.tracks for hole in segment_checks.suspect_stretches(track)]
+    holes = [hole for track in reading.tracks for hole in segment_checks.possible_gaps(track)]
     files = [a.path for track in reading.tracks for a in track if not a.part.is_segment]
     heads = ((path, sniff.head_of(path)) for path in files)
     in_fragments = any(sniff.is_mp4(h) and b"moof" in boxes.kinds_in(path) for path, h in heads)
-    for stage in reading.stages:
-        holes += stage.video.leaps + stage.audio.leaps + stage.audio.holes()
+    for period in reading.periods:
+        holes += period.video.leaps + period.audio.leaps + period.audio.holes()
         # A still image is one long frame, so it is a gap only if a fragment could be lost.
-        if in_fragments and not stage.audio.packets and stage.video.is_steady:
-            holes += stage.video.holes()
-    too_short = list(_against_the_site(reading, expected))
-    shortfalls = [*too_short, *_uneven(reading.stages)][:1]
+        if in_fragments and not period.audio.packets and period.video.is_steady:
+            holes += period.video.holes()
+    too_short = list(_shorter_than_stated(reading, expected))
+    shortfalls = [*too_short, *_uneven(reading.periods)][:1]
     if any(map(structure.ends_abruptly, files)):
         # A cut takes from video and audio alike, if they share a file.
         if too_short or (shortfalls and len(reading.tracks) > 1):
-            raise BrokenMedia(f"it is cut short. {shortfalls[0].message}")
+            raise BrokenMedia(f"it is cut short. {shortfalls[0][1]}")
         message = f"The file ends abruptly at {moment(reading.length_s)}, and may be cut short"
-        shortfalls.append(MediaWarning("MEDIA_SHORT", message))
+        shortfalls.append(("MEDIA_SHORT", message))
     warnings = [*_gaps([*holes, *expected.gaps]), *shortfalls]
     if expected.has_audio and not reading.has_audio:
-        warnings.append(
-            MediaWarning("NO_SOUND", "The video is silent, though its source says it has sound")
-        )
+        warnings.append(("NO_SOUND", "The video is silent, though its source says it has sound"))
     return warnings
 
 
@@ -97,26 +93,26 @@ def _gaps(holes: Iterable[Interval]) -> Iterator[MediaWarning]:
         named = ", ".join(f"{moment(end - start)} at {moment(start)}" for start, end in merged[:3])
         more = f" and {len(merged) - 3} more" if len(merged) > 3 else ""
         kind = "a gap" if len(merged) == 1 else "gaps"
-        yield MediaWarning("MEDIA_GAP", f"The video has {kind} of {named}{more}")
+        yield ("MEDIA_GAP", f"The video has {kind} of {named}{more}")
 
 
-def _against_the_site(reading: Reading, expected: Expected) -> Iterator[MediaWarning]:
+def _shorter_than_stated(reading: Reading, expected: Expected) -> Iterator[MediaWarning]:
     """Sites round to whole seconds. If the clock starts late, a browser gives the end's time."""
     due_s, length_s = expected.duration_s or 0, reading.length_s
-    ends_on_time = abs(length_s - reading.stages[-1].shift_s - due_s) <= 0.2
+    ends_on_time = abs(length_s - reading.periods[-1].shift_s - due_s) <= 0.2
     if length_s < due_s * 0.99 - 1 and not ends_on_time:
         message = f"The video ends at {moment(length_s)} of the {moment(due_s)} that its site gives"
-        yield MediaWarning("MEDIA_SHORT", message)
+        yield ("MEDIA_SHORT", message)
 
 
-def _uneven(stages: Sequence[Stage]) -> Iterator[MediaWarning]:
-    for stage in stages:
-        if stage.video.packets < 2 or not stage.audio.packets:
+def _uneven(periods: Sequence[Period]) -> Iterator[MediaWarning]:
+    for period in periods:
+        if period.video.packets < 2 or not period.audio.packets:
             continue
-        lines = {"picture": stage.video, "sound": stage.audio}
+        lines = {"picture": period.video, "sound": period.audio}
         (name, short), (other, long) = sorted(lines.items(), key=lambda item: item[1].length_s)
         # The last of a row of slides is held as long as the others, unknown to its timestamps.
-        slack_s = max(1.5, min(long.length_s / 10, 10)) + 1.5 * stage.video.longest_step_s
+        slack_s = max(1.5, min(long.length_s / 10, 10)) + 1.5 * period.video.longest_step_s
         if long.length_s - short.length_s <= slack_s:
             continue
         if short.start - long.start > long.shown_until - short.shown_until:
@@ -126,4 +122,4 @@ def _uneven(stages: Sequence[Stage]) -> Iterator[MediaWarning]:
                 f"ends at {moment(short.shown_until)}, "
                 f"and the {other} at {moment(long.shown_until)}"
             )
-        yield MediaWarning("TRACK_SHORT", f"The {name} {times}")
+        yield ("TRACK_SHORT", f"The {name} {times}")

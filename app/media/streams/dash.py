@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import urljoin
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from app.media.errors import BrokenMedia, Reason, Unavailable
 from app.media.formats import is_audio, is_common, quality
+from app.media.mp4.verdict import Expected
 from app.media.streams import fragments
 from app.media.streams.languages import same_language
 from app.media.streams.tracks import Segment, Track, Version, ensure_countable
@@ -122,21 +125,21 @@ class Manifest:
         everything = [r for period in self._periods for r in period]
         spoken = (r.language for r in everything if r.kind == "audio")
         is_muxed = any(is_audio(codec) for video in video_tracks for codec in video.codecs)
-        return Version(
-            [self._track(chosen, mirror) for chosen in (video_tracks, audio_tracks) if chosen],
-            height=max((r.number("height") for r in video_tracks), default=0) or None,
-            bandwidth=(video_tracks or audio_tracks)[0].number("bandwidth"),
+        expected = Expected(
             has_video=bool(video_tracks),
             has_audio=True if audio_tracks or is_muxed else None,
             language=audio_tracks[0].language if audio_tracks else None,
             languages=tuple(dict.fromkeys(filter(None, spoken))),
-            is_lesser=is_lesser,
         )
-
-    @property
-    def subtitle_languages(self) -> list[str]:
-        texts = (r for period in self._periods for r in period if r.kind == "text")
-        return list(dict.fromkeys(r.language or "und" for r in texts))
+        written = dict.fromkeys(r.language or "und" for r in everything if r.kind == "text")
+        return Version(
+            [self._track(chosen, mirror) for chosen in (video_tracks, audio_tracks) if chosen],
+            max((r.number("height") for r in video_tracks), default=0) or None,
+            (video_tracks or audio_tracks)[0].number("bandwidth"),
+            expected,
+            {language: partial(self.subtitles, language) for language in written},
+            is_lesser,
+        )
 
     def subtitles(self, language: str) -> Track:
         offers = (
@@ -168,14 +171,12 @@ def _best(
 ) -> Representation:
     if not offered:
         raise Unavailable(Reason.DRM)
-    first = max(offered, key=lambda r: r.merit(max_height, language))
+    merits = [r.merit(max_height, language) for r in offered]
+    top = max(merits)
+    best = [r for r, merit in zip(offered, merits, strict=True) if merit == top]
     # A dub's higher bit rate is no reason to take it over the language that is listed first.
-    equals = (
-        r for r in offered if r.merit(max_height, language) == first.merit(max_height, language)
-    )
-    return max(
-        (r for r in equals if r.language == first.language), key=lambda r: r.number("bandwidth")
-    )
+    alike = (r for r in best if r.language == best[0].language)
+    return max(alike, key=lambda r: r.number("bandwidth"))
 
 
 def _periods(root: Element, total_s: float | None) -> Iterator[list[Representation]]:
@@ -199,11 +200,7 @@ def _periods(root: Element, total_s: float | None) -> Iterator[list[Representati
 
 
 def iso_seconds(duration: str | None) -> float | None:
-    try:
+    with suppress(ValueError):
         if found := _DURATION.fullmatch((duration or "").strip()):
-            return sum(
-                float(n or 0) * unit for n, unit in zip(found.groups(), _SECONDS, strict=True)
-            )
-    except ValueError:
-        pass
+            return sum(float(n or 0) * s for n, s in zip(found.groups(), _SECONDS, strict=True))
     return None

@@ -23,12 +23,12 @@ Timed = tuple[Resource, int]  # With its length in ticks.
 
 
 def segments_of(
-    levels: Sequence[Element], base_url: str, stage: int, period_s: float | None
+    levels: Sequence[Element], base_url: str, period: int, period_s: float | None
 ) -> list[Segment]:
     """`levels` are the period, the adaptation set and the representation."""
     addressing = _inherited(levels)
     if addressing is None or not _names_files(addressing):
-        return [Segment(Resource(base_url), period_s or 0, stage=stage, is_file=True)]
+        return [Segment(Resource(base_url), period_s or 0, period=period, is_file=True)]
     is_nominal = addressing.find("SegmentTimeline") is None
     segments: list[Segment] = []
     try:
@@ -40,7 +40,7 @@ def segments_of(
         ):
             length_s = ticks / _whole(addressing, "timescale", 1)
             segments.append(
-                Segment(resource, length_s, init, stage, length_s if is_nominal else 0.2)
+                Segment(resource, length_s, init, period, length_s if is_nominal else 0.2)
             )
     except (ValueError, KeyError, ArithmeticError) as error:
         raise BrokenMedia("its manifest is malformed") from error

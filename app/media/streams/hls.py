@@ -12,9 +12,15 @@ from app.media.choices import Choices
 from app.media.errors import BrokenMedia
 from app.media.formats import Format, is_audio, is_common, ranked
 from app.media.streams.languages import same_language
-from app.media.streams.tracks import Key, Resource, Segment, Span, Track, ensure_countable
-
-MAX_PLAYLIST_BYTES = 16 * 1024 * 1024
+from app.media.streams.tracks import (
+    MAX_MANIFEST_BYTES,
+    Key,
+    Resource,
+    Segment,
+    Span,
+    Track,
+    ensure_countable,
+)
 
 _NEEDED = re.compile(
     r"[^#]|#EXTINF|#EXT-X-(STREAM-INF|MEDIA|MEDIA-SEQUENCE|KEY|MAP|BYTERANGE|PLAYLIST-TYPE):"
@@ -114,10 +120,8 @@ def _variables(text: str, url: str, imports: Mapping[str, str]) -> dict[str, str
 
 def _substituted(text: str, variables: Mapping[str, str]) -> str:
     reference = re.compile(r"\{\$([\w-]+)\}")
-    if (
-        sum(len(variables.get(name, "")) for name in reference.findall(text))
-        > 4 * MAX_PLAYLIST_BYTES
-    ):
+    added = sum(len(variables.get(name, "")) for name in reference.findall(text))
+    if added > 4 * MAX_MANIFEST_BYTES:
         raise BrokenMedia("its playlist's variables make it too large")
     return reference.sub(lambda found: variables.get(found[1], found[0]), text)
 
@@ -151,7 +155,7 @@ def _master(
             Variant(
                 url=urljoin(url, entry["uri"]),
                 height=(int(size[1]) or None) if size else None,
-                is_hls=True,
+                protocol="hls",
                 bitrate=info.get("bandwidth", 0),
                 audio=Format(urljoin(url, audio["uri"])) if audio.get("uri") else None,
                 has_video=codecs != audio_tracks or bool(size and int(size[1])) if codecs else None,
@@ -180,7 +184,7 @@ def _merit(media: dict[str, str], language: str | None) -> tuple[bool, ...]:
 
 def _track(data: dict[str, Any], url: str, slack_s: float) -> Track:
     segments: list[Segment] = []
-    next_offset = stage = 0
+    next_offset = period = 0
     first = data["media_sequence"] or 0
     for sequence, entry in enumerate(data["segments"], first):
         if "uri" not in entry:
@@ -197,9 +201,9 @@ def _track(data: dict[str, Any], url: str, slack_s: float) -> Track:
                 init_span = _span(section.get("byterange"), 0)
                 section["resource"] = Resource(urljoin(url, section["uri"]), init_span, key)
             init = section["resource"]
-        stage += bool(entry["discontinuity"] and segments)
+        period += bool(entry["discontinuity"] and segments)
         is_gap = bool(entry.get("gap_tag"))
-        segments.append(Segment(resource, entry["duration"], init, stage, slack_s, is_gap))
+        segments.append(Segment(resource, entry["duration"], init, period, slack_s, is_gap))
     return Track(segments, data["is_endlist"] or data["playlist_type"] == "vod", first)
 
 

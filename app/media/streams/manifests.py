@@ -2,12 +2,8 @@
 
 from dataclasses import dataclass
 
-from app.core.errors import PermanentError
-from app.media.errors import BrokenMedia
-from app.media.formats import is_http
+from app.media.formats import Protocol, is_http
 from app.media.streams import dash, hls
-
-MAX_MANIFEST_BYTES = hls.MAX_PLAYLIST_BYTES
 
 
 @dataclass(frozen=True)
@@ -16,8 +12,8 @@ class Outline:
     urls: frozenset[str] = frozenset()  # The playlists and whole files that it names.
 
 
-def is_manifest(head: bytes) -> bool:
-    return hls.is_playlist(head) or dash.is_mpd(head)
+def protocol_in(head: bytes) -> Protocol:
+    return "hls" if hls.is_playlist(head) else "dash" if dash.is_mpd(head) else "direct"
 
 
 def pointer_in(head: bytes) -> str | None:
@@ -31,12 +27,7 @@ def outline(body: bytes, url: str) -> Outline:
     if not hls.is_playlist(body):
         manifest = dash.Manifest(body, url)
         return Outline(manifest.duration_s, manifest.urls - {url})
-    try:
-        playlist = hls.parse_playlist(body, url)
-    except PermanentError as error:
-        if isinstance(error, BrokenMedia):
-            raise
-        return Outline()  # Too long; fetching it will say so.
+    playlist = hls.parse_playlist(body, url)
     if isinstance(playlist, hls.Master):
         return Outline(urls=playlist.urls)
     return Outline(playlist.duration_s)

@@ -1,6 +1,5 @@
 """Fetches a stream's segments into a folder, many at once, keeping what is already there."""
 
-import hashlib
 import os
 import threading
 from collections import deque
@@ -10,13 +9,16 @@ from pathlib import Path
 from app.core.errors import RetryableError, Snooze
 from app.core.urls import without_query
 from app.media.fetch.output import VideoWatcher
-from app.media.fetch.transport import Transport
+from app.media.fetch.transport import PlayerHttp
+from app.media.formats import digest
 from app.media.streams.resources import ResourceFetcher
 from app.media.streams.tracks import Resource
 from app.media.waiting import POLL_S
 from app.net.http.client import HttpError
 from app.net.limits import throttle
 
+# Segments are small and many, so the time goes on round trips unless many are in flight.
+_MOST_PARALLEL = 32
 # A burst of new connections overflows a small server's backlog, so each success adds one.
 _FIRST_PARALLEL = 8
 # Under a speed limit, more connections would only idle until their server drops them.
@@ -32,19 +34,16 @@ class SegmentFetcher:
 
     def __init__(
         self,
-        transport: Transport,
+        http: PlayerHttp,
         resources: Iterable[Resource],
         folder: Path,
         watcher: VideoWatcher,
-        max_parallel: int,
         *,
         is_media: bool = True,
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.absent: dict[
-            Resource, HttpError
-        ] = {}  # Implied resources that turned out not to exist.
-        self._fetcher = ResourceFetcher(transport, self._count, is_media)
+        self.absent: dict[Resource, HttpError] = {}  # Implied resources that do not exist.
+        self._fetcher = ResourceFetcher(http, self._count, is_media)
         self._folder = folder
         self._watcher = watcher
         self._is_media = is_media
@@ -53,17 +52,13 @@ class SegmentFetcher:
         }
         kept = {entry.name: entry.stat().st_size for entry in os.scandir(folder)}
         self._done = {resource for resource, name in self._names.items() if kept.get(name)}
-        self._done_bytes = self._received = sum(
-            kept[self._names[resource]] for resource in self._done
-        )
-        self._waiting = deque(
-            (resource, 0) for resource in self._names if resource not in self._done
-        )
+        self._done_bytes = self._received = sum(kept[self._names[one]] for one in self._done)
+        self._waiting = deque((one, 0) for one in self._names if one not in self._done)
         self._changed = threading.Condition()
         self._stopped = threading.Event()
         self._error: BaseException | None = None
         self._threads = 0
-        self._ceiling = max_parallel
+        self._ceiling = 1 if http.relay else _MOST_PARALLEL
         self._limit = min(_FIRST_PARALLEL, self._ceiling)
         self._reserve_at = 0
         self._wanted: Resource | None = None
@@ -84,16 +79,13 @@ class SegmentFetcher:
                 if self._error:
                     raise self._error
                 received, ready = self._received, resource in self._done
-                estimate = self._estimate()
+                estimate = self._done_bytes * len(self._names) // max(len(self._done), 1)
             if self._is_media:
                 self._watcher.progress(received, max(estimate, received) if estimate else None)
             else:
                 self._watcher.alive()
             if ready:
                 return None if resource in self.absent else self._folder / self._names[resource]
-
-    def _estimate(self) -> int:
-        return self._done_bytes * len(self._names) // max(len(self._done), 1)
 
     def _room(self) -> int:
         return min(self._limit, _LIMITED_PARALLEL) if self._watcher.speed_limit else self._limit
@@ -174,5 +166,4 @@ class SegmentFetcher:
 
 def _name(index: int, resource: Resource) -> str:
     """It leaves out the query, so that a freshly signed playlist finds the same files."""
-    digest = hashlib.sha256(f"{without_query(resource.url)} {resource.span}".encode()).hexdigest()
-    return f"{index}-{digest[:12]}"
+    return f"{index}-" + digest(f"{without_query(resource.url)} {resource.span}")

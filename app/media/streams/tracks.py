@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from app.core.errors import PermanentError
 from app.media.errors import BrokenMedia, Reason, Unavailable
+from app.media.mp4.verdict import Expected
 
+MAX_MANIFEST_BYTES = 16 * 1024 * 1024
 MAX_SEGMENTS = 100_000
 
 Span = tuple[int, int]  # Offset and length.
@@ -34,7 +37,7 @@ class Segment:
     resource: Resource
     duration_s: float
     init: Resource | None = None
-    stage: int = 0  # Each discontinuity or period starts another.
+    period: int = 0  # Each discontinuity or DASH period starts another.
     slack_s: float = 0.2  # How far `duration_s` may be off.
     is_gap: bool = False  # The playlist says that there is nothing here.
     is_file: bool = False  # A whole track in one file.
@@ -63,11 +66,8 @@ class Track:
         )
 
     def starts(self) -> list[tuple[float, Segment]]:
-        timed, start_s = [], 0.0
-        for segment in self.segments:
-            timed.append((start_s, segment))
-            start_s += segment.duration_s
-        return timed
+        starts = accumulate((segment.duration_s for segment in self.segments), initial=0.0)
+        return list(zip(starts, self.segments, strict=False))
 
     def ensure_savable(self) -> None:
         if self.is_drm:
@@ -85,10 +85,7 @@ class Version:
     tracks: list[Track]
     height: int | None = None
     bandwidth: int | None = None
-    has_video: bool | None = None
-    has_audio: bool | None = None
-    language: str | None = None  # The audio's.
-    languages: tuple[str, ...] = ()  # Of all the audio tracks on offer.
+    expected: Expected = field(default_factory=Expected)
     subtitles: Mapping[str, Callable[[], Track]] = field(default_factory=dict)  # By language.
     is_lesser: bool = False
 

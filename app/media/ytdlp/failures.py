@@ -1,7 +1,8 @@
 """What yt-dlp's failures mean for a job, in words that hold no URL and no flag of its command."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from yt_dlp.networking.exceptions import CertificateVerifyError, HTTPError, TransportError
@@ -11,9 +12,13 @@ from yt_dlp.version import __version__
 from app.core.errors import HostBusy, JobError, PermanentError, Snooze, from_os_error
 from app.media.errors import BrokenMedia, MembersOnly, Reason, Unavailable
 from app.media.find.access_errors import status_error
+from app.media.waiting import interruptibly
 from app.media.ytdlp.messages import COOKIES_EXPIRED, presentable, warnings_in
 from app.media.ytdlp.session import YtdlpSession
 from app.net.http.responses import NetworkError
+from app.results.publish import Check
+
+T = TypeVar("T")
 
 _REFUSALS = {
     Reason.DRM: r"\bDRM\b",
@@ -36,8 +41,18 @@ _PROCESSING_WAIT_S = 120
 _MEMBERS_ONLY = re.compile(r"members.only|join this channel|channel.s members", re.IGNORECASE)
 
 
+def run_ytdlp(work: Callable[[], T], check: Check, explain: Callable[[Exception], JobError]) -> T:
+    """Run it so that `check` can end the wait, and turn whatever it raises into a job's error."""
+    try:
+        return interruptibly(work, check)
+    except JobError:
+        raise
+    except Exception as error:
+        raise explain(error) from None
+
+
 def extraction_failure(session: YtdlpSession, error: Exception) -> JobError:
-    said = _words(error)
+    said = f"yt-dlp says: {_words(error)}"
     if session.guard and session.guard.refusals:
         return session.guard.refusals[0]
     url = session.last_failure[0] if session.last_failure else ""
@@ -45,31 +60,30 @@ def extraction_failure(session: YtdlpSession, error: Exception) -> JobError:
     if network_error and (
         network_error.code == "BAD_CERTIFICATE" or not isinstance(network_error, PermanentError)
     ):
-        network_error.message = f"yt-dlp says: {said}"
+        network_error.message = said
         return network_error
     for words, hold_s in _RATE_LIMITS.items():
         if re.search(words, said, re.IGNORECASE):
-            return HostBusy("RATE_LIMITED", f"yt-dlp says: {said}", hold_s)
+            return HostBusy("RATE_LIMITED", said, hold_s)
     if _PROCESSING.search(said):
-        return Snooze("PROCESSING", f"yt-dlp says: {said}", _PROCESSING_WAIT_S)
+        return Snooze("PROCESSING", said, _PROCESSING_WAIT_S)
     if "temporarily unavailable" in said.lower():
-        return NetworkError("SERVER_ERROR", f"yt-dlp says: {said}")
+        return NetworkError("SERVER_ERROR", said)
     if COOKIES_EXPIRED in warnings_in(session.warnings):
-        return Unavailable(Reason.LOGIN_REQUIRED, f"the given ones have expired: {said}")
+        return Unavailable(Reason.LOGIN_REQUIRED, f"the given ones have expired: {_words(error)}")
     # An extractor's own bug may mention a "login form" or a "private key" without meaning it.
     for cause in _causes(error):
         if isinstance(cause, GeoRestrictedError):
-            return Unavailable(Reason.REGION_LOCKED, f"yt-dlp says: {said}")
+            return Unavailable(Reason.REGION_LOCKED, said)
         if isinstance(cause, ExtractorError) and cause.expected:
             told = re.sub(r"\w+://\S+", "", cause.orig_msg)
             if _MEMBERS_ONLY.search(told):
-                return MembersOnly(f"yt-dlp says: {said}")
+                return MembersOnly(said)
             for reason, words in _REFUSALS.items():
                 if re.search(words, told, re.IGNORECASE):
-                    return Unavailable(reason, f"yt-dlp says: {said}")
-    return PermanentError(
-        "EXTRACTOR_FAILED", f"yt-dlp {__version__} could not read the page: {said}"
-    )
+                    return Unavailable(reason, said)
+    message = f"yt-dlp {__version__} could not read the page: {_words(error)}"
+    return PermanentError("EXTRACTOR_FAILED", message)
 
 
 def download_failure(session: YtdlpSession, error: Exception) -> JobError:
@@ -82,11 +96,11 @@ def download_failure(session: YtdlpSession, error: Exception) -> JobError:
     url, last = session.last_failure or ("", error)
     if failure := _network_failure(last, url):
         return failure
-    if re.search(r"\bDRM\b", said := _words(error)):
+    if re.search(r"\bDRM\b", said := f"yt-dlp says: {_words(error)}"):
         return Unavailable(Reason.DRM)
     if re.search(r"Downloaded \d+ bytes, expected", said):
-        return NetworkError("NETWORK", f"yt-dlp says: {said}")
-    return BrokenMedia(f"yt-dlp says: {said}")
+        return NetworkError("NETWORK", said)
+    return BrokenMedia(said)
 
 
 def _network_failure(error: BaseException, url: str) -> JobError | None:

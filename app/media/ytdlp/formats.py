@@ -9,7 +9,7 @@ from typing import Any
 
 from app.media.choices import Choices
 from app.media.errors import Reason, Unavailable
-from app.media.find.candidates import Subtitles, Video
+from app.media.find.posts import Subtitles, Video
 from app.media.find.sites.tiktok import is_music
 from app.media.formats import Format, is_http
 from app.media.mp4.tags import Chapter
@@ -161,8 +161,7 @@ def _format(form: Info, page_url: str) -> Format:
     url = form.get("manifest_url") or form["url"] if is_dash else form["url"]
     return Format(
         url if is_http(url) else page_url,  # A `data:` URL holds the manifest itself.
-        is_hls=form["protocol"].startswith("m3u8"),
-        is_dash=is_dash,
+        "dash" if is_dash else "hls" if form["protocol"].startswith("m3u8") else "direct",
         height=form.get("height"),
         bitrate=round(1000 * (form.get("tbr") or 0)),
         has_audio=_may_have_audio(form) if form.get("acodec") else None,

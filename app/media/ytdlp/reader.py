@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -11,25 +11,28 @@ from urllib.parse import urldefrag, urlsplit
 
 from yt_dlp.utils import PagedList, float_or_none, unsmuggle_url
 
-from app.core.errors import InputError, JobError, PermanentError
+from app.core.errors import InputError, PermanentError
 from app.core.urls import parse_http_url
-from app.jobs.running.context import JobContext
 from app.media.choices import Choices
 from app.media.errors import Reason, Unavailable
-from app.media.find.candidates import Post, Video, day_of
-from app.media.find.entries import Listing, PlaylistEntry, entry_url, split_entry_url
+from app.media.find.posts import (
+    Listing,
+    PlaylistEntry,
+    Post,
+    Video,
+    day_of,
+    entry_url,
+    split_entry_url,
+)
 from app.media.find.sites import post_at
 from app.media.formats import Format
 from app.media.streams.languages import same_language
-from app.media.waiting import Deadline, interruptibly
-from app.media.ytdlp.extractors import GENERIC, extractor_for
-from app.media.ytdlp.failures import extraction_failure
+from app.media.waiting import Deadline
+from app.media.ytdlp.failures import extraction_failure, run_ytdlp
 from app.media.ytdlp.formats import is_preview, read_video, spoken_languages
 from app.media.ytdlp.messages import LISTING_CUT, warnings_in
-from app.media.ytdlp.session import PLAYLIST_TYPES, Info, YtdlpSession
+from app.media.ytdlp.session import GENERIC, PLAYLIST_TYPES, Info, YtdlpSession, extractor_for
 from app.media.ytdlp.tracks import TrackDownload
-from app.net.http.access import Access
-from app.net.http.cookies import Cookie
 
 T = TypeVar("T")
 
@@ -38,22 +41,27 @@ _PHOTOS = "photos"  # The entry id that stands for a post's photos.
 _JSON_SCRIPT = re.compile(rb'<script[^<>]+type="application/json"[^<>]*>([^<]+)')
 _IN_PARTS = ("BiliBili",)  # To these extractors, the parts of one post are a playlist.
 # What a listing may know of an entry that the entry's own address does not tell.
-_TOLD = ("id", "title", "description", "timestamp", "upload_date", "uploader", "thumbnail")
+_INHERITED = ("id", "title", "description", "timestamp", "upload_date", "uploader", "thumbnail")
 
 
-class InfoReader:
-    def __init__(self, session: YtdlpSession, url: str, choices: Choices) -> None:
+class Reader:
+    def __init__(
+        self, session: YtdlpSession, url: str, choices: Choices, wants_listing: bool
+    ) -> None:
         self._session = session
         self._url, self._entry_id = split_entry_url(url)
         self._choices = choices
         self._section, self._is_leaving = 0, False
+        # All of a post's videos, but not the playlist that a video's link only mentions.
+        wants_all = wants_listing or post_at(url) or extractor_for(url) in _IN_PARTS
+        session.params["noplaylist"] = not wants_all
         # Some extractors give subtitles only when they are asked to write them.
-        session.params |= dict.fromkeys(
-            ("writesubtitles", "writeautomaticsub"), bool(choices.subtitles)
-        )
+        for option in ("writesubtitles", "writeautomaticsub"):
+            session.params[option] = bool(choices.subtitles)
 
-    def read(self, reference: Info) -> Post | Listing:
+    def read(self, reference: Info | None) -> Post | Listing:
         """`reference` is a link in yt-dlp's form, with the extractor that is to read it."""
+        reference = reference or {"_type": "url", "url": self._url}
         self._session.is_recording = bool(post_at(self._url))
         try:
             found = self._read(self._resolve(reference), picks=reference["url"] == self._url)
@@ -77,8 +85,7 @@ class InfoReader:
             )
             with suppress(Unavailable):
                 if post := site.read_any(documents, post_id):
-                    photos = tuple(replace(photo, referer=self._url) for photo in post.photos)
-                    return replace(post, photos=photos, url=self._url)
+                    return post.seen_at(self._url)
         return None
 
     def _completed(self, found: Post, post: Post) -> Post:
@@ -106,7 +113,7 @@ class InfoReader:
         if info.get("_type") not in PLAYLIST_TYPES:
             return self._post(info, [info])
         entries = info.get("entries")
-        if _is_at_hand(entries) or info["_type"] == "multi_video":
+        if _is_loaded(entries) or info["_type"] == "multi_video":
             items = list(self._items(info))
             if info["_type"] == "multi_video":
                 info["entries"] = items
@@ -135,17 +142,8 @@ class InfoReader:
         return self._read(self._resolve(info), picks=True)
 
     def _run(self, work: Callable[[], T]) -> T:
-        def explained() -> T:
-            try:
-                return work()
-            except JobError:
-                raise
-            except Exception as error:
-                raise extraction_failure(self._session, error) from None
-
-        context = self._session.context
-        deadline = Deadline(context.settings.extraction_timeout_ms, context.alive)
-        return interruptibly(explained, deadline.check)
+        deadline = Deadline.for_finding(self._session.context)
+        return run_ytdlp(work, deadline.check, partial(extraction_failure, self._session))
 
     def _resolve(self, item: Info) -> Info:
         defaults = {"extractor": "generic", "extractor_key": GENERIC, "webpage_url": self._url}
@@ -205,12 +203,14 @@ class InfoReader:
     def _warnings(
         self, about: Info, parts: list[Info], videos: list[Video]
     ) -> Iterator[tuple[str, str]]:
-        said = list(self._session.warnings)
+        warnings = list(self._session.warnings)
         # YouTube nearly always skips some client's formats, which matters only if no other
         # client gave the separate tracks that hold the better versions.
         if not any(source.audio or source.has_video is False for source in videos[0].sources):
-            said += self._session.skipped_formats
-        yield from (warning for warning in warnings_in(said).items() if warning[0] != LISTING_CUT)
+            warnings += self._session.skipped_formats
+        yield from (
+            warning for warning in warnings_in(warnings).items() if warning[0] != LISTING_CUT
+        )
         if is_preview(parts[0]):
             yield "PREVIEW_ONLY", "The site offers only a preview"
         if about.get("section_end") is not None:
@@ -224,9 +224,9 @@ class InfoReader:
         """Its videos and links, through the playlists within it and without its photos."""
         entries = playlist.get("entries")
         items = _pages(entries) if isinstance(entries, PagedList) else iter(entries or ())
-        is_at_hand = isinstance(entries, list | tuple)
+        is_loaded = isinstance(entries, list | tuple)
         take = partial(next, filter(None, items), None)
-        while item := take() if is_at_hand else self._run(take):
+        while item := take() if is_loaded else self._run(take):
             if item.get("_type") in PLAYLIST_TYPES:
                 self._section += 1
                 yield from self._items(item)
@@ -251,8 +251,8 @@ class InfoReader:
             url = self._own_page(item) or entry_url(self._url, name)
             reference = None
             if not _is_video(item):
-                told = _TOLD if item["_type"] == "url_transparent" else ()
-                kept = ("_type", "url", "ie_key", *told)
+                inherited = _INHERITED if item["_type"] == "url_transparent" else ()
+                kept = ("_type", "url", "ie_key", *inherited)
                 reference = {k: item[k] for k in kept if isinstance(item.get(k), str | int | float)}
             yield PlaylistEntry(
                 name,
@@ -304,10 +304,10 @@ def _pages(entries: Any) -> Iterator[Info]:
             return
 
 
-def _is_at_hand(entries: Any) -> bool:
+def _is_loaded(entries: Any) -> bool:
     """False if a page is yet to be fetched, also of a playlist within, such as a channel's tab."""
     return isinstance(entries, list | tuple) and all(
-        _is_at_hand(item.get("entries") or ()) for item in entries if item
+        _is_loaded(item.get("entries") or ()) for item in entries if item
     )
 
 
@@ -351,44 +351,3 @@ def _account(info: Info) -> str | None:
 
 def _date(info: Info) -> str | None:
     return day_of(info.get("upload_date") or info.get("timestamp") or info.get("release_date"))
-
-
-class Extractors(ExitStack):
-    """What they return fetches through their sessions, which last until this is closed."""
-
-    def __init__(
-        self,
-        context: JobContext,
-        choices: Choices,
-        wants_listing: bool,
-        keep_cookies: Callable[[list[Cookie]], None],
-    ) -> None:
-        super().__init__()
-        self._keep_cookies = keep_cookies
-        self._wants_listing = wants_listing
-        self._context = context
-        self._choices = choices
-
-    @staticmethod
-    def know(url: str) -> bool:
-        return extractor_for(split_entry_url(url)[0]) is not None
-
-    def read(
-        self, url: str, access: Access, referer: str | None, reference: dict[str, Any] | None = None
-    ) -> tuple[Post | Listing, Access]:
-        """What the link holds, and the cookies that go with it."""
-        session = self._open(url, access, referer)
-        reference = reference or {"_type": "url", "url": split_entry_url(url)[0]}
-        return InfoReader(session, url, self._choices).read(reference), session.access()
-
-    def guess(self, url: str, access: Access, only_players: bool) -> tuple[Post | Listing, Access]:
-        session = self._open(url, access, None)
-        return InfoReader(session, url, self._choices).read_page(only_players), session.access()
-
-    def _open(self, url: str, access: Access, referer: str | None) -> YtdlpSession:
-        # All of a post's videos, but not the playlist that a video's link only mentions.
-        wants_all = self._wants_listing or bool(post_at(url)) or extractor_for(url) in _IN_PARTS
-        session = YtdlpSession(self._context, access, referer, wants_all=wants_all)
-        self.callback(session.close)
-        self.callback(lambda: self._keep_cookies(session.access().cookies))
-        return session

@@ -1,7 +1,8 @@
-"""yt-dlp on a job's terms: its cookies, headers, proxy and address rule, and its cancellation."""
+"""Sets yt-dlp up with its extractors, and a job's cookies, headers, proxy and address rule."""
 
 import os
 import re
+import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -11,15 +12,18 @@ from typing import Any
 
 import playwright
 from yt_dlp import YoutubeDL
+from yt_dlp.extractor import gen_extractor_classes
+from yt_dlp.globals import all_plugins_loaded
 from yt_dlp.networking import Request
 from yt_dlp.networking.exceptions import RequestError
+from yt_dlp.plugins import load_all_plugins
 
 from app.core import feed_limits
 from app.core.errors import Interrupted
 from app.core.urls import without_query
 from app.jobs.running.context import JobContext
+from app.media.find.posts import split_entry_url
 from app.media.guard import open_guard
-from app.media.ytdlp.extractors import all_extractors
 from app.media.ytdlp.handlers import adapt_handlers, show_header_cookies
 from app.media.ytdlp.messages import SKIPPED_FORMATS
 from app.net.http.access import Access, secret_headers
@@ -27,6 +31,9 @@ from app.net.http.address import rule_for
 from app.net.http.cookies import from_jar, jar_cookie
 from app.net.http.responses import too_large
 
+GENERIC = "Generic"
+
+_loading = threading.Lock()
 Info = dict[str, Any]
 
 PLAYLIST_TYPES = ("playlist", "multi_video", "compat_list")
@@ -35,12 +42,24 @@ _MOST_RECORDED_BYTES = 8 * 1024 * 1024
 _NODE = Path(playwright.__file__).with_name("driver") / "node"
 
 
+def all_extractors() -> list[Any]:
+    with _loading:
+        if not all_plugins_loaded.value:
+            load_all_plugins()
+        return [extractor for extractor in gen_extractor_classes() if extractor._ENABLED]
+
+
+def extractor_for(url: str) -> str | None:
+    """The name of the extractor or plug-in for the link's site, and never the generic one."""
+    url = split_entry_url(url)[0]
+    keys = (extractor.ie_key() for extractor in all_extractors() if extractor.suitable(url))
+    return None if (key := next(keys, GENERIC)) == GENERIC else str(key)
+
+
 class YtdlpSession(YoutubeDL):  # type: ignore[misc]
     """Once it is closed, work that was left running in a thread ends at its next read."""
 
-    def __init__(
-        self, context: JobContext, access: Access, referer: str | None, *, wants_all: bool
-    ) -> None:
+    def __init__(self, context: JobContext, access: Access, referer: str | None) -> None:
         self.context = context
         self.last_failure: tuple[str, Exception] | None = None  # A URL, and what it met.
         self.warnings: deque[str] = deque(maxlen=200)
@@ -59,11 +78,7 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
         secret = secret_headers(access.headers)
         shared = {name: value for name, value in access.headers.items() if name not in secret}
         headers = shared | ({"Referer": referer} if referer else {})
-        options = {
-            "http_headers": headers,
-            "socket_timeout": timeout_s,
-            "noplaylist": not wants_all,
-        }
+        options = {"http_headers": headers, "socket_timeout": timeout_s}
         super().__init__(_options() | options, auto_init=False)
         self.add_progress_hook(lambda status: self.on_progress(status))
         for extractor in all_extractors():

@@ -1,20 +1,19 @@
 """Fetches tracks with yt-dlp's own downloaders, under the job's progress and limits."""
 
-import hashlib
 import json
 import shutil
 import threading
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from yt_dlp.downloader import HttpFD, get_suitable_downloader
 
-from app.core.errors import JobError
 from app.media.errors import BrokenMedia
-from app.media.waiting import interruptibly
-from app.media.ytdlp.failures import download_failure
+from app.media.formats import digest
+from app.media.ytdlp.failures import download_failure, run_ytdlp
 from app.media.ytdlp.session import Info, YtdlpSession
 from app.net.http.responses import NetworkError
 from app.net.limits import throttle
@@ -57,7 +56,7 @@ class TrackDownload:
         self._index = index
         # URLs are signed afresh for each attempt, so they cannot tell one track from another.
         marks = [form.get(key) for key in ("id", "format_id", "height", "language", "filesize")]
-        folder = self._folder / hashlib.sha256(ascii(marks).encode()).hexdigest()[:12]
+        folder = self._folder / digest(ascii(marks))
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / "track"
         if self._are_subtitles and isinstance(text := form.get("data"), str):
@@ -74,7 +73,7 @@ class TrackDownload:
         folder, furthest, changes = path.parent, _bytes_in(path.parent), 0
         while True:
             try:
-                # Where each mirror has its own validator, only a change of size is one.
+                # Mirrors may each have their own ETag, so in the end only the size counts.
                 return self._download(form, path, trusts_validator=changes < 2)
             except _Changed:
                 if (changes := changes + 1) > _MOST_CHANGES:
@@ -99,17 +98,10 @@ class TrackDownload:
             for suffix in (".part", ".ytdl"):
                 path.with_suffix(suffix).unlink(missing_ok=True)
 
-        def download() -> None:
-            try:
-                is_done, _ = session.dl(str(path), form, subtitle=self._are_subtitles)
-            except JobError:
-                raise
-            except Exception as error:
-                raise download_failure(session, error) from None
-            if not is_done:
-                raise BrokenMedia("yt-dlp's downloader gave up on it")
-
-        interruptibly(download, session.context.check)
+        download = partial(session.dl, str(path), form, subtitle=self._are_subtitles)
+        is_done, _ = run_ytdlp(download, session.context.check, partial(download_failure, session))
+        if not is_done:
+            raise BrokenMedia("yt-dlp's downloader gave up on it")
 
     def _watch_for_change(self, record: Path, trusts_validator: bool) -> None:
         """yt-dlp resumes without asking whether the file is still the same."""

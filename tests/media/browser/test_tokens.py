@@ -3,7 +3,12 @@ from app.media.formats import Format
 
 
 def load(url, text="", names=(), **headers):
-    return Load(Format(url, bool(text), headers=headers), "0", text=text, names=frozenset(names))
+    return Load(
+        Format(url, "hls" if text else "direct", headers=headers),
+        "0",
+        text=text,
+        names=frozenset(names),
+    )
 
 
 def test_only_what_the_player_added_to_this_streams_pieces_counts():

@@ -56,7 +56,7 @@ def test_a_file_with_less_than_its_container_declares_fails(assembled, name):
 def test_an_abrupt_end_is_a_warning_unless_the_site_promised_more(assembled, name, options):
     data = file(name, options)
     cut = data[: len(data) // 2 | 1]
-    assert [doubt.code for doubt in assembled(cut).warnings] == ["MEDIA_SHORT"]
+    assert [code for code, _ in assembled(cut).warnings] == ["MEDIA_SHORT"]
     with pytest.raises(PermanentError, match="cut short"):
         assembled(cut, expected=Expected(duration_s=4))
 
@@ -72,7 +72,7 @@ def test_a_recorders_stall_is_saved_as_it_is_with_its_time(assembled):
     data = file("a.mp4", f"-vf select={skip} -af aselect={skip} -fps_mode vfr -preset ultrafast")
     saved = assembled(data)
     assert saved.path.read_bytes() == data
-    assert re.search(r"gap of 0\.4 s at (1\.9|2\.0) s", saved.warnings[0].message)
+    assert re.search(r"gap of 0\.4 s at (1\.9|2\.0) s", saved.warnings[0][1])
 
 
 def test_a_pause_in_audio_that_is_converted_keeps_it_in_step(assembled):
@@ -173,14 +173,14 @@ def test_a_files_default_audio_is_taken_unless_another_is_wanted(assembled, wish
     data = file("a.mkv", f"-map 0:v -c:v copy -c:a aac {sounds} {labels}")
     saved = assembled(data, choices=Choices(audio_language=wish))
     assert Probe(saved.path).sound["sample_rate"] == rate
-    assert [doubt.code for doubt in saved.warnings] == ["LANGUAGE_MISSING"] * (wish == "ja")
+    assert [code for code, _ in saved.warnings] == ["LANGUAGE_MISSING"] * (wish == "ja")
 
 
 def test_a_codec_that_ffmpeg_lacks_is_saved_as_it_came_with_a_warning(assembled):
     data = made()["base.mp4"].replace(b"avc1", b"zzzz").replace(b"avcC", b"zzzC")
     saved = assembled(data)
     assert (saved.path.suffix, saved.path.read_bytes()) == (".mp4", data)
-    assert [doubt.code for doubt in saved.warnings] == ["MEDIA_UNCHECKED"]
+    assert [code for code, _ in saved.warnings] == ["MEDIA_UNCHECKED"]
 
 
 @pytest.mark.parametrize("sound", ["", "-an"])
@@ -188,7 +188,7 @@ def test_a_video_that_ffmpeg_takes_for_data_is_not_dropped(assembled, sound):
     data = file("a.ts", f"-c:v libvpx -deadline realtime {sound}")
     saved = assembled(data)
     assert (saved.path.suffix, saved.path.read_bytes(), saved.has_video) == (".ts", data, True)
-    assert [doubt.code for doubt in saved.warnings] == ["MEDIA_UNCHECKED"]
+    assert [code for code, _ in saved.warnings] == ["MEDIA_UNCHECKED"]
 
 
 def test_a_chain_of_ogg_files_in_differing_forms_is_saved(assembled):
@@ -214,7 +214,7 @@ def test_a_size_that_its_writer_overstated_is_no_cut(assembled, name, options, m
 
 def test_uneven_tracks_do_not_make_an_abrupt_end_a_cut(assembled):
     data = file("a.ts", "-c:v copy -af atrim=end=1")[:-100]
-    assert [doubt.code for doubt in assembled(data).warnings] == ["TRACK_SHORT", "MEDIA_SHORT"]
+    assert [code for code, _ in assembled(data).warnings] == ["TRACK_SHORT", "MEDIA_SHORT"]
 
 
 @pytest.mark.parametrize(("name", "options"), [("a.mkv", ""), ("a.mp4", "-movflags empty_moov")])

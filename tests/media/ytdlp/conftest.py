@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from yt_dlp.globals import extractors
 
-from app.media.ytdlp.extractors import all_extractors
+from app.media.ytdlp.session import all_extractors
 
 PLUGINS = Path(__file__).with_name("plugins")
 

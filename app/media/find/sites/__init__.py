@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from app.core.settings import Settings
 from app.jobs.lane import Match
-from app.media.find.entries import split_entry_url
+from app.media.find.posts import split_entry_url
 from app.media.find.sites.site import Site
 from app.media.find.sites.tiktok import TikTok
 from app.media.find.sites.x import X

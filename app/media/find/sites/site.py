@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-from app.media.find.candidates import Post
+from app.media.find.posts import Post
 
 
 class Site(ABC):

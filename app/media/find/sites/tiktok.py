@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from app.media.errors import Reason, Unavailable
-from app.media.find.candidates import Post, Video, day_of
+from app.media.find.posts import Post, Video, day_of
 from app.media.find.sites.site import Site, dig, items, number, text
 from app.media.formats import Format
 

@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from app.media.errors import Reason, Unavailable
-from app.media.find.candidates import Post, Video, day_of
+from app.media.find.posts import Post, Video, day_of
 from app.media.find.sites.site import Site, dig, items, number, objects, text
-from app.media.formats import Format
+from app.media.formats import Format, protocol_named_in
 
 _SIZE_IN_PATH = re.compile(r"/\d{2,5}x(\d{2,5})/")
 
@@ -92,9 +92,8 @@ def _video(media: Any) -> Video:
         if (url := text(dig(variant, "url"))) and re.search("mp4|mpegurl", content_type):
             size = _SIZE_IN_PATH.search(url)
             height = int(size[1]) if size else None
-            sources.append(
-                Format(url, "mpegurl" in content_type, height, number(dig(variant, "bitrate")))
-            )
+            bitrate = number(dig(variant, "bitrate"))
+            sources.append(Format(url, protocol_named_in(content_type), height, bitrate))
     milliseconds = number(dig(media, "video_info", "duration_millis"))
     thumbnail = text(dig(media, "media_url_https"))
     return Video(sources, thumbnail, milliseconds / 1000 if milliseconds else None)

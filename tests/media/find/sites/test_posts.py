@@ -7,7 +7,7 @@ import pytest
 from yt_dlp.extractor.twitter import TwitterIE
 from yt_dlp.globals import extractors
 
-from app.media.ytdlp.extractors import all_extractors
+from app.media.ytdlp.session import all_extractors
 from tests.follows.following import saved_in
 from tests.media.browser.pages import MAIN
 from tests.media.ffmpeg import made
