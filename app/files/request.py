@@ -28,16 +28,22 @@ MAX_DOWNLOADS = 100_000
 MAX_PASSWORDS = 1000
 
 
-class FilesRequest(Choices, SavingRequest):
+class PasswordsRequest(SavingRequest):
     password: Password = None
     passwords: list[str] | None = Field(None, description="Passwords to try in turn.", repr=False)
+
+    def all_passwords(self) -> list[str]:
+        passwords = list(dict.fromkeys(filter(None, [self.password, *(self.passwords or [])])))
+        if len(passwords) > MAX_PASSWORDS:
+            raise InputError(f"At most {MAX_PASSWORDS} passwords are tried, not {len(passwords)}")
+        return passwords
+
+
+class FilesRequest(Choices, PasswordsRequest):
     extract: bool = Field(True, description="False saves archives as they are.")
     keep: bool = Field(False, description="Keep an archive's parts after extracting it.")
 
     def spec(self) -> DownloadSpec:
-        passwords = list(dict.fromkeys(filter(None, [self.password, *(self.passwords or [])])))
-        if len(passwords) > MAX_PASSWORDS:
-            raise InputError(f"At most {MAX_PASSWORDS} passwords are tried, not {len(passwords)}")
         folder = self.target()
         choices = {name: getattr(self, name) for name in Choices.model_fields}
         return DownloadSpec(
@@ -46,7 +52,7 @@ class FilesRequest(Choices, SavingRequest):
             Options(**choices, keep_in=str(folder) if self.keep else None),
             trusted=self.trusted,
             unpack=None if self.extract else False,
-            passwords=passwords,
+            passwords=self.all_passwords(),
         )
 
 

@@ -20,15 +20,13 @@ from app.files.releases.manifest import Manifest, load_manifest, parse_remote_ma
 from app.files.releases.models import Artifact, Release
 from app.files.releases.recipe import Recipe, Update
 from app.files.releases.submit import ReleaseSubmission
-from app.files.request import MAX_DOWNLOADS, MAX_PASSWORDS, FilesRequest
+from app.files.request import MAX_DOWNLOADS, FilesRequest, PasswordsRequest
 from app.jobs.batch import Batch
 from app.jobs.lane import load
 from app.jobs.models import Job
 from app.jobs.request import (
     OPERATOR_ONLY,
-    Password,
     Request,
-    SavingRequest,
     Step,
     Url,
     check_url_count,
@@ -97,14 +95,10 @@ class ReleaseUrlRequest(FilesRequest):
         return request.with_access(access.for_links_in(url)).steps(settings)
 
 
-class RepairRequest(SavingRequest):
+class RepairRequest(PasswordsRequest):
     """Fetch again the assets of a release whose files are missing or changed."""
 
     release_id: str
-    password: Password = None
-    passwords: list[str] | None = Field(
-        None, description="Passwords to try in turn.", max_length=MAX_PASSWORDS, repr=False
-    )
 
     def output_folder(self) -> None:
         """It was chosen when the release was installed."""
@@ -120,7 +114,7 @@ class RepairRequest(SavingRequest):
             records.refuse_busy(session, release)
             if release.update:
                 _abandon_update(session, release)
-        passwords = list(filter(None, [self.password, *(self.passwords or [])]))
+        passwords = self.all_passwords()
         recipe = Recipe(**release.recipe)
         repair = Update(recipe=recipe, access=access, passwords=passwords, is_repair=True)
         return _install(batch, release, repair)
