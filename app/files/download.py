@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.orm import Session
 
-from app.archives.formats import is_wanted_archive
+from app.archives.formats import is_volume, is_wanted_archive
 from app.archives.self_extractors import is_plain_self_extractor
 from app.archives.volumes import archive_stem, program_stem
 from app.core.errors import JobError, PermanentError, RetryableError
@@ -27,9 +27,10 @@ from app.files.fetch import access_of, fetch, has_changed
 from app.files.models import Download, History, Options, Role
 from app.files.naming import HAS_RIVAL, claim_name
 from app.files.releases.receive import save_file
+from app.files.results import DownloadResult
 from app.files.sources import is_file_name, local_path
 from app.files.sums import not_listed
-from app.files.volume_sets import extraction_for, is_volume
+from app.files.volume_sets import extraction_for
 from app.files.web_pages import refuse_web_page
 from app.jobs.batch import Batch
 from app.jobs.models import Job
@@ -112,19 +113,19 @@ class _Attempt:
     def run(self) -> Outcome:
         if not self.original and (settled := self._as_before() or self._already_there()):
             return settled
-        result: dict[str, Any] = {}
+        result = DownloadResult()
         if self.original:
             path, name = self._verified(self.original), self.job.name
         else:
             fetched = fetch(self.context, self._download_options(), self.history)
             path, name = fetched.path, self._name(fetched.remote)
-            result = {"validators": validators_of(fetched.remote)}
+            result.validators = validators_of(fetched.remote)
             self._verify_by_name(path, name)
-        result["size"] = path.stat().st_size
+        result.size = path.stat().st_size
         if self._is_for_extraction(path, name):
-            result["digest"] = digest = digest_of(path, self.context.alive, XXH3)
-            is_same = self.earlier and self.earlier.details.get("digest") == digest
-            return self._hold(path, name, result | {"changed": not is_same})
+            result.digest = digest_of(path, self.context.alive, XXH3)
+            result.changed = not self.earlier or self.earlier.details.get("digest") != result.digest
+            return self._hold(path, name, result)
         return self._save(path, name, result)
 
     def _as_before(self) -> Outcome | None:
@@ -147,9 +148,9 @@ class _Attempt:
         if "archive" in earlier.details:
             return self._hold(None, earlier.name or self.job.name, result)
         output = Path(saved.files[0].path)
-        result["fingerprint"] = fingerprint(output)
+        result.fingerprint = fingerprint(output)
         return Outcome(
-            output, result, earlier.name, partial(confirm, self.job, earlier, saved.files)
+            output, result.stored(), earlier.name, partial(confirm, self.job, earlier, saved.files)
         )
 
     def _has_changed(self, earlier: Source) -> bool:
@@ -179,7 +180,7 @@ class _Attempt:
             return None
         size = path.stat().st_size
         self.context.progress(size, size)
-        return self._save(path, wanted, {"size": size})
+        return self._save(path, wanted, DownloadResult(size=size))
 
     def _download_options(self) -> DownloadOptions:
         settings, limit = self.context.settings, self.options.limit_rate
@@ -262,24 +263,24 @@ class _Attempt:
             self.detail.role == Role.PART or is_volume(path, name) or is_wanted_archive(path, name)
         )
 
-    def _save(self, path: Path, wanted: str, result: dict[str, Any]) -> Outcome:
+    def _save(self, path: Path, wanted: str, result: DownloadResult) -> Outcome:
         context, options = self.context, self.options
         name = self._claim(wanted)
         output = self.folder / name
         if name != wanted:
-            result["wanted_name"] = wanted
+            result.wanted_name = wanted
             context.warn("RENAMED", f"Another file of this submission is {wanted}; this is {name}")
         if self.original and not self.job.release_id and output.exists() and output.samefile(path):
             path = output
         elif self.original:
-            context.reserve(self.folder, result["size"])
+            context.reserve(self.folder, result.size)
             path = context.staging / name
             copy_file(self.original, path, context.alive)
-        elif result["size"] > _WORTH_A_LOOK_AHEAD and not can_rename(path, output):
-            context.reserve(self.folder, result["size"])
+        elif result.size > _WORTH_A_LOOK_AHEAD and not can_rename(path, output):
+            context.reserve(self.folder, result.size)
         if self.job.release_id:
             return save_file(context, path, output, options, result)
-        self._refuse_empty_answer(result["size"])
+        self._refuse_empty_answer(result.size)
         more: dict[str, Any] = {"is_left_packed": True} if self.detail.role == Role.FILE else {}
         if self.history.listed:
             more["listed"] = self.history.listed
@@ -288,10 +289,9 @@ class _Attempt:
         is_update = options.refresh or not self.history.may_stand
         saving = Saving(context, source, options.on_conflict, is_update)
         output = saving.add_file(path, output)
-        stamp = saving.states[str(output)].stamp
-        result |= {"fingerprint": stamp, "changed": saving.steps_left > 0}
+        result.fingerprint, result.changed = saving.states[str(output)].stamp, saving.steps_left > 0
         saving.prepare()
-        return Outcome(output, result, name, saving=saving)
+        return Outcome(output, result.stored(), name, saving=saving)
 
     def _refuse_empty_answer(self, size: int) -> None:
         """A server that is rewriting a file may briefly serve it empty."""
@@ -304,7 +304,7 @@ class _Attempt:
             message = f"{self.job.name} is now empty on the server, so the saved copy was kept"
             raise RetryableError("EMPTY_ANSWER", f"{message}; overwrite it if that is meant")
 
-    def _hold(self, path: Path | None, name: str, result: dict[str, Any]) -> Outcome:
+    def _hold(self, path: Path | None, name: str, result: DownloadResult) -> Outcome:
         """A local part is read where it lies, and so is never copied or deleted."""
         output = path and (self.original or workspace.kept_dir(self.job) / name)
 
@@ -313,9 +313,9 @@ class _Attempt:
                 output.parent.mkdir(exist_ok=True)
                 os.replace(path, output)
 
-        result = result | {"held": True}
+        result.held = True
         if self.detail.role == Role.PART:
-            return Outcome(output, result, name, keep)
+            return Outcome(output, result.stored(), name, keep)
         stem = archive_stem(name) or program_stem(name)
         if stem is None:
             is_crowded = self.options.keep_in or self.original  # By the archive itself.
@@ -324,8 +324,8 @@ class _Attempt:
 
         def find_extraction(batch: Batch) -> Job:
             extraction = extraction_for(batch, self.job, self.context.secrets, stem)
-            part = batch.session.get_one(Job, self.job.seq)
-            part.result = result | {"next_job_id": extraction.id}
+            result.next_job_id = extraction.id
+            batch.session.get_one(Job, self.job.seq).result = result.stored()
             return extraction
 
-        return Outcome(output, result, name, keep, find_extraction)
+        return Outcome(output, result.stored(), name, keep, find_extraction)

@@ -1,6 +1,5 @@
 """What the record of saved files knows of a download or an archive from earlier jobs."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ from sqlalchemy import Connection
 
 from app.core.errors import PermanentError
 from app.files.models import Download, Options
+from app.files.results import DownloadResult
 from app.jobs.models import Job
 from app.results import record
 from app.results.policy import OnConflict
@@ -15,7 +15,7 @@ from app.results.publish import Check
 from app.results.record import Saved, Source, source_key
 
 # What a download's source keeps of its result.
-_REMEMBERED = ("size", "digest", "validators", "wanted_name")
+_REMEMBERED = {"size", "digest", "validators", "wanted_name"}
 
 
 @dataclass(frozen=True)
@@ -53,18 +53,17 @@ def key_of(kind: str, job: Job, detail: Download) -> str:
 
 
 def download_source(
-    kind: str, job: Job, detail: Download, name: str, result: Mapping[str, Any], **more: Any
+    kind: str, job: Job, detail: Download, name: str, result: DownloadResult, **more: Any
 ) -> Source:
-    details = {key: result[key] for key in _REMEMBERED if key in result}
-    details["checksums"] = stated_checksums(detail, result.get("wanted_name", name))
+    details = result.model_dump(include=_REMEMBERED, exclude_unset=True)
+    details["checksums"] = stated_checksums(detail, result.wanted_name or name)
     key, folder = key_of(kind, job, detail), job.target_directory or ""
     title, show = detail.options.get("title"), detail.options.get("show")
     return Source(key, folder, name, job.url, title, show, details | more)
 
 
-def remembered_result(source: Source) -> dict[str, Any]:
-    known = {key: source.details[key] for key in _REMEMBERED if key in source.details}
-    return known | {"changed": False}
+def remembered_result(source: Source) -> DownloadResult:
+    return DownloadResult(**source.details, changed=False)  # It ignores the other details.
 
 
 def wanted_name(source: Source) -> str:

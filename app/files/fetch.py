@@ -12,6 +12,7 @@ from sqlalchemy import exists, select
 from app.core.errors import HostBusy, JobError, PermanentError, RetryableError, Snooze
 from app.core.urls import parse_http_url
 from app.files.models import History
+from app.files.results import DownloadResult
 from app.jobs.limits.readiness import IS_READY
 from app.jobs.models import Job, Status
 from app.jobs.running.context import JobContext
@@ -127,7 +128,7 @@ def _newest_attempt(job: Job) -> Path | None:
 
 def _take_whole(context: JobContext, donor: Job, options: DownloadOptions) -> Downloaded | None:
     """A volume that came in before its set's links expired."""
-    held, validators = Path(donor.output or ""), donor.result.get("validators", {})
+    held, validators = Path(donor.output or ""), DownloadResult.of(donor).validators or {}
     with (
         suppress(JobError, OSError),
         client_for(context, context.job.url or "", access_of(context)) as http,

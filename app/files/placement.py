@@ -44,11 +44,8 @@ class ArchiveSaving(Saving):
                 context.warn("RENAMED", message)
             for part, download in zip(parts, downloads, strict=True):
                 result = DownloadResult.of(part)
-                self._parts.append(
-                    download_source(
-                        "part", part, download, part.name, result.stored(), archive=source.key
-                    )
-                )
+                own = download_source("part", part, download, part.name, result, archive=source.key)
+                self._parts.append(own)
                 # Another checksum or another local file is another archive, except in a refresh.
                 if result.changed and (download.checksums or local_path(part.url or "")):
                     is_update = options.refresh

@@ -22,7 +22,7 @@ class _Result(BaseModel):
 
 
 class DownloadResult(_Result):
-    size: int | None = None
+    size: int = 0
     validators: dict[str, Any] | None = None  # The server's ETag and date, to ask about changes.
     digest: str | None = None  # Of an archive's part.
     fingerprint: str | None = None  # Of a saved file.

@@ -13,7 +13,6 @@ from typing import Any
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from app.archives.formats import is_volume as is_volume
 from app.archives.volumes import archive_stem, group_volumes, is_numbered_volume, set_name
 from app.core.db import chunks
 from app.files.models import Download, Extract, History, Options, Role

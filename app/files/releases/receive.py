@@ -48,10 +48,9 @@ _NO_RECIPES = (defer(Release.recipe), defer(Release.update))
 
 
 def save_file(
-    context: JobContext, path: Path, output: Path, options: Options, stored: dict[str, Any]
+    context: JobContext, path: Path, output: Path, options: Options, result: DownloadResult
 ) -> Outcome:
     """Complete a release's download that is not an archive."""
-    result = DownloadResult(**stored)
     saving = ReleaseSaving(context, options, {context.job: result})
     # A file of the user's that is its own source never becomes ours to replace or remove.
     if local_path(context.job.url or "") != output:
@@ -178,10 +177,8 @@ class ReleaseSaving(Saving):
         }
         connection = session.connection()
         connection.execute(insert(Artifact), row)
-        arrived = (
-            update(WantedDownload).filter_by(release_seq=release.seq).values(artifact_id=row["id"])
-        )
-        connection.execute(arrived.where(WantedDownload.key.in_(self._sources)))
+        arrived = update(WantedDownload).where(WantedDownload.key.in_(self._sources))
+        connection.execute(arrived.filter_by(release_seq=release.seq).values(artifact_id=row["id"]))
         release.updated_at = self.context.db.now()
         is_last = not connection.scalar(select(records.awaited_keys(release).exists()))
         if is_last and self._held_in:
