@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple, Self
 
 from sqlalchemy import ColumnElement, and_, exists, false, func, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from app.core.errors import NotFoundError
 from app.files.releases.models import Release
@@ -52,67 +53,65 @@ class ReleaseView(View):
     updated_at: datetime
 
 
-def current_jobs(release_id: str) -> ColumnElement[bool]:
-    """Selects a release's jobs, less the failures that a corrected manifest left behind.
+class JobSet(NamedTuple):
+    """Jobs that have one overall status, such as a release's or a playlist's."""
 
-    Submitting again requeues every failed job that is still wanted. So one that had ended before
-    its asset's newest download was created is no longer part of the release. Nor is one that
-    had ended by the time a version was whole.
-    """
-    member = aliased(Job)
-    in_release = member.release_id == release_id
-    newest = (
-        select(member.release_asset_id.label("asset"), func.max(member.created_at).label("at"))
-        .where(in_release, member.url.is_not(None))
-        .group_by(member.release_asset_id)
-        .subquery()
-    )
-    left_behind = (
-        select(member.seq)
-        .join(newest, newest.c.asset == member.release_asset_id)
-        .where(in_release, member.finished_at < newest.c.at, member.status != Status.COMPLETED)
-    )
-    is_its = Release.release_id == release_id
-    installed_at = select(func.min(Release.installed_at)).where(is_its).scalar_subquery()
-    made_good = select(member.seq).where(
-        in_release,
-        member.status != Status.COMPLETED,
-        member.finished_at <= installed_at,
-        ~_is_unfinished(release_id),
-    )
-    return and_(
-        Job.release_id == release_id, Job.seq.not_in(left_behind), Job.seq.not_in(made_good)
-    )
+    is_member: ColumnElement[bool]
+    is_record: ColumnElement[bool] = false()  # Selects the releases that they install.
 
+    @classmethod
+    def of_release(cls, release_id: str) -> Self:
+        return cls(Job.release_id == release_id, Release.release_id == release_id)
 
-def _is_unfinished(release_id: str) -> ColumnElement[bool]:
-    return exists().where(Release.release_id == release_id, IS_UNFINISHED).correlate(None)
+    @property
+    def is_unfinished(self) -> ColumnElement[bool]:
+        return exists().where(self.is_record, IS_UNFINISHED).select_from(Release).correlate(None)
 
+    def current(self) -> Self:
+        """A release's jobs, less the failures that a corrected manifest left behind.
 
-def totals_of(
-    session: Session, is_member: ColumnElement[bool], release_id: str | None
-) -> Totals | None:
-    """None if there are no such jobs."""
-    is_unfinished = false() if release_id is None else _is_unfinished(release_id)
-    query = _BY_STATUS.add_columns(is_unfinished.label("is_unfinished")).where(is_member)
-    if not (rows := session.execute(query).all()):
-        return None
-    counts = Counter({row.status: row.jobs for row in rows})
-    is_sized = not any(row.unsized for row in rows)
-    return Totals(
-        status=overall_status(set(counts), rows[0].is_unfinished),
-        counts=counts,
-        paused=sum(row.paused for row in rows if row.status.is_live),
-        progress_percent=sum(row.percent for row in rows) // counts.total(),
-        bytes_done=sum(row.done or 0 for row in rows),
-        bytes_total=sum(row.total or 0 for row in rows) if is_sized else None,
-        bytes_per_second=sum(row.speed or 0 for row in rows),
-        updated_at=max(row.updated_at for row in rows),
-    )
+        Submitting again requeues every failed job that is still wanted. So one that had ended
+        before its asset's newest download was created is no longer part of the release. Nor is one
+        that had ended by the time a version was whole.
+        """
+        newest = (
+            select(Job.release_asset_id.label("asset"), func.max(Job.created_at).label("at"))
+            .where(self.is_member, Job.url.is_not(None))
+            .group_by(Job.release_asset_id)
+            .subquery()
+        )
+        undone = select(Job.seq).where(self.is_member, Job.status != Status.COMPLETED)
+        left_behind = undone.join(newest, newest.c.asset == Job.release_asset_id).where(
+            Job.finished_at < newest.c.at
+        )
+        installed_at = select(func.min(Release.installed_at)).where(self.is_record)
+        made_good = undone.where(
+            Job.finished_at <= installed_at.scalar_subquery(), ~self.is_unfinished
+        )
+        others = (Job.seq.not_in(old.correlate(None)) for old in (left_behind, made_good))
+        return self._replace(is_member=and_(self.is_member, *others))
+
+    def totals(self, session: Session) -> Totals | None:
+        """None if there are no such jobs."""
+        query = _BY_STATUS.add_columns(self.is_unfinished.label("is_unfinished"))
+        if not (rows := session.execute(query.where(self.is_member)).all()):
+            return None
+        counts = Counter({row.status: row.jobs for row in rows})
+        is_sized = not any(row.unsized for row in rows)
+        return Totals(
+            status=overall_status(set(counts), rows[0].is_unfinished),
+            counts=counts,
+            paused=sum(row.paused for row in rows if row.status.is_live),
+            progress_percent=sum(row.percent for row in rows) // counts.total(),
+            bytes_done=sum(row.done or 0 for row in rows),
+            bytes_total=sum(row.total or 0 for row in rows) if is_sized else None,
+            bytes_per_second=sum(row.speed or 0 for row in rows),
+            updated_at=max(row.updated_at for row in rows),
+        )
 
 
 def summarise(session: Session, release_id: str) -> ReleaseView:
-    if not (totals := totals_of(session, current_jobs(release_id), release_id)):
+    if not (totals := JobSet.of_release(release_id).current().totals(session)):
         raise NotFoundError(f"There is no release {release_id[:100]!r}")
     counts = {status.value: totals.counts[status] for status in Status}
     return ReleaseView(id=release_id, **vars(totals) | {"counts": counts})

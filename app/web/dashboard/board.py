@@ -12,11 +12,12 @@ from sqlalchemy import ColumnElement, Select, case, func, select
 from sqlalchemy.orm import Session, aliased
 
 from app.files.models import Download
+from app.files.releases.records import is_job_of
 from app.follows.records import check_key
-from app.jobs.models import LIVE, Child, Job, Status
+from app.jobs.models import LIVE, Job, Status
 from app.jobs.views.queries import IN_TURN, matching
 from app.lanes import REGISTRY
-from app.web.dashboard.card_summary import Subject, standings
+from app.web.dashboard.card_summary import Subject, releases_sharing_an_id, statuses_of
 from app.web.dashboard.filters import Filter
 
 T = TypeVar("T")
@@ -97,8 +98,7 @@ def finished(session: Session, wanted: Filter) -> Iterator[tuple[Subject, Status
     subjects = _distinct(subject for _, subject in heapq.merge(*scans, reverse=newest))
     size = CARDS_PER_SECTION + 1
     while some := list(islice(subjects, size)):
-        stands = standings(session, some)
-        yield from ((each, stands[each]) for each in some if stands.get(each) in accepted)
+        yield from (pair for pair in statuses_of(session, some).items() if pair[1] in accepted)
         size = min(size * 2, 400)
 
 
@@ -136,12 +136,10 @@ def _scan(
     if wanted.q.strip():
         conditions.append(matches(wanted.q))
     conditions.append(_HAS_NEWS)
-    if wanted.release is not None:
-        conditions.append(Job.release_id == wanted.release)
-    if wanted.parent is not None:
-        conditions.append(Job.id.in_(select(Child.child_id).filter_by(parent_id=wanted.parent)))
+    if wanted.opened:
+        conditions.append(wanted.opened.jobs(session).is_member)
 
-    is_whole = wanted.parent is None and wanted.release is None  # Else one card is opened up.
+    is_whole = wanted.opened is None
     seen: set[Subject] = set()
     limit = _ROWS_AT_ONCE
     while True:
@@ -149,10 +147,11 @@ def _scan(
         first = select(Job.seq).where(*conditions).order_by(*order).limit(limit).correlate(None)
         rows = session.execute(_WITH_HEADS.where(Job.seq.in_(first)).order_by(*order)).all()
         counts: Counter[Subject] = Counter()
+        folders = _release_folders(session, rows)
         for finished_at, seq, release_id, head_id, finder_id in rows:
             subject = Subject("job", (is_whole and finder_id) or head_id)
             if is_whole and release_id is not None:
-                subject = Subject("release", release_id)
+                subject = Subject("release", release_id, folders.get(seq))
             counts[subject] += 1
             if subject not in seen:
                 seen.add(subject)
@@ -161,6 +160,19 @@ def _scan(
             return
         for subject, count in counts.most_common(_MOST_SKIPPED):
             if is_whole and count > _MANY_ROWS:
-                column = Job.release_id if subject.type == "release" else Job.parent_id
-                conditions.append(column.is_distinct_from(subject.id))
+                conditions.append(
+                    subject.jobs(session).is_member.is_not(True)
+                    if subject.type == "release"
+                    else Job.parent_id.is_distinct_from(subject.id)
+                )
         limit *= 3
+
+
+def _release_folders(session: Session, rows: Sequence[Any]) -> dict[int, str]:
+    """By `seq`, for the jobs of a release whose id is installed in several folders."""
+    ids = {row.release_id for row in rows} - {None}
+    return {
+        seq: release.folder
+        for release in (releases_sharing_an_id(session, ids) if ids else ())
+        for seq in session.scalars(select(Job.seq).where(is_job_of(release)))
+    }

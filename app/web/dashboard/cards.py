@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from app.client import Client
 from app.files.models import Download
-from app.files.releases.status import Totals, current_jobs, totals_of
-from app.jobs.models import Child, Job, Status
+from app.files.releases.status import Totals
+from app.jobs.models import Job, Status
 from app.jobs.views.documents import JobView
 from app.jobs.views.queries import load_jobs
 from app.web.dashboard.card_summary import Subject, ids_of
@@ -31,7 +31,7 @@ class GroupCard(Totals):
 
     @property
     def key(self) -> str:
-        return f"job-{self.finder.id}" if self.finder else element_id("release", self.subject.id)
+        return f"job-{self.finder.id}" if self.finder else element_id("release", str(self.subject))
 
     @property
     def name(self) -> str:
@@ -59,24 +59,20 @@ def load_cards(client: Client, session: Session, subjects: Sequence[Subject]) ->
     for single in load_job_cards(client, session, load_jobs(session, ids_of(subjects, "job"))):
         cards[single.subject] = single
         if single.job.children:
-            found = Job.id.in_(select(Child.child_id).filter_by(parent_id=single.job.id))
-            cards[single.subject] = _group(client, session, single.subject, found, single.job)
+            cards[single.subject] = _group(client, session, single.subject, single.job)
     for subject in (subject for subject in subjects if subject.type == "release"):
-        cards[subject] = _group(client, session, subject, Job.release_id == subject.id, None)
+        cards[subject] = _group(client, session, subject, None)
     return [card for subject in subjects if (card := cards.get(subject))]
 
 
 def _group(
-    client: Client,
-    session: Session,
-    subject: Subject,
-    is_member: ColumnElement[bool],
-    finder: JobView | None,
+    client: Client, session: Session, subject: Subject, finder: JobView | None
 ) -> GroupCard | None:
-    totals = totals_of(session, is_member, None if finder else subject.id)
+    jobs = subject.jobs(session)
+    totals = jobs.totals(session)
     if totals and not finder and totals.counts.keys() & {Status.FAILED, Status.CANCELLED}:
-        is_member = current_jobs(subject.id)
-        totals = totals_of(session, is_member, subject.id)
+        jobs = jobs.current()
+        totals = jobs.totals(session)
     if totals is None:
         return None
     urgency = case(*((Job.status == status, place) for place, status in enumerate(URGENCY)))
@@ -86,7 +82,7 @@ def _group(
     rows = session.execute(
         select(Job.id, Job.seq, func.count().over(), rank)
         .outerjoin(Download, Download.job_id == Job.id)
-        .where(is_member, Download.extract_job_id.is_(None))
+        .where(jobs.is_member, Download.extract_job_id.is_(None))
         .order_by(urgency, rank, case((is_history, -Job.seq), else_=Job.seq))
         .limit(MAX_MEMBERS)
     ).all()

@@ -7,6 +7,7 @@ from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from app.lanes import REGISTRY
+from app.web.dashboard.card_summary import Subject
 
 LAST_PAGE = 5000
 
@@ -21,6 +22,8 @@ class Filter(BaseModel):
     lane: str | None = None
     release: str | None = None
     parent: str | None = None
+    # In the library, or of a release whose id is in several.
+    folder: str | None = Field(None, max_length=4096, pattern=r"^/[^\x00]*$")
     q: str = Field("", max_length=500)
     order: Literal["newest", "oldest"] = "newest"
     page: int = Field(1, ge=1, le=LAST_PAGE)
@@ -30,7 +33,6 @@ class Filter(BaseModel):
     # For the library.
     group: Literal["collection", "folder"] | None = None
     collection: str | None = Field(None, max_length=1000)
-    folder: str | None = Field(None, max_length=4096, pattern=r"^/[^\x00]*$")
     before: int | None = Field(None, ge=0, lt=2**53)
 
     @field_validator("lane")
@@ -39,6 +41,13 @@ class Filter(BaseModel):
         if lane is not None and lane not in REGISTRY.lanes:
             raise ValueError(f"must be one of {', '.join(REGISTRY.lanes)}")
         return lane
+
+    @property
+    def opened(self) -> Subject | None:
+        """The card whose jobs are listed one by one."""
+        if self.parent is not None:
+            return Subject("job", self.parent)
+        return None if self.release is None else Subject("release", self.release, self.folder)
 
     def query(self, **changes: Any) -> str:
         """From its first page, unless the changes say otherwise."""

@@ -66,14 +66,8 @@ def draw(client: Client, wanted: Filter, status: StatusView) -> Fragments:
 def _draw_jobs(rows: _Rows) -> None:
     session, wanted = rows.session, rows.wanted
     live: list[Subject] = []
-    if wanted.parent or wanted.release:
-        whole = (
-            Subject("job", wanted.parent)
-            if wanted.parent
-            else Subject("release", wanted.release or "")
-        )
-        for card in load_cards(rows.client, session, [whole]):
-            rows.add("set", "set.html", card=card)
+    for card in load_cards(rows.client, session, [wanted.opened]) if wanted.opened else ():
+        rows.add("set", "set.html", card=card)
     if wanted.show == "live":
         section = board.page_of(board.under_way(session, wanted), wanted.page)
         rows.add_cards(section.subjects)

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Body, Depends, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
 from app.core.errors import ConflictError, NotFoundError
 from app.core.units import counted
-from app.files.releases.status import current_jobs
 from app.jobs.models import LIVE, Job, Status
 from app.jobs.views.queries import ahead_of_all
 from app.web.dashboard import board
-from app.web.dashboard.card_summary import Subject, Type, ids_of, members
+from app.web.dashboard.card_summary import Subject, members
 from app.web.dashboard.cards import load_cards
 from app.web.dashboard.clearing import Clearing, having
 from app.web.dashboard.filters import Filter, Wanted
@@ -24,16 +23,17 @@ from app.web.dependencies import TheClient
 router = APIRouter(prefix="/ui")
 
 DeleteFiles = Annotated[bool, Body(embed=True)]
+Chosen = Annotated[Subject, Depends()]
 Sweep = Literal["clear", "retry"]
 
 _UNDONE = (Status.FAILED, Status.CANCELLED)
 
 
 @router.get("/cards/{type}/{id}/remove")
-def ask_before_removing(client: TheClient, type: Type, id: str) -> Response:
+def ask_before_removing(client: TheClient, subject: Chosen) -> Response:
     with client.store.db.read() as session:
-        cards = load_cards(client, session, [Subject(type, id)])
-        deletion = Clearing(members(session, [Subject(type, id)])).deletion(session)
+        cards = load_cards(client, session, [subject])
+        deletion = Clearing(members(session, [subject])).deletion(session)
     if not cards:
         raise NotFoundError("That has already been removed")
     return html("dialogs/remove.html", card=cards[0], deletion=deletion)
@@ -41,10 +41,10 @@ def ask_before_removing(client: TheClient, type: Type, id: str) -> Response:
 
 @router.post("/cards/{type}/{id}/remove")
 def remove_card(
-    client: TheClient, type: Type, id: str, delete_files: DeleteFiles = False
+    client: TheClient, subject: Chosen, delete_files: DeleteFiles = False
 ) -> dict[str, str]:
     with client.store.db.read() as session:
-        ids = members(session, [Subject(type, id)])
+        ids = members(session, [subject])
         if having(session, ids, Job.status.in_(LIVE)):
             raise ConflictError("That is under way again. Cancel it first.")
     Clearing(ids).run(client, delete_files)
@@ -54,16 +54,14 @@ def remove_card(
 @router.post("/cards/{type}/{id}/{verb}", status_code=204)
 def steer_card(
     client: TheClient,
-    type: Type,
-    id: str,
+    subject: Chosen,
     verb: Literal["cancel", "retry", "pause", "resume", "next"],
 ) -> None:
-    subjects = [Subject(type, id)]
     with client.store.db.read() as session:
         if verb == "retry":
-            ids = _to_retry(session, subjects, _UNDONE)
+            ids = _to_retry(session, [subject], _UNDONE)
         else:
-            ids = having(session, members(session, subjects), Job.status.in_(LIVE))
+            ids = having(session, members(session, [subject]), Job.status.in_(LIVE))
         first = ahead_of_all(session) if verb == "next" else 0
     if not ids:
         raise ConflictError("That has changed meanwhile")
@@ -113,8 +111,7 @@ def _unfinished(session: Session, wanted: Filter) -> list[Subject]:
 def _to_retry(session: Session, subjects: list[Subject], statuses: Sequence[Status]) -> list[str]:
     jobs = [subject for subject in subjects if subject.type == "job"]
     ids = having(session, members(session, jobs), Job.status.in_(statuses))
-    for release_id in ids_of(subjects, "release"):
-        ids += session.scalars(
-            select(Job.id).where(current_jobs(release_id), Job.status.in_(statuses))
-        )
+    for release in (subject for subject in subjects if subject.type == "release"):
+        is_current = release.jobs(session).current().is_member
+        ids += session.scalars(select(Job.id).where(is_current, Job.status.in_(statuses)))
     return ids

@@ -245,3 +245,30 @@ def test_the_databases_work_does_not_grow_with_the_jobs_stored(web, home):
     before = {path: cost(path) for path in paths}
     store_finished_jobs(db, 2000, 8000)
     assert [path for path in paths if cost(path) > 1.2 * before[path] + 20] == []
+
+
+def test_one_release_in_two_folders_is_two_cards_that_are_steered_apart(any_home, web, server):
+    def cards(path="/"):
+        found = look(web, path).css("article.release")
+        return {texts(card, ".title p")[0].split("/")[-2]: card for card in found}
+
+    def statuses(path="/"):
+        return {folder: card.attributes["data-status"] for folder, card in cards(path).items()}
+
+    urls = [server.url("/late.zip")]
+    web.api.post("/api/releases", json=manifest("mod", a=urls) | {"folder": "one"})
+    drain(any_home)
+    server.add("/late.zip", zipped({"a.txt": b"a"}))
+    web.api.post("/api/releases", json=manifest("mod", a=urls) | {"folder": "two"})
+    assert statuses() == {"one": "FAILED", "two": "PENDING"}
+    drain(any_home)
+    assert statuses() == {"one": "FAILED", "two": "COMPLETED"}
+    assert statuses("/?show=failed") == {"one": "FAILED"}
+    assert statuses("/?show=completed") == {"two": "COMPLETED"}
+
+    remove = cards()["two"].css_first("header [data-get*='/remove']").attributes["data-get"]
+    web.page.post(f"/{remove}", json={}).raise_for_status()
+    retry = cards()["one"].css_first("header [data-post*='/retry']").attributes["data-post"]
+    web.page.post(f"/{retry}").raise_for_status()
+    drain(any_home)
+    assert statuses() == {"one": "COMPLETED"}

@@ -85,7 +85,7 @@ def test_clearing_leaves_every_copy_of_an_operators_release(page, web, home, ser
     drain(home)
     page.get_by_role("searchbox").fill("hornet")
     expect(page.locator('#board [data-get*="clear?q=hornet"]')).to_be_visible()
-    expect(card(page, "hornet")).to_be_visible()
+    expect(card(page, "hornet")).to_have_count(2)
     web.page.post("/ui/board/clear?q=hornet", json={"delete_files": True}).raise_for_status()
     assert (home.client().jobs(), len(tree(home.out))) == ([], 2)
 
