@@ -1,5 +1,6 @@
 """The outbox. Nothing here refers to a job's row, so pruning loses no message."""
 
+import secrets
 from datetime import datetime
 
 from sqlalchemy.orm import Mapped, mapped_column
@@ -7,12 +8,17 @@ from sqlalchemy.orm import Mapped, mapped_column
 from app.core.db import Base
 
 
+def _random_id() -> str:
+    """SQLite would reuse a number."""
+    return secrets.token_hex(12)
+
+
 class Message(Base):
     """Deleted once the receiver has accepted it."""
 
     __tablename__ = "webhook_messages"
 
-    id: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True, default=lambda: f"msg_{_random_id()}")
     target: Mapped[str | None]  # Stands for an Apprise URL. None is the webhook.
     body: Mapped[str]
     attempts: Mapped[int] = mapped_column(default=0)
@@ -27,7 +33,7 @@ class ReleaseCheck(Base):
 
     __tablename__ = "webhook_release_checks"
 
-    id: Mapped[str] = mapped_column(primary_key=True)  # Random: SQLite would reuse a number.
+    id: Mapped[str] = mapped_column(primary_key=True, default=_random_id)
     release_id: Mapped[str]
 
 
@@ -36,5 +42,5 @@ class GroupCheck(Base):
 
     __tablename__ = "notice_group_checks"
 
-    id: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True, default=_random_id)
     trace_id: Mapped[str] = mapped_column(index=True)

@@ -1,71 +1,112 @@
-"""Writes the webhook's messages, in the transactions that make them true."""
+"""The outbox: messages wait in SQL, and each is tried until its receiver accepts it."""
 
 import json
-import secrets
-from contextlib import suppress
-from datetime import datetime
+import logging
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import TypeVar
 
-from sqlalchemy import delete, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import delete, exists, select, update
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.core.db import Database, chunks
-from app.core.errors import NotFoundError
-from app.files.releases.status import summarise
 from app.jobs.models import Job
-from app.jobs.views.documents import View
-from app.jobs.views.queries import describe
-from app.notices.models import Message, ReleaseCheck
+from app.notices.models import Message
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+MAX_DELAY_S = 3600
+GIVE_UP_AFTER = timedelta(days=3)
+
+# If the sender dies, its message is due again after this long.
+_CLAIM = timedelta(seconds=30)
 
 
-def record_finished(session: Session, job: Job) -> None:
-    if job.result.get("is_quiet"):
-        return  # A check that found nothing.
-    _add(session, "job", describe(session, [job], job.updated_at)[0], job.updated_at)
-    if job.release_id is not None:
-        # Whether it was the last is decided later: a sibling may be finishing unseen right now.
-        session.add(ReleaseCheck(id=secrets.token_hex(12), release_id=job.release_id))
+class NotAccepted(Exception):
+    def __init__(self, reason: str, wait_s: float | None = None) -> None:
+        super().__init__(reason)
+        self.wait_s = wait_s or 0
 
 
-def record_finished_releases(db: Database) -> None:
+def add_message(session: Session, body: object, now: datetime, target: str | None = None) -> None:
+    session.add(Message(target=target, body=json.dumps(body), next_attempt_at=now, created_at=now))
+
+
+def announce_finished(
+    db: Database,
+    group: InstrumentedAttribute[str],
+    describe: Callable[[Session, str], T | None],
+    announce: Callable[[Session, T], None],
+) -> None:
+    """Announce, once, each release or submission whose last job has ended.
+
+    A job cannot tell that it is the last, since a sibling may be committing at the same moment. So
+    each leaves a row with its `group`, and whoever deletes the rows of an ended group announces it.
+    """
+    table = group.class_
     with db.read() as session:
-        checks = session.execute(select(ReleaseCheck.id, ReleaseCheck.release_id)).all()
-    for release_id in dict.fromkeys(check.release_id for check in checks):
+        groups = session.scalars(select(group).distinct()).all()
+    for name in groups:
+        rows = select(table.id).where(group == name)
+        is_live = exists().where(getattr(Job, group.key) == name, Job.finished_at.is_(None))
+        with db.read() as session:
+            ids, news = session.scalars(rows).all(), None
+            if not session.scalar(select(is_live)):  # A live job will leave a row of its own.
+                ids, news = session.scalars(rows).all(), describe(session, name)
         with db.write() as session:
-            live = select(func.count()).where(Job.release_id == release_id)
-            if session.scalar(live.where(Job.finished_at.is_(None))):
-                # The live job will leave a check of its own, which is not among those read above.
-                for ids in chunks([c.id for c in checks if c.release_id == release_id]):
-                    session.execute(delete(ReleaseCheck).where(ReleaseCheck.id.in_(ids)))
-            else:
-                _record_release(session, release_id, db.now())
+            deletions = (delete(table).where(table.id.in_(some)) for some in chunks(ids))
+            if sum(session.connection().execute(some).rowcount for some in deletions) and news:
+                announce(session, news)
 
 
-def _record_release(session: Session, release_id: str, now: datetime) -> None:
-    """Every job has committed, and its check with it. Whoever deletes the checks announces."""
-    checks = delete(ReleaseCheck).where(ReleaseCheck.release_id == release_id)
-    if session.connection().execute(checks).rowcount:
-        with suppress(NotFoundError):  # Pruned meanwhile.
-            release = summarise(session, release_id)
-            if not release.status.is_live:
-                _add(session, "release", release, now)
+def deliver(db: Database, target: str | None, name: str, send: Callable[[Message], None]) -> None:
+    """Stops at the first failure, so that a receiver in trouble gets one request a pass."""
+    while message := _claim(db, target):
+        try:
+            send(message)
+        except NotAccepted as failure:
+            _postpone(db, message, name, failure)
+            if not message.delivered:  # Otherwise the service works, and only a recipient is bad.
+                return
+        else:
+            _forget(db, message)
 
 
-def _add(session: Session, subject: str, view: View, now: datetime) -> None:
-    body = {
-        "type": f"{subject}.finished",
-        "timestamp": now.isoformat(),
-        subject: view.model_dump(mode="json"),
-    }
-    add_message(session, json.dumps(body), now)
+def _claim(db: Database, target: str | None) -> Message | None:
+    now = db.now()
+    clock_went_back = Message.next_attempt_at > now + timedelta(seconds=2 * MAX_DELAY_S)
+    is_due = (Message.next_attempt_at <= now) | clock_went_back
+    due = select(Message).where(is_due, Message.target == target)
+    due = due.order_by(Message.next_attempt_at).limit(1)
+    with db.read() as session:
+        if session.scalar(due) is None:
+            return None  # The usual case, which needs no write lock.
+    with db.write() as session:
+        if message := session.scalar(due.with_for_update(skip_locked=True)):
+            message.attempts += 1
+            message.next_attempt_at = now + _CLAIM
+        return message
 
 
-def add_message(session: Session, body: str, now: datetime, target: str | None = None) -> None:
-    session.add(
-        Message(
-            id=f"msg_{secrets.token_hex(12)}",
-            target=target,
-            body=body,
-            next_attempt_at=now,
-            created_at=now,
-        )
+def _postpone(db: Database, message: Message, name: str, failure: NotAccepted) -> None:
+    now = db.now()
+    if message.attempts > 1 and now - message.created_at > GIVE_UP_AFTER:
+        log.error("Gave up telling %s of %s: %s", name, message.id, failure)
+        _forget(db, message)
+        return
+    delay_s = min(max(2 ** min(message.attempts - 1, 20), failure.wait_s), MAX_DELAY_S)
+    log.warning("Could not tell %s of %s; next try in %d s: %s", name, message.id, delay_s, failure)
+    later = update(Message).values(
+        next_attempt_at=now + timedelta(seconds=delay_s),
+        error=str(failure),
+        delivered=message.delivered,
     )
+    with db.write() as session:
+        session.execute(later.filter_by(id=message.id, attempts=message.attempts))
+
+
+def _forget(db: Database, message: Message) -> None:
+    with db.write() as session:
+        session.execute(delete(Message).filter_by(id=message.id))

@@ -7,7 +7,7 @@ from typing import Any
 
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, OverflowMode
 
-from app.notices.delivery import NotAccepted
+from app.notices.outbox import NotAccepted
 from app.notices.wording import Notice
 
 # Its log quotes URLs and servers' answers, and either may hold a token.

@@ -1,30 +1,60 @@
-"""Posts the outbox to the operator's webhook, signed as Standard Webhooks describes."""
+"""Tells the operator's webhook of finished jobs and releases, signed as in Standard Webhooks."""
 
 import base64
 import hmac
+from contextlib import suppress
+from datetime import datetime
 
 import urllib3
+from sqlalchemy.orm import Session
 
-from app.core.errors import InputError, JobError
+from app.core.errors import InputError, JobError, NotFoundError
 from app.core.settings import Settings
 from app.core.urls import parse_http_url
+from app.files.releases.status import summarise
+from app.follows.results import CheckResult
+from app.jobs.models import Job
 from app.jobs.store import JobStore
+from app.jobs.views.documents import View
+from app.jobs.views.queries import describe
 from app.net.http.access import proxies_from_environment
 from app.net.http.client import USER_AGENT
 from app.net.http.pools import close_pool, new_pool, proxy_for
 from app.net.http.responses import network_errors, retry_after_s
-from app.notices.delivery import NotAccepted, deliver
-from app.notices.models import Message
-from app.notices.outbox import record_finished_releases
+from app.notices.models import Message, ReleaseCheck
+from app.notices.outbox import NotAccepted, add_message, announce_finished, deliver
 
 TIMEOUT_S = 10
+
+
+def record_finished(session: Session, job: Job) -> None:
+    """Called in the transaction that ends the job."""
+    if not CheckResult.of(job.result).is_quiet:
+        _add(session, "job", describe(session, [job], job.updated_at)[0], job.updated_at)
+        if job.release_id is not None:
+            session.add(ReleaseCheck(release_id=job.release_id))
+
+
+def _finished_release(session: Session, release_id: str) -> View | None:
+    with suppress(NotFoundError):  # It was pruned meanwhile.
+        release = summarise(session, release_id)
+        return None if release.status.is_live else release
+    return None
+
+
+def _add(session: Session, subject: str, view: View, now: datetime) -> None:
+    event = {"type": f"{subject}.finished", "timestamp": now.isoformat()}
+    add_message(session, event | {subject: view.model_dump(mode="json")}, now)
 
 
 def deliver_due(store: JobStore) -> None:
     def post(message: Message) -> None:
         _post(store.settings, message, int(store.db.now().timestamp()))
 
-    record_finished_releases(store.db)
+    def announce(session: Session, release: View) -> None:
+        _add(session, "release", release, store.db.now())
+
+    announce_finished(store.db, ReleaseCheck.release_id, _finished_release, announce)
     deliver(store.db, None, "the webhook", post)
 
 

@@ -11,6 +11,7 @@ from app.core.urls import redact
 from app.fics.models import DiscordOnlyJob
 from app.follows import records
 from app.follows.models import OPERATOR, Follow
+from app.follows.results import CheckResult
 from app.jobs.models import Child, Dependency, Job, Status
 from app.net.saved_logins import EXPIRED
 
@@ -47,9 +48,8 @@ def notice_of(session: Session, trace_id: str) -> Notice | None:
     if len(done) + len(failed) > 1:
         counts = [f"{len(done)} finished"] * bool(done) + [f"{len(failed)} failed"] * bool(failed)
         return _notice(", ".join(counts), results.lines, results)
-    if failed:
-        return _notice(f"Failed: {_cut(failed[0][0])}", results.lines, results)
-    return _notice(f"Finished: {_cut(done[0])}", results.lines, results)
+    title = f"Failed: {_cut(failed[0][0])}" if failed else f"Finished: {_cut(done[0])}"
+    return _notice(title, results.lines, results)
 
 
 def _of_check(session: Session, check: Job) -> Notice | None:
@@ -60,15 +60,12 @@ def _of_check(session: Session, check: Job) -> Notice | None:
     if (check.error_message or "").startswith(EXPIRED):
         return None  # The login has a notice of its own.
     if check.status is Status.FAILED:
-        lines = [check.error_message or ""]
-        if follow.failures > 1:
-            lines.append(
-                f"It has failed {follow.failures} times in a row, and is tried less often."
-            )
+        repeated = f"It has failed {follow.failures} times in a row, and is tried less often."
+        lines = [check.error_message or "", *([repeated] if follow.failures > 1 else [])]
         return Notice(_line(f"Could not check {name}"), _body(lines), "failure")
     done, failed = results = _results(session, check.trace_id, only_changes=True)
-    news = check.result.get("news", [])
-    is_first_try = check.result.get("new") or follow.type == "folder"
+    found = CheckResult.of(check.result)
+    news, is_first_try = found.news, found.new or follow.type == "folder"
     if not (news or done or (failed and is_first_try)):
         return None  # A repeated failure was already announced.
     counts = [f"{len(done)} new"] * bool(done) + [f"{len(failed)} failed"] * bool(failed)
@@ -84,12 +81,12 @@ def _results(session: Session, trace_id: str, only_changes: bool) -> _Results:
     changed = Job.result["changed"].as_boolean().label("changed")
     columns = select(Job.id, Job.name, Job.release_id, Job.status, Job.error_message, changed)
     theirs = columns.filter_by(trace_id=trace_id).order_by(Job.seq)
-    things: dict[str, list[Any]] = {}
+    groups: dict[str, list[Any]] = {}
     for job in session.execute(theirs.where(~is_covered, ~is_from_discord, ~records.IS_CHECK)):
         if not (job.error_message or "").startswith(EXPIRED):
-            things.setdefault(job.release_id or job.id, []).append(job)
+            groups.setdefault(job.release_id or job.id, []).append(job)
     results = _Results([], [])
-    for jobs in things.values():
+    for jobs in groups.values():
         name = jobs[0].release_id or jobs[0].name
         if broken := next((job for job in jobs if job.status is Status.FAILED), None):
             part = f"{broken.name}: " * (broken.name != name)

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session, configure_mappers
 
 from app.core.db import Database, open_database
 from app.core.settings import Settings
-from app.follows.seen import settle_debts
+from app.follows.seen import note_finished_jobs
 from app.jobs.kind import kind_of
 from app.jobs.lane import load
 from app.jobs.models import Job
@@ -38,11 +38,11 @@ def open_store(settings: Settings) -> JobStore:
 
         return listen
 
-    listeners: list[Listener] = [for_each(tell_its_lane), partial(settle_debts, REGISTRY)]
+    listeners: list[Listener] = [for_each(tell_its_lane), partial(note_finished_jobs, REGISTRY)]
     if settings.webhook_url:
-        listeners.append(for_each(load("app.notices.outbox:record_finished")))
+        listeners.append(for_each(load("app.notices.webhook:record_finished")))
     if settings.notify_urls:
-        listeners.append(for_each(load("app.notices.groups:record_finished")))
+        listeners.append(for_each(load("app.notices.sending:record_finished")))
     db = _shared.get(_where(settings)) or open_database(settings)
     store = JobStore(db, settings, REGISTRY, listeners)
     return store
