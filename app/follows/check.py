@@ -24,6 +24,8 @@ from app.net.saved_logins import JobLogins
 
 R = TypeVar("R", bound=SavingRequest)
 
+_SAMPLE_BYTES = 64 * 1024
+
 
 @dataclass(frozen=True)
 class Check:
@@ -69,9 +71,6 @@ class Check:
         return model.of(**options | own | fields).with_access(access or self.access)
 
 
-_SAMPLE_BYTES = 64 * 1024
-
-
 def guess_type(check: Check) -> FollowEntry:
     url = check.follow.url
     with check.http() as http, http.open(url) as response:
@@ -85,7 +84,8 @@ def guess_type(check: Check) -> FollowEntry:
     # The plain check's own types first, since asking the others loads their lanes.
     entries = check.context.store.registry.follows.values()
     for entry in sorted(entries, key=lambda entry: entry.kind != CHECK):
-        if entry.recognise and max(matches.values(), default=Match.NO) < _wanted(entry):
+        good_enough = Match.CERTAIN if entry.kind == CHECK else Match.BY_FILE_NAME
+        if entry.recognise and max(matches.values(), default=Match.NO) < good_enough:
             matches[entry] = load(entry.recognise)(sample)
     best = max(matches, key=matches.__getitem__)
     if matches[best] is Match.NO:
@@ -94,8 +94,3 @@ def guess_type(check: Check) -> FollowEntry:
             "NOT_FOLLOWABLE", f"{without_query(url)} is nothing that can be followed"
         )
     return best
-
-
-def _wanted(entry: FollowEntry) -> Match:
-    """How sure the others must be for this one not to be asked."""
-    return Match.CERTAIN if entry.kind == CHECK else Match.BY_FILE_NAME

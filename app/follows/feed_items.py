@@ -1,5 +1,6 @@
 """Follows a feed through its moves and pages. Each item goes to the lane that suits it."""
 
+import hashlib
 import mimetypes
 from collections import Counter
 from collections.abc import Iterable
@@ -37,8 +38,11 @@ def recognise(sample: Sample) -> Match:
 def read(check: Check) -> Findings:
     if (document := read_if_changed(check, feed_limits.MOST_BYTES, or_moved=True)) is None:
         return Findings()
+    digest = hashlib.sha256(document.body).hexdigest()  # Many hosts send no ETag, or a new one.
+    if digest == check.follow.state.get("digest") and not (check.seen.pending or document.moved_to):
+        return Findings(state={"validators": document.validators})
     feed = parse_feed(document)
-    if _names_another_address(check, document, feed):
+    if _has_moved(check, document, feed):
         try:
             document, feed = _at_new_address(check, feed) or (document, feed)
         except JobError as error:
@@ -46,25 +50,25 @@ def read(check: Check) -> Findings:
     entries, backlog, is_whole = _pages(check, feed)
     items = _items(check, entries, feed.is_oldest_first, backlog)
     # This page's ETag says nothing of a serial's last page, or of a new address.
-    grows_elsewhere = (feed.next_url and feed.is_oldest_first) or _names_another_address(
-        check, document, feed
-    )
+    grows_elsewhere = (feed.next_url and feed.is_oldest_first) or _has_moved(check, document, feed)
     is_settled = is_whole and not grows_elsewhere
-    state = {"validators": document.validators if is_settled else {}, "is_whole": is_whole}
+    state = {"validators": document.validators, "digest": digest, "is_whole": is_whole}
+    if not is_settled:
+        state |= {"validators": {}, "digest": None}
     moved_to = document.moved_to
     if moved_to and check.follow.url.startswith("https:") and moved_to.startswith("http:"):
         moved_to = None
     return Findings(items, state, feed.title, moved_to=moved_to)
 
 
-def _names_another_address(check: Check, document: Document, feed: Feed) -> bool:
-    """A subscriber's feed may name itself without its token, which is no move."""
+def _has_moved(check: Check, document: Document, feed: Feed) -> bool:
+    """Whether it names a new address. A subscriber's feed may name itself without its token."""
     own = check.follow.url
     return feed.new_url not in (None, own, without_query(own), document.url)
 
 
 def _at_new_address(check: Check, old: Feed) -> tuple[Document, Feed] | None:
-    """None while the new feed is behind, as a show's public feed is behind a subscriber's."""
+    """None while the new feed lacks the latest episodes, as a public one does for a subscriber."""
     url, own = old.new_url or "", check.follow.url
     document = read_document(check, url, feed_limits.MOST_BYTES)
     new = parse_feed(document)
@@ -75,9 +79,12 @@ def _at_new_address(check: Check, old: Feed) -> tuple[Document, Feed] | None:
 
 
 def _pages(check: Check, first: Feed) -> tuple[list[FeedEntry], int, bool]:
-    """The entries, where those start that no check has reached, and whether none are missing."""
+    """All pages' entries, the index where the backlog starts, and whether every page was read.
+
+    The backlog is what was already in the feed at earlier checks, on pages that they did not read.
+    """
     was_whole = check.follow.state.get("is_whole", False)
-    may_stop = was_whole and not (check.seen.owed or first.is_oldest_first)
+    may_stop = was_whole and not (check.seen.pending or first.is_oldest_first)
     page, entries, urls = first, list(first.entries), {check.follow.url}
     try:
         while page.entries and page.next_url and page.next_url not in urls:
@@ -113,7 +120,8 @@ def _items(
     for rank, place in enumerate(sorted(range(len(entries)), key=newness, reverse=True)):
         check.context.alive()
         entry, before = entries[place], len(items)
-        for volumes in sorted(group_volumes([link.name for link in entry.links])):
+        names = [link.name for link in entry.links]
+        for volumes in [[0]] if len(names) == 1 else sorted(group_volumes(names)):
             links = [entry.links[number] for number in volumes]
             number, link = volumes[0], links[0]
             # Of entries that share an address, only the newest can be what is there now.
@@ -162,6 +170,8 @@ def _request_for(check: Check, link: Link) -> str | None:
     except InputError:
         context.warn("ENTRY_SKIPPED", "Entries whose link is not http(s) were left out")
         return None
+    if link.is_media:
+        return _VIDEOS
     lanes = context.store.registry.lanes.values()
     match, request = max(
         (load(lane.matcher)(url, context.settings), next(iter(lane.requests)))
@@ -171,9 +181,7 @@ def _request_for(check: Check, link: Link) -> str | None:
     if match >= Match.BY_HOST and request not in (_FILES, _VIDEOS):
         context.warn("ENTRY_SKIPPED", f"Entries that link to {request} were left out")
         return None
-    return (
-        _VIDEOS if link.content_type is None or link.is_media or match is Match.CERTAIN else _FILES
-    )
+    return _VIDEOS if link.content_type is None or match is Match.CERTAIN else _FILES
 
 
 def _steps(

@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import islice
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -36,13 +37,13 @@ class Link:
     content_type: str | None = None  # None for an entry's page; an enclosure's may be empty.
     size: str | None = None  # As the feed states it.
 
-    @property
+    @cached_property
     def name(self) -> str:
         with suppress(ValueError):
             return name_from_url(self.url) or ""
         return ""
 
-    @property
+    @cached_property
     def is_media(self) -> bool:
         """By its suffix, else by its type. Some hosts label every enclosure audio/mpeg."""
         if archive_stem(self.name) or _DOCUMENT_NAME.search(self.name):
@@ -119,7 +120,8 @@ def parse_feed(document: Document) -> Feed:
         show_image=_image(head, base),
     )
     is_podcast = "itunes.com" in str(parsed.get("namespaces")).lower()
-    entries = [_entry(entry, base, show, is_podcast) for entry in parsed.entries]
+    # A plain dict is much quicker than feedparser's, which looks for aliases of each missing key.
+    entries = [_entry(dict(entry), base, show, is_podcast) for entry in parsed.entries]
     pages = (link.get("href") for link in head.get("links", ()) if link.get("rel") == "next")
     next_url, new_url = next(pages, None), head.get("itunes_new-feed-url", "").strip()
     return Feed(
@@ -134,14 +136,16 @@ def parse_feed(document: Document) -> Feed:
 def _entry(entry: Any, base: str, show: Description, is_podcast: bool) -> FeedEntry:
     def link(url: str, type_: str | None, size: str | None) -> Link:
         found = Link(_absolute(url.strip(), base), (type_ or "").lower(), size)
-        is_unlabelled = found.content_type in _VAGUE_TYPES and "." not in found.name
-        return replace(found, content_type="audio/*") if is_podcast and is_unlabelled else found
+        is_audio = is_podcast and found.content_type in _VAGUE_TYPES and "." not in found.name
+        return replace(found, content_type="audio/*") if is_audio else found
 
-    enclosures = (each for each in entry.get("enclosures", ()) if each.get("href"))
-    enclosed = (link(each["href"], each.get("type"), each.get("length")) for each in enclosures)
+    enclosures = (each for each in entry.get("links", ()) if each.get("rel") == "enclosure")
+    enclosed = (
+        link(e["href"], e.get("type"), e.get("length")) for e in enclosures if e.get("href")
+    )
     links = list({each.url: each for each in enclosed}.values())
     # Several media:content elements are versions of one episode.
-    contents = sorted(entry.get("media_content", ()), key=_merit, reverse=True)
+    contents = sorted(entry.get("media_content", ()), key=_rank, reverse=True)
     versions = (
         link(one["url"], one.get("type") or f"{one.get('medium', '')}/*", one.get("filesize"))
         for one in contents
@@ -165,7 +169,7 @@ def _entry(entry: Any, base: str, show: Description, is_podcast: bool) -> FeedEn
     return FeedEntry(id_ or None, published, _seconds(length or ""), links, description)
 
 
-def _merit(content: dict[str, str]) -> tuple[float, ...]:
+def _rank(content: dict[str, str]) -> tuple[float, ...]:
     sizes = (_seconds(content.get(name, "")) or 0 for name in ("height", "bitrate", "filesize"))
     return content.get("expression") != "sample", content.get("isdefault") == "true", *sizes
 
@@ -202,8 +206,7 @@ def _title(part: Any) -> str | None:
 
 def _date(entry: Any) -> datetime | None:
     with suppress(KeyError, TypeError, ValueError, OverflowError):
-        known = dict(entry)  # The entry itself warns when it stands one date in for the other.
-        moment = known.get("published_parsed") or known["updated_parsed"]
+        moment = entry.get("published_parsed") or entry["updated_parsed"]
         return datetime.fromtimestamp(calendar.timegm(moment), UTC)
     return None
 

@@ -7,7 +7,6 @@ its jobs. So a check that is killed at any point neither loses an item nor adds 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
@@ -18,11 +17,12 @@ from app.follows import records, schedule, seen
 from app.follows.check import Check, guess_type
 from app.follows.lane import CHECK
 from app.follows.models import Follow, ItemStatus, SeenItem
+from app.follows.results import CheckResult
 from app.follows.selection import Selection, day_numbers
 from app.follows.source import Findings, Item, source_of
 from app.jobs.batch import Batch, Terms, commit
 from app.jobs.command import add_command
-from app.jobs.lane import FollowEntry, load
+from app.jobs.lane import load
 from app.jobs.limits import folders
 from app.jobs.models import Job
 from app.jobs.outcome import Outcome
@@ -47,24 +47,20 @@ def run(context: JobContext) -> Outcome:
     if follow.type is None or (follow.is_guess and context.job.kind == CHECK):
         entry = guess_type(check)
         with context.db.write() as session:
-            _held(context, session, follow).type = entry.name
+            _held(check, session).type = entry.name
     else:
         entry = context.store.registry.follows[follow.type]
     if entry.kind != context.job.kind:
-        return _hand_over(check, entry)
+        # Its lane's own queue does the reading, in a second job.
+        second = partial(schedule.add_check, follow=follow, kind=entry.kind, priority=None)
+        result = CheckResult(follow_id=follow.id, is_quiet=True)
+        return Outcome(None, result.stored(), children=second)
     findings: Findings = load(entry.read)(check)
     job_ids, retried = _queue_items(check, findings.items)
     result = _result(check, findings, retried)
     title = " ".join((findings.title or "").split())[:_TITLE_LENGTH] or follow.title
     finish = partial(_finish, check, replace(findings, title=title), result, job_ids)
-    return Outcome(None, result, title, children=finish)
-
-
-def _hand_over(check: Check, entry: FollowEntry) -> Outcome:
-    def add(batch: Batch) -> Job:
-        return schedule.add_check(batch, check.follow, entry.kind, batch.terms.priority)
-
-    return Outcome(None, {"follow_id": check.follow.id, "is_quiet": True}, children=add)
+    return Outcome(None, result.stored(), title, children=finish)
 
 
 def _queue_items(check: Check, items: Sequence[Item]) -> tuple[list[str], int]:
@@ -77,7 +73,11 @@ def _queue_items(check: Check, items: Sequence[Item]) -> tuple[list[str], int]:
     retried = sum(bool(selection.listed[key][0].tries) for key in wanted)
     if items:
         with context.db.write(durable=True) as session:
-            _record_items(session, _held(context, session, check.follow), selection)
+            _held(check, session)
+            if any(item.is_version for item in items):
+                earlier = delete(SeenItem).filter_by(follow_id=check.follow.id)
+                session.execute(earlier.where(SeenItem.key.not_in(selection.listed)))
+            seen.store(session, [row for row, _ in selection.listed.values()])
     in_day = day_numbers(rows) if wanted else {}
     terms = replace(Terms.below(context.job), priority=check.follow.priority)
     for start in sharing_the_lock(context.store, range(0, len(wanted), _ITEMS_IN_A_TRANSACTION)):
@@ -86,17 +86,12 @@ def _queue_items(check: Check, items: Sequence[Item]) -> tuple[list[str], int]:
         keys = wanted[start : start + _ITEMS_IN_A_TRANSACTION]
         some = {key: _steps(*selection.listed[key], in_day.get(key)) for key in keys}
         job_ids += commit(context.store, partial(_add, check, some), terms)
-    for key in sharing_the_lock(context.store, sorted(check.seen.owed - selection.listed.keys())):
+    for key in sharing_the_lock(
+        context.store, sorted(check.seen.pending - selection.listed.keys())
+    ):
         again = commit(context.store, partial(_retry, check, key), terms)
         job_ids, retried = job_ids + again, retried + bool(again)
     return job_ids, retried
-
-
-def _record_items(session: Session, follow: Follow, selection: Selection) -> None:
-    if any(item.is_version for _, item in selection.listed.values()):
-        earlier = delete(SeenItem).filter_by(follow_id=follow.id)
-        session.execute(earlier.where(SeenItem.key.not_in(selection.listed)))
-    seen.store(session, [row for row, _ in selection.listed.values()])
 
 
 def _steps(row: SeenItem, item: Item, in_day: int | None) -> list[Step]:
@@ -107,7 +102,7 @@ def _steps(row: SeenItem, item: Item, in_day: int | None) -> list[Step]:
 
 
 def _add(check: Check, wanted: dict[str, list[Step]], batch: Batch) -> list[str]:
-    follow, job_ids = _held(check.context, batch.session, check.follow), list[str]()
+    follow, job_ids = _held(check, batch.session), list[str]()
     for key, steps in wanted.items():
         jobs = [job for step in steps for job in step(batch)]
         seen.record(batch, follow, key, jobs)
@@ -117,8 +112,7 @@ def _add(check: Check, wanted: dict[str, list[Step]], batch: Batch) -> list[str]
 
 
 def _retry(check: Check, key: str, batch: Batch) -> list[str]:
-    follow = _held(check.context, batch.session, check.follow)
-    jobs = seen.retry_unlisted(batch, follow, key)
+    jobs = seen.retry_unlisted(batch, _held(check, batch.session), key)
     _adopt_requeued(batch)
     return [job.id for job in jobs]
 
@@ -131,7 +125,7 @@ def _adopt_requeued(batch: Batch) -> None:
         batch.session.connection().execute(adopted)
 
 
-def _result(check: Check, findings: Findings, retried: int) -> dict[str, Any]:
+def _result(check: Check, findings: Findings, retried: int) -> CheckResult:
     follow = check.follow
     items = select(SeenItem.title, SeenItem.tries, SeenItem.status).filter_by(follow_id=follow.id)
     is_waiting = SeenItem.status == ItemStatus.WAITING
@@ -139,21 +133,21 @@ def _result(check: Check, findings: Findings, retried: int) -> dict[str, Any]:
         rows = session.execute(items.where((SeenItem.round > follow.rounds) | is_waiting)).all()
     settled = [row for row in rows if row.status is not ItemStatus.WAITING]
     new = [row.title for row in settled if row.tries]
-    return {
-        "follow_id": follow.id,
-        "new": len(new),
-        "titles": [title for title in new if title][:_MOST_TITLES],
-        "retried": retried,
-        "skipped": len(settled) - len(new),
-        "upcoming": len(rows) - len(settled),
-        "delayed": len(check.seen.delayed),
-        "news": list(findings.news),
-        "is_quiet": not (new or retried or findings.news),
-    }
+    return CheckResult(
+        follow_id=follow.id,
+        new=len(new),
+        titles=[title for title in new if title][:_MOST_TITLES],
+        retried=retried,
+        skipped=len(settled) - len(new),
+        upcoming=len(rows) - len(settled),
+        delayed=len(check.seen.delayed),
+        news=list(findings.news),
+        is_quiet=not (new or retried or findings.news),
+    )
 
 
 def _finish(
-    check: Check, findings: Findings, result: dict[str, Any], job_ids: list[str], batch: Batch
+    check: Check, findings: Findings, result: CheckResult, job_ids: list[str], batch: Batch
 ) -> list[Job]:
     session = batch.session
     follow = _present(records.lock(session, check.follow.id))
@@ -161,14 +155,14 @@ def _finish(
     follow.url = findings.moved_to or follow.url
     follow.is_guess, follow.rounds, follow.checked_at = False, follow.rounds + 1, batch.now
     follow.failures, follow.error_code, follow.error_message = 0, None, None
-    if result["new"] or result["news"]:
+    if result.new or result.news:
         follow.news_at = batch.now
     then = schedule.next_time(batch.now, findings.every_s or follow.every_s)
     follow.ended, follow.next_check_at = findings.ended, None if findings.ended else then
     source_of(batch.store.registry, follow.type).ask_for_cleanup(follow)
     if findings.publish:
         findings.publish(batch, follow)
-    batch.terms = replace(batch.terms, priority=follow.priority)  # Only the check is low.
+    batch.terms = replace(batch.terms, priority=follow.priority)  # The check's own is lower.
     job_ids = [*job_ids, *(job.id for step in findings.steps for job in step(batch))]
     # An earlier attempt may have added some.
     added = session.scalars(select(Job.id).filter_by(parent_id=check.context.job.id))
@@ -179,10 +173,10 @@ def _finish(
     return children
 
 
-def _held(context: JobContext, session: Session, follow: Follow) -> Follow:
+def _held(check: Check, session: Session) -> Follow:
     """The follow's row, for a check that has been neither rescued nor cancelled."""
-    lock_held(session, context.job)
-    return _present(records.lock(session, follow.id))
+    lock_held(session, check.context.job)
+    return _present(records.lock(session, check.follow.id))
 
 
 def _present(follow: Follow | None) -> Follow:

@@ -4,6 +4,7 @@ from sqlalchemy.orm import Session
 
 from app.core.settings import Settings
 from app.follows import records, schedule
+from app.follows.results import CheckResult
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
@@ -16,17 +17,18 @@ class CheckKind(Kind):
         return settings.stall_limit_s + settings.extraction_timeout_ms / 1000
 
     def report(self, job: JobView) -> Report:
-        if "new" not in job.result:
-            return Report()  # It only found out what the address is.
+        result = CheckResult.of(job.result)
+        if result.new is None:
+            return Report()
         counts = {
-            "new": "new",
-            "retried": "tried again",
-            "skipped": "skipped",
-            "upcoming": "not out yet",
-            "delayed": "failed and waiting for another try",
+            "new": result.new,
+            "tried again": result.retried,
+            "skipped": result.skipped,
+            "not out yet": result.upcoming,
+            "failed and waiting for another try": result.delayed,
         }
-        told = [f"{job.result[key]} {word}" for key, word in counts.items() if job.result.get(key)]
-        lines = [*[", ".join(told)] * bool(told), *job.result["news"]]
+        summary = ", ".join(f"{count} {words}" for words, count in counts.items() if count)
+        lines = list(filter(None, [summary, *result.news]))
         if not (lines or job.children):
             lines = ["nothing new"]
         return Report(remarks=[f"{job.name}: {line}" for line in lines])
@@ -44,7 +46,7 @@ class CheckKind(Kind):
 
 
 class PlainCheck(CheckKind):
-    """Its chore serves the follows of every lane."""
+    """It also queues the due checks of every lane's follows."""
 
     def upkeep(self, store: JobStore) -> None:
         schedule.queue_due(store)

@@ -1,4 +1,4 @@
-"""Declares the check, and the one thing to follow that belongs to no other lane."""
+"""Declares the job that checks a follow, and feeds, which belong to no other lane."""
 
 from app.jobs.lane import FollowEntry, KindEntry, Lane
 

@@ -75,7 +75,7 @@ class SeenItem(Base):
     key: Mapped[str] = mapped_column(primary_key=True)
     alias: Mapped[str | None]
     title: Mapped[str | None]
-    marks: Mapped[dict[str, Any] | None]  # A feed's item is known by these; see `identity`.
+    marks: Mapped[dict[str, Any] | None]  # Hashes of a feed item's fields; see `identity`.
     status: Mapped[ItemStatus] = mapped_column(Enum(ItemStatus, native_enum=False, length=10))
     # Its job filtered it, by a length or a date that the listing does not give.
     is_rejected: Mapped[bool] = mapped_column(default=False)
@@ -89,8 +89,8 @@ class SeenItem(Base):
     jobs: Mapped[dict[str, Any]] = mapped_column(default=dict)
 
 
-class Debt(Base):
-    """A job that an item needs, until it completes or is cancelled. Gone, it must have failed."""
+class UnfinishedJob(Base):
+    """An item's job, until it completes or is cancelled. If it was pruned, it had failed."""
 
     __tablename__ = "follow_debts"
     __table_args__ = (

@@ -9,11 +9,12 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.core.errors import InputError
+from app.core.errors import InputError, NotFoundError
 from app.core.urls import without_query
 from app.follows import records, schedule
-from app.follows.models import Follow
+from app.follows.models import OPERATOR, Follow
 from app.follows.views import FollowRef, FollowView, describe
+from app.jobs import transitions
 from app.jobs.batch import Batch, commit
 from app.jobs.lane import load
 from app.jobs.limits import folders
@@ -23,6 +24,7 @@ from app.jobs.store import JobStore, sharing_the_lock
 Transact = Callable[[Callable[[Batch], list[Job]]], list[Job]]
 
 _SLICE = 50
+_MIN_PREFIX = 4
 
 
 def follow(store: JobStore, fields: Mapping[str, Any]) -> FollowView:
@@ -48,12 +50,11 @@ def import_opml(store: JobStore, text: str, fields: Mapping[str, Any]) -> list[F
 def _add(store: JobStore, plans: Sequence[records.Plan]) -> list[FollowView]:
     for folder in {plan.folder for plan in plans if plan.folder}:
         folders.register(store, Path(folder))
-    return commit(
-        store,
-        lambda batch: describe(
-            batch.session, list(dict.fromkeys(records.add(batch, p) for p in plans))
-        ),
-    )
+
+    def add(batch: Batch) -> list[FollowView]:
+        return describe(batch.session, list(dict.fromkeys(records.add(batch, p) for p in plans)))
+
+    return commit(store, add)
 
 
 def export_opml(store: JobStore) -> str:
@@ -66,8 +67,14 @@ def export_opml(store: JobStore) -> str:
 
 
 def set_paused(store: JobStore, reference: FollowRef, paused: bool) -> FollowView:
+    """Pausing cancels its check. The jobs that it has added go on."""
+
     def change(batch: Batch) -> FollowView:
-        records.set_paused(batch, found := _find(batch.session, reference), paused)
+        check = records.lock_with_check(batch, found := _find(batch.session, reference))
+        found.paused = paused
+        if paused and check and check.status.is_live:
+            transitions.cancel(store, batch.session, check.id)
+            found.next_check_at = found.next_check_at and batch.now
         return describe(batch.session, [found])[0]
 
     return commit(store, change)
@@ -82,10 +89,13 @@ def follows(store: JobStore, reference: FollowRef | None, limit: int | None) -> 
 
 
 def unfollow(store: JobStore, reference: FollowRef) -> FollowView:
+    """The operator leaves a follow to those who share it, and removes one that is only theirs."""
+
     def remove(batch: Batch) -> FollowView:
         found = _find(batch.session, reference)
         [view] = describe(batch.session, [found])
-        left = 0 if records.unfollow(batch, found) else view.followers - 1
+        follower = OPERATOR if OPERATOR in records.followers(batch.session, found.id) else None
+        left = 0 if records.remove(batch, found, follower) else view.followers - 1
         return view.model_copy(update={"followers": left})
 
     return commit(store, remove)
@@ -109,7 +119,16 @@ def check(
     return checks
 
 
-def _find(session: Session, reference: FollowRef) -> Follow:
-    return records.find(
-        session, reference.id if isinstance(reference, FollowView) else reference.strip()
-    )
+def _find(session: Session, given: FollowRef) -> Follow:
+    """By its id, the start of that, or its URL, as long as this fits only one follow."""
+    reference = given.id if isinstance(given, FollowView) else given.strip()
+    was_at = Follow.key.in_([records.key_of(reference, trusted) for trusted in (True, False)])
+    fits = (Follow.url == reference) | was_at
+    if len(reference) >= _MIN_PREFIX:
+        fits |= Follow.id.startswith(reference, autoescape=True)
+    found = session.scalars(select(Follow).where(fits).limit(2)).all()
+    if len(found) > 1:
+        raise InputError(f"More than one follow fits {reference[:100]!r}: give its whole id")
+    if not found:
+        raise NotFoundError(f"There is no follow {reference[:100]!r}")
+    return found[0]

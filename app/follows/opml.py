@@ -24,10 +24,8 @@ def read_opml(text: str) -> list[tuple[str, str | None]]:
     feeds: dict[str, str | None] = {}
     for element in _parsed(text).iter():
         fields = {name.lower(): " ".join(value.split()) for name, value in element.items()}
-        title, is_feed = (
-            fields.get("title") or fields.get("text"),
-            fields.get("type", "").lower() == "rss",
-        )
+        title = fields.get("title") or fields.get("text")
+        is_feed = fields.get("type", "").lower() == "rss"
         if url := fields.get("xmlurl") or (is_feed and fields.get("url")):
             url = _APP_SCHEME.sub(lambda scheme: "http://" if scheme[2] else "", url)
             feeds.setdefault(url, title[:200] if title else None)

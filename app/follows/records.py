@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
-from app.core.errors import InputError, NotFoundError
 from app.follows.filters import Filters
 from app.follows.models import OPERATOR, Follow, Follower, ItemStatus, SeenItem
 from app.follows.source import source_of
@@ -16,10 +15,14 @@ from app.jobs.batch import Batch, dedupe_key, new_id
 from app.jobs.models import Job
 from app.net.http.access import Access
 
-_MIN_PREFIX = 4
 _CHECK_KEY = "check:"
 # Giving one of these options drops the other.
-_RIVALS = {"overwrite": "keep_both", "keep_both": "overwrite", "name": "layout", "layout": "name"}
+_EXCLUSIVE = {
+    "overwrite": "keep_both",
+    "keep_both": "overwrite",
+    "name": "layout",
+    "layout": "name",
+}
 
 IS_CHECK = Job.dedupe_key.startswith(_CHECK_KEY)
 
@@ -44,7 +47,7 @@ class Plan:
 def add(batch: Batch, plan: Plan, follower: str = OPERATOR) -> Follow:
     """A repeat changes the options that it gives, and keeps the rest and what was seen."""
     session, source = batch.session, source_of(batch.store.registry, plan.type)
-    key = _key(plan.url, source.is_shared or plan.trusted)
+    key = key_of(plan.url, source.is_shared or plan.trusted)
     has_moved_here = (Follow.url == plan.url) & (Follow.trusted == plan.trusted)
     same = select(Follow).filter_by(folder=plan.folder).where((Follow.key == key) | has_moved_here)
     same = same.order_by(Follow.key != key).limit(1)
@@ -97,12 +100,12 @@ def _apply(batch: Batch, plan: Plan, follow: Follow) -> None:
 
 
 def _merged(kept: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    displaced = {_RIVALS.get(name) for name, value in given.items() if value}
+    displaced = {_EXCLUSIVE.get(name) for name, value in given.items() if value}
     options = {name: value for name, value in kept.items() if name not in displaced} | given
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _key(url: str, trusted: bool) -> str:
+def key_of(url: str, trusted: bool) -> str:
     return dedupe_key("follow", url, trusted)
 
 
@@ -114,24 +117,13 @@ def reconsider(session: Session, follow: Follow, *conditions: ColumnElement[bool
     )
 
 
-def set_paused(batch: Batch, follow: Follow, paused: bool) -> None:
-    """Pausing cancels its check. The jobs that it has added go on."""
-    check = batch.find(check_key(follow.id))  # Locked first, as by a check that is completing.
-    lock(batch.session, follow.id)
-    follow.paused = paused
-    if paused and check and check.status.is_live:
-        transitions.cancel(batch.store, batch.session, check.id)
-        follow.next_check_at = follow.next_check_at and batch.now
-
-
 def remove(batch: Batch, follow: Follow, follower: str | None = None) -> bool:
     """Take one follower off it, or else all. Return whether the follow is gone.
 
     The jobs that it has added go on.
     """
     session = batch.session
-    check = batch.find(check_key(follow.id))  # Locked first, as by a check that is completing.
-    lock(session, follow.id)
+    check = lock_with_check(batch, follow)
     if follower is not None:
         session.execute(delete(Follower).filter_by(follow_id=follow.id, name=follower))
         if followers(session, follow.id):
@@ -144,31 +136,18 @@ def remove(batch: Batch, follow: Follow, follower: str | None = None) -> bool:
     return True
 
 
-def unfollow(batch: Batch, follow: Follow) -> bool:
-    """The operator leaves a follow to those who share it, and removes one that is only theirs."""
-    is_follower = OPERATOR in followers(batch.session, follow.id)
-    return remove(batch, follow, OPERATOR if is_follower else None)
-
-
-def find(session: Session, reference: str) -> Follow:
-    """By its id, the start of that, or its URL, as long as this fits only one follow."""
-    was_at = Follow.key.in_([_key(reference, trusted) for trusted in (True, False)])
-    fits = (Follow.url == reference) | was_at
-    if len(reference) >= _MIN_PREFIX:
-        fits |= Follow.id.startswith(reference, autoescape=True)
-    found = session.scalars(select(Follow).where(fits).limit(2)).all()
-    if len(found) > 1:
-        raise InputError(f"More than one follow fits {reference[:100]!r}: give its whole id")
-    if not found:
-        raise NotFoundError(f"There is no follow {reference[:100]!r}")
-    return found[0]
-
-
 def lock(session: Session, follow_id: str) -> Follow | None:
     session.flush()
     return session.get(
         Follow, follow_id, with_for_update={"key_share": True}, populate_existing=True
     )
+
+
+def lock_with_check(batch: Batch, follow: Follow) -> Job | None:
+    """Return its last check. That is locked first, as a completing check does, against deadlock."""
+    check = batch.find(check_key(follow.id))
+    lock(batch.session, follow.id)
+    return check
 
 
 def followers(session: Session, follow_id: str) -> Sequence[str]:

@@ -36,16 +36,17 @@ def expired(rows: Sequence[SeenItem], options: Mapping[str, Any], now: datetime)
     saved = [each for each in episodes if all(row.status is ItemStatus.SAVED for row in each)]
     kept = saved[: options.get("keep_last")]
     if oldest := oldest_kept(options, now):
-        is_newest_unsafe = episodes[:1] != saved[:1]
-        # A day alone, which is all that some sites give, lasts until its end.
+        lacks_newest = episodes[:1] != saved[:1]
+        # Whole days are compared, since some sites give no time.
         recent = [e for e in kept if (e[0].published or e[0].ordered_at).date() >= oldest.date()]
-        kept = recent or kept[: int(is_newest_unsafe)]
+        # The last saved episode stays for as long as a newer one is still being fetched.
+        kept = recent or (kept[:1] if lacks_newest else [])
     staying = {row.key for episode in kept for row in episode}
     return [row for episode in reversed(saved) for row in episode if row.key not in staying]
 
 
 def clean_up(store: JobStore, job: Job) -> None:
-    """Runs as each job is tidied: by its worker, by a waiting command, and by the reconciler."""
+    """Runs after each job ends: in its worker, in a waiting command, and in the reconciler."""
     if not (job.parent_id or checked_by(job)):
         return
     db = store.db

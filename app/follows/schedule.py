@@ -17,19 +17,19 @@ from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
 from app.jobs.upkeep.clock import TOLERANCE
 
-# After an outage everything is due, and this many a pass is what spreads it out again.
+# After an outage every follow is due. Taking only a few in each pass spreads them out again.
 _MOST_IN_A_PASS = 25
 _LONGEST_BACKOFF_S = 7 * 86_400
 _MOST_DOUBLINGS = 12
 _QUIET_CHECKS_STAY = timedelta(hours=1)
 
 # A follow that was last checked in the future was checked before the clock was put back.
-_IS_FROM_THE_FUTURE = Follow.next_check_at.is_not(None) & (
+_CLOCK_WENT_BACK = Follow.next_check_at.is_not(None) & (
     func.coalesce(Follow.checked_at, Follow.created_at) > bindparam("soon", type_=UtcDateTime)
 )
 _REWIND = (
     update(Follow)
-    .where(_IS_FROM_THE_FUTURE)
+    .where(_CLOCK_WENT_BACK)
     .values(checked_at=bindparam("now"), next_check_at=bindparam("now"))
 )
 _DUE = (
@@ -51,14 +51,14 @@ def notice_clock_change(store: JobStore) -> None:
     now = store.db.now()
     times = {"now": now, "soon": now + TOLERANCE}
     with store.db.engine.connect() as connection:
-        is_any = connection.scalar(select(exists().where(_IS_FROM_THE_FUTURE)), times)
+        is_any = connection.scalar(select(exists().where(_CLOCK_WENT_BACK)), times)
     if is_any:
         with store.db.write() as session:
             session.connection().execute(_REWIND, times)
 
 
 def queue_due(store: JobStore) -> None:
-    """The reconciler's chore."""
+    """The reconciler calls this every few seconds."""
     notice_clock_change(store)
     with store.db.engine.connect() as connection:
         due = connection.scalars(_DUE, {"now": store.db.now()}).all()
@@ -107,7 +107,7 @@ def _queue(batch: Batch, follow_id: str, only_due: bool) -> Job | None:
     return check
 
 
-def add_check(batch: Batch, follow: Follow, kind: str, priority: int) -> Job:
+def add_check(batch: Batch, follow: Follow, kind: str, priority: int | None) -> Job:
     key, name = records.check_key(follow.id), records.name_of(follow)
     draft = NewJob(kind, key, name, follow.url, follow.trusted, priority=priority)
     return batch.add_all([draft])[0]

@@ -12,7 +12,8 @@ from app.core.db import Database
 from app.core.errors import ConflictError
 from app.follows import records
 from app.follows.identity import stored
-from app.follows.models import Debt, Follow, ItemStatus, SeenItem
+from app.follows.models import Follow, ItemStatus, SeenItem, UnfinishedJob
+from app.follows.results import ItemResult
 from app.follows.source import source_of
 from app.jobs.batch import Batch
 from app.jobs.kind import kind_of
@@ -20,12 +21,14 @@ from app.jobs.lane import Registry
 from app.jobs.models import LIVE, Child, Job, Status
 from app.jobs.views.queries import load_jobs
 
-PROMPT_TRIES = 3  # So many checks in a row try an item, before the delay starts to double.
+_PROMPT_TRIES = 3  # After this many tries, the delay before the next one starts to double.
 
 _LONGEST_DELAY_S = 7 * 86_400
-_OWED = select(Debt.job_id).where(Debt.job_id.in_(bindparam("jobs", expanding=True)))
+_AWAITED = select(UnfinishedJob.job_id).where(
+    UnfinishedJob.job_id.in_(bindparam("jobs", expanding=True))
+)
 
-HAS_LIVE_JOB = exists().where(Job.id == Debt.job_id, Job.status.in_(LIVE))
+HAS_LIVE_JOB = exists().where(Job.id == UnfinishedJob.job_id, Job.status.in_(LIVE))
 
 
 class Seen:
@@ -33,16 +36,20 @@ class Seen:
 
     def __init__(self, db: Database, follow: Follow) -> None:
         self._db, self._follow = db, follow
-        debts = select(Debt.key, HAS_LIVE_JOB, SeenItem.retry_at).join_from(Debt, SeenItem)
+        unfinished = select(UnfinishedJob.key, HAS_LIVE_JOB, SeenItem.retry_at).join_from(
+            UnfinishedJob, SeenItem
+        )
         waiting = select(SeenItem.key).filter_by(follow_id=follow.id, status=ItemStatus.WAITING)
         with db.read() as session:
-            rows = session.execute(debts.where(Debt.follow_id == follow.id)).all()
+            rows = session.execute(unfinished.where(UnfinishedJob.follow_id == follow.id)).all()
             self.waiting = set(session.scalars(waiting))
         now = db.now()
         self.busy = {key for key, is_live, _ in rows if is_live}
-        self.failed = {key for key, _, at in rows if not at or at <= now} - self.busy  # And due.
+        self.failed = {
+            key for key, _, at in rows if not at or at <= now
+        } - self.busy  # And due for another try.
         self.delayed = {key for key, _, _ in rows} - self.busy - self.failed
-        self.owed = self.failed | self.waiting  # The listing must be read as far as these.
+        self.pending = self.failed | self.waiting  # The listing must be read as far as these.
 
     @cached_property
     def rows(self) -> list[SeenItem]:
@@ -52,11 +59,11 @@ class Seen:
 
 
 def store(session: Session, rows: Sequence[SeenItem]) -> None:
-    """Write the columns that have changed. An item that is now filtered out is no longer owed."""
+    """Write the columns that have changed. An item that is now filtered out is not retried."""
     session.add_all(rows)
     dropped = [row for row in rows if row.status is ItemStatus.FILTERED and row.tries]
     for row in dropped:
-        session.execute(delete(Debt).filter_by(follow_id=row.follow_id, key=row.key))
+        session.execute(delete(UnfinishedJob).filter_by(follow_id=row.follow_id, key=row.key))
         row.tries, row.retry_at = 0, None
 
 
@@ -66,8 +73,8 @@ def record(batch: Batch, follow: Follow, key: str, jobs: Sequence[Job]) -> None:
     row = session.get_one(SeenItem, (follow.id, key))
     row.round = row.round if row.tries else follow.rounds + 1
     _count_try(row, follow, batch.now)
-    session.execute(delete(Debt).filter_by(follow_id=follow.id, key=key))
-    _owe(session, row, jobs)
+    session.execute(delete(UnfinishedJob).filter_by(follow_id=follow.id, key=key))
+    _track_jobs(session, row, jobs)
 
 
 def retry_unlisted(batch: Batch, follow: Follow, key: str) -> list[Job]:
@@ -75,13 +82,13 @@ def retry_unlisted(batch: Batch, follow: Follow, key: str) -> list[Job]:
     session = batch.session
     if (row := session.get(SeenItem, (follow.id, key))) is None:
         return []  # A newer version has taken its place.
-    if row.status is ItemStatus.WAITING or row.tries >= PROMPT_TRIES:
+    if row.status is ItemStatus.WAITING or row.tries >= _PROMPT_TRIES:
         row.status = ItemStatus.FILTERED  # So it is judged again if it returns.
         store(session, [row])
         return []
     _count_try(row, follow, batch.now)
-    owed = select(Debt.job_id).filter_by(follow_id=follow.id, key=key)
-    jobs = load_jobs(session, session.scalars(owed).all())
+    pending = select(UnfinishedJob.job_id).filter_by(follow_id=follow.id, key=key)
+    jobs = load_jobs(session, session.scalars(pending).all())
     for job in jobs:
         if job.status is Status.FAILED:
             with suppress(ConflictError):  # Another job is doing its work.
@@ -89,7 +96,7 @@ def retry_unlisted(batch: Batch, follow: Follow, key: str) -> list[Job]:
     return jobs
 
 
-def pass_over(session: Session, follow: Follow, names: Iterable[str], now: datetime) -> None:
+def skip_items(session: Session, follow: Follow, names: Iterable[str], now: datetime) -> None:
     """Record items that one of the follow's jobs has found by itself."""
     known = set(session.scalars(select(SeenItem.key).filter_by(follow_id=follow.id)))
     session.add_all(
@@ -111,45 +118,50 @@ def merge_episodes(newer: Connection, restored: Connection) -> None:
                 restored.execute(insert(SeenItem), row._asdict())
 
 
-def settle_debts(registry: Registry, session: Session, jobs: Sequence[Job]) -> None:
-    """Called as any jobs finish. What a job leads to, such as an extraction, is owed in turn."""
+def note_finished_jobs(registry: Registry, session: Session, jobs: Sequence[Job]) -> None:
+    """Called as any jobs finish. An item then waits for a job's children, such as an extraction."""
     settled = {job.id: job for job in jobs if job.status is not Status.FAILED}
-    for job_id in set(session.connection().scalars(_OWED, {"jobs": list(settled)})):
+    for job_id in set(session.connection().scalars(_AWAITED, {"jobs": list(settled)})):
         _settle(registry, session, settled[job_id])
 
 
 def _settle(registry: Registry, session: Session, job: Job) -> None:
-    debts = session.execute(select(Debt.follow_id, Debt.key).filter_by(job_id=job.id)).all()
+    unfinished = session.execute(
+        select(UnfinishedJob.follow_id, UnfinishedJob.key).filter_by(job_id=job.id)
+    ).all()
     children = select(Job).join(Child, Child.child_id == Job.id).where(Child.parent_id == job.id)
-    for follow_id, key in debts:
+    result = ItemResult.of(job.result)
+    for follow_id, key in unfinished:
         if (follow := records.lock(session, follow_id)) is None:
             continue
-        session.execute(delete(Debt).filter_by(follow_id=follow_id, key=key, job_id=job.id))
+        session.execute(
+            delete(UnfinishedJob).filter_by(follow_id=follow_id, key=key, job_id=job.id)
+        )
         row = session.get_one(SeenItem, (follow_id, key), populate_existing=True)
         if job.status is not Status.COMPLETED:
-            _owe(session, row, [])
-        elif job.result.get("is_not_out"):
+            _track_jobs(session, row, [])
+        elif result.is_not_out:
             row.status, row.tries, row.retry_at = ItemStatus.WAITING, 1, None
-        elif job.result.get("left_out"):
+        elif result.left_out:
             row.status, row.is_rejected, row.tries = ItemStatus.FILTERED, True, 0
             if "keep_last" in follow.options:  # An older item may now be among the last.
                 records.reconsider(session, follow, SeenItem.is_rejected.is_(False))
         else:
-            _owe(session, row, [job, *session.scalars(children)])
+            _track_jobs(session, row, [job, *session.scalars(children)])
             source = source_of(registry, follow.type)
             source.on_saved(session, follow, job)
             source.ask_for_cleanup(follow)
 
 
-def _owe(session: Session, row: SeenItem, jobs: Sequence[Job]) -> None:
+def _track_jobs(session: Session, row: SeenItem, jobs: Sequence[Job]) -> None:
     """Note the item's completed jobs, and wait for the others."""
     item = {"follow_id": row.follow_id, "key": row.key}
-    known = set(session.scalars(select(Debt.job_id).filter_by(**item)))
+    known = set(session.scalars(select(UnfinishedJob.job_id).filter_by(**item)))
     completed = [job for job in jobs if job.status is Status.COMPLETED]
     unfinished = {job.id for job in jobs} - {job.id for job in completed}
-    session.add_all(Debt(**item, job_id=job_id) for job_id in unfinished - known)
+    session.add_all(UnfinishedJob(**item, job_id=job_id) for job_id in unfinished - known)
     row.jobs = row.jobs | {job.id: job.dedupe_key for job in completed}
-    if day := next(filter(None, (job.result.get("date") for job in completed)), None):
+    if day := next(filter(None, (ItemResult.of(job.result).date for job in completed)), None):
         row.published = row.published or datetime.fromisoformat(day).replace(tzinfo=UTC)
     ended = ItemStatus.SAVED if row.jobs else ItemStatus.SKIPPED
     row.status = ItemStatus.QUEUED if known or unfinished else ended
@@ -157,6 +169,6 @@ def _owe(session: Session, row: SeenItem, jobs: Sequence[Job]) -> None:
 
 def _count_try(row: SeenItem, follow: Follow, now: datetime) -> None:
     row.tries += 1
-    if row.tries >= PROMPT_TRIES:
-        delay_s = follow.every_s * 2 ** min(row.tries - PROMPT_TRIES + 1, 20)
+    if row.tries >= _PROMPT_TRIES:
+        delay_s = follow.every_s * 2 ** min(row.tries - _PROMPT_TRIES + 1, 20)
         row.retry_at = now + timedelta(seconds=min(delay_s, _LONGEST_DELAY_S))

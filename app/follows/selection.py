@@ -111,8 +111,10 @@ class Selection:
         )
 
     def _update(self, row: SeenItem, item: Item) -> None:
-        row.title = item.title and item.title[:_TITLE_LENGTH]
-        row.marks, row.published = item.marks, item.published or row.published
+        title = item.title and item.title[:_TITLE_LENGTH]
+        latest = title, item.marks, item.published or row.published
+        if latest != (row.title, row.marks, row.published):  # Any assignment costs a flush.
+            row.title, row.marks, row.published = latest
 
     def _number(self) -> None:
         """Give each item that is out its place in the order of publication, once."""

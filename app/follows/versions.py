@@ -11,7 +11,7 @@ from app.net.http.responses import Response, http_date
 
 Validators = Mapping[str, Any]
 
-# A document can change again within the second that its date names.
+# Last-Modified counts whole seconds, so a very recent one could hide a second change.
 _SETTLED_S = 2
 _GZIP = {"Accept-Encoding": "gzip"}
 
@@ -42,7 +42,7 @@ def conditions(known: Validators) -> dict[str, str]:
 
 def read_if_changed(check: Check, limit: int, *, or_moved: bool = False) -> Document | None:
     """A failed item is found by reading the document again, whether it has changed or not."""
-    known = {} if check.seen.owed else check.follow.state.get("validators", {})
+    known = {} if check.seen.pending else check.follow.state.get("validators", {})
     with check.http() as http, http.open(check.follow.url, conditions(known) | _GZIP) as response:
         if not (known and response.status == 304):
             return _document(response, limit)

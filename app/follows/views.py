@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.core.db import chunks
-from app.follows.models import Debt, Follow, Follower
+from app.follows.models import Follow, Follower, UnfinishedJob
 from app.follows.records import check_key, name_of
 from app.follows.seen import HAS_LIVE_JOB
 from app.jobs.models import LIVE, Job
@@ -50,8 +50,12 @@ def describe(session: Session, follows: Sequence[Follow]) -> list[FollowView]:
     for ids in chunks([follow.id for follow in follows]):
         counted = select(Follower.follow_id, func.count()).where(Follower.follow_id.in_(ids))
         followers.update(session.execute(counted.group_by(Follower.follow_id)).all())
-        owed = select(Debt.follow_id, func.count(Debt.key.distinct())).group_by(Debt.follow_id)
-        failed.update(session.execute(owed.where(Debt.follow_id.in_(ids), ~HAS_LIVE_JOB)).all())
+        pending = select(
+            UnfinishedJob.follow_id, func.count(UnfinishedJob.key.distinct())
+        ).group_by(UnfinishedJob.follow_id)
+        failed.update(
+            session.execute(pending.where(UnfinishedJob.follow_id.in_(ids), ~HAS_LIVE_JOB)).all()
+        )
         live = select(Job.dedupe_key, Job.id).where(Job.status.in_(LIVE))
         keys = [check_key(follow_id) for follow_id in ids]
         checks.update(session.execute(live.where(Job.dedupe_key.in_(keys))).all())

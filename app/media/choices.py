@@ -1,6 +1,7 @@
 """The options that a request hands on to its jobs, and a playlist to its entries."""
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
@@ -19,8 +20,6 @@ DEFAULT_LIMIT = 5000
 MOST_ENTRIES = 20_000
 
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,12}){0,3}")
-# Two requests that differ only in these options are the same job.
-_NOT_IN_KEY = {"overwrite", "keep_both"}
 
 
 def _language(text: str) -> str:
@@ -46,7 +45,7 @@ Template = Annotated[str, Field(max_length=500), AfterValidator(check_template)]
 
 
 class Choices(Filters, ConflictOptions):
-    """Stored as JSON, so each needs a default."""
+    """Only the values that differ from the defaults are stored, so each option needs one."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
@@ -78,11 +77,5 @@ class Choices(Filters, ConflictOptions):
             raise PermanentError(code, message)
         context.warn(code, message)
 
-    def chosen(self) -> dict[str, Any]:
-        return self.model_dump(include=set(Choices.model_fields), exclude_defaults=True)
-
-    def distinctions(self) -> list[tuple[str, Any]]:
-        """The options, other than the height, that go into a job's dedupe key."""
-        return sorted(
-            pair for pair in self.chosen().items() if pair[0] not in {"max_height", *_NOT_IN_KEY}
-        )
+    def chosen(self, exclude: Iterable[str] = ()) -> dict[str, Any]:
+        return self.model_dump(include=Choices.model_fields.keys() - exclude, exclude_defaults=True)

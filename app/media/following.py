@@ -78,7 +78,7 @@ class _ListingReader:
     def __post_init__(self) -> None:
         self.orders: dict[str, str] = dict(self.check.follow.state.get("orders", {}))
         self._is_numbered = "episode" in self.check.options.get("name", "")
-        self._owed = set(self.check.seen.owed)
+        self._pending = set(self.check.seen.pending)
         self._rows = by_name(self.check.seen.rows)
         # Where the listing gives no date, the video's own job applies `keep_days`.
         oldest = oldest_kept(self.check.options, self.check.context.db.now())
@@ -135,7 +135,7 @@ class _ListingReader:
             for entry in self._needed(url, listing, chain(head, entries)):
                 read.append(entry)
                 self.check.context.note(f"Listing: {len(self.items) + len(read)} videos so far")
-                if may_cut and len(read) >= self.limit and not self._owed:
+                if may_cut and len(read) >= self.limit and not self._pending:
                     break
         finally:  # What came before a broken page is kept.
             self._add_items(listing, read or head, self._is_newest_first(url, by_dates))
@@ -148,12 +148,12 @@ class _ListingReader:
             known: list[bool] = []
             for place, entry in section:
                 row = self._row_of(entry)
-                self._owed.discard(row.key if row else "")
+                self._pending.discard(row.key if row else "")
                 known.append(row is not None)
                 yield entry
                 has_caught_up = known[-_KNOWN_IN_A_ROW:] == [True] * _KNOWN_IN_A_ROW
                 # `leave_section` acts on the entry that was loaded last, and the head is preloaded.
-                if self.may_stop and has_caught_up and not self._owed and place >= _HEAD:
+                if self.may_stop and has_caught_up and not self._pending and place >= _HEAD:
                     if not all(known) or _is_account(url):
                         self.orders.setdefault(url, _NEWEST_FIRST)
                     if self.orders.get(url) == _NEWEST_FIRST:

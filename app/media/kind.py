@@ -83,4 +83,4 @@ class PlaylistSource(EpisodeSource):
         follow.state = follow.state | {"nested": list(dict.fromkeys([*nested, job.url]))}
         videos = select(Job.url).join(Child, Child.child_id == Job.id)
         urls = session.scalars(videos.where(Child.parent_id == job.id))
-        seen.pass_over(session, follow, [identity(url or "") for url in urls], job.updated_at)
+        seen.skip_items(session, follow, [identity(url or "") for url in urls], job.updated_at)

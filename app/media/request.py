@@ -36,7 +36,9 @@ class Submission:
         """`video` is a URL's identity. A feed may give a new episode at an earlier one's URL."""
         basics = video, self.folder, self.choices.max_height, self.trusted
         episode = [listed.description.key] if listed.is_from_feed else []
-        return dedupe_key("media", *basics, *self.choices.distinctions(), *episode)
+        # Two requests that differ only in how they treat a conflict are the same job.
+        options = self.choices.chosen(exclude={"max_height", "overwrite", "keep_both"})
+        return dedupe_key("media", *basics, *sorted(options.items()), *episode)
 
     def without(self, *options: str) -> "Submission":
         defaults = {name: Choices.model_fields[name].default for name in options}

@@ -33,7 +33,7 @@ class Login(Base):
     is_announced: Mapped[bool]  # Whether the notice of that has been queued.
 
 
-class LoginView(BaseModel):
+class LoginView(BaseModel, from_attributes=True):
     """It never has the cookies."""
 
     site: str
@@ -57,12 +57,14 @@ def save_login(db: Database, site: str, cookies: Iterable[Cookie]) -> LoginView:
     stored = [cookie.model_dump() for cookie in own]
     with db.write(durable=True) as session:
         login = Login(site=site, cookies=stored, saved_at=now, expired_at=None, is_announced=False)
-        return _view(session.merge(login))
+        return LoginView.model_validate(session.merge(login))
 
 
 def list_logins(db: Database) -> list[LoginView]:
     with db.read() as session:
-        return list(map(_view, session.scalars(select(Login).order_by(Login.site))))
+        return list(
+            map(LoginView.model_validate, session.scalars(select(Login).order_by(Login.site)))
+        )
 
 
 def drop_login(db: Database, site: str) -> LoginView:
@@ -70,7 +72,7 @@ def drop_login(db: Database, site: str) -> LoginView:
         if (login := session.get(Login, _site_named(site))) is None:
             raise NotFoundError(f"There is no saved login for {_site_named(site)}")
         session.delete(login)
-        return _view(login)
+        return LoginView.model_validate(login)
 
 
 def expiry_message(site: str) -> str:
@@ -99,7 +101,7 @@ class JobLogins:
         if has_header or any(cookie.belongs_to(login.site) for cookie in given):
             return access
         cookies = [Cookie.model_construct(**cookie) for cookie in login.cookies]
-        self._used[login.site] = login.saved_at, {_slot(cookie): cookie for cookie in cookies}
+        self._used[login.site] = login.saved_at, {_key_of(cookie): cookie for cookie in cookies}
         return access.with_cookies([*given, *cookies])
 
     def _saved_sites(self) -> set[str]:
@@ -113,15 +115,15 @@ class JobLogins:
     def keep(self, jar: list[Cookie]) -> None:
         """Store only what the site changed, so as not to undo what another job has renewed."""
         for site, (saved_at, loaded) in self._used.items():
-            own = {_slot(cookie): cookie for cookie in jar if cookie.belongs_to(site)}
-            renewed = {slot: new for slot, new in own.items() if _is_renewed(loaded.get(slot), new)}
+            own = {_key_of(cookie): cookie for cookie in jar if cookie.belongs_to(site)}
+            renewed = {key: new for key, new in own.items() if _is_renewed(loaded.get(key), new)}
             if not renewed:
                 continue
             with self._db.write() as session:
                 login = session.get(Login, site, with_for_update=True)
                 if login and login.saved_at == saved_at:
-                    stored = {_slot(Cookie.model_construct(**one)): one for one in login.cookies}
-                    stored |= {slot: cookie.model_dump() for slot, cookie in renewed.items()}
+                    stored = {_key_of(Cookie.model_construct(**one)): one for one in login.cookies}
+                    stored |= {key: cookie.model_dump() for key, cookie in renewed.items()}
                     login.cookies = list(stored.values())
 
     def mark_expired(self) -> None:
@@ -150,7 +152,7 @@ def _is_renewed(old: Cookie | None, new: Cookie) -> bool:
     return old is None or old.value != new.value or new.expires not in (None, old.expires)
 
 
-def _slot(cookie: Cookie) -> object:
+def _key_of(cookie: Cookie) -> object:
     return cookie.domain.lstrip(".").removesuffix(".local"), cookie.path, cookie.name
 
 
@@ -164,7 +166,3 @@ def _site_named(text: str) -> str:
     if not _HOST.fullmatch(host):
         raise InputError("The site must be a host name, such as x.com")
     return ALIASES.get(host, host)
-
-
-def _view(login: Login) -> LoginView:
-    return LoginView.model_validate(login, from_attributes=True)

@@ -8,6 +8,8 @@ import av
 import pytest
 
 from app.core import feed_limits
+from app.follows import feed_items
+from app.follows.feeds import parse_feed
 from app.follows.identity import stored
 from app.media.mp4.sample import sample_video
 from tests.follows.following import (
@@ -335,6 +337,16 @@ def test_a_login_goes_to_the_feeds_own_origin_only_and_is_never_shown(home, podc
     [seen] = other.requests
     assert (seen.headers["X-Key"], seen.headers["Authorization"]) == (None, None)
     assert "s3cret" not in repr([home.client().follows(), home.client().jobs()])
+
+
+def test_a_feed_with_no_etag_is_parsed_only_when_it_has_changed(home, podcast, server, monkeypatch):
+    parsed, names = [], ["a"]
+    monkeypatch.setattr(feed_items, "parse_feed", lambda one: parsed.append(one) or parse_feed(one))
+    server.route("/feed", lambda request: request.reply(200, rss(*map(podcast.episode, names))))
+    home.client().follow(podcast.url, home.out, type="feed")
+    assert [check(home).result["new"] for _ in range(2)] == [1, 0]
+    names.append("b")
+    assert (check(home).result["new"], len(parsed)) == (1, 2)
 
 
 def test_a_cookies_file_is_read_at_each_check_while_it_is_there(home, podcast, server):

@@ -1,7 +1,6 @@
 """Closes the gaps in yt-dlp's HTTP clients. The only file that touches its private names."""
 
 import os
-import time
 from ssl import SSLContext
 from typing import Any
 
@@ -13,14 +12,12 @@ from app.core.urls import without_query
 from app.media.formats import is_http
 from app.net.http.access import Access, referer_for, secret_headers
 from app.net.http.cookies import joined_cookies
+from app.net.http.kept import IDLE_POOLS
 
 # PhantomJS would run a site's script with a network of its own, outside the address rule.
 openload.check_executable = lambda *_: False
 
-_KEEP_S = 10  # After longer, a router may have forgotten the connection without a word.
-
 _contexts: dict[object, SSLContext] = {}
-_pools: dict[SSLContext, tuple[Any, float]] = {}  # With when each was left.
 
 
 def adapt_handlers(handlers: dict[str, Any], access: Access, is_guarded: bool) -> None:
@@ -93,13 +90,12 @@ def _adapt_requests(handler: Any, access: Access, is_guarded: bool) -> None:
 def _keep_connections(adapter: Any) -> None:
     """Spares a playlist two handshakes a video. Those through a proxy are in other pools."""
     context, close = adapter._pm_args["ssl_context"], adapter.close
-    pool, left_at = _pools.pop(context, (None, 0))
-    if pool is not None and time.monotonic() - left_at < _KEEP_S:
-        adapter.poolmanager = pool
-    kept = adapter.poolmanager
+    pool = adapter.poolmanager = IDLE_POOLS.take(context) or adapter.poolmanager
 
     def leave() -> None:
-        _pools[context], adapter.poolmanager = (kept, time.monotonic()), PoolManager()
+        if adapter.poolmanager is pool:  # It is closed once for each scheme.
+            IDLE_POOLS.keep(context, pool)
+            adapter.poolmanager = PoolManager()
         close()
 
     adapter.close = leave

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import urllib3
@@ -27,7 +28,7 @@ class Route(NamedTuple):
 
 
 class _Idle(NamedTuple):
-    route: Route
+    route: Hashable
     pool: urllib3.PoolManager
     until: float
 
@@ -44,7 +45,7 @@ class IdlePools:
         self._idle: list[_Idle] = []  # Oldest first
         self._is_sweeping = False
 
-    def take(self, route: Route) -> urllib3.PoolManager | None:
+    def take(self, route: Hashable) -> urllib3.PoolManager | None:
         with self._lock:
             for idle in reversed(self._idle):
                 if idle.route == route:
@@ -52,7 +53,7 @@ class IdlePools:
                     return idle.pool
         return None
 
-    def keep(self, route: Route, pool: urllib3.PoolManager) -> None:
+    def keep(self, route: Hashable, pool: urllib3.PoolManager) -> None:
         with self._lock:
             self._idle.append(_Idle(route, pool, time.monotonic() + IDLE_S))
             if len(self._idle) > _MOST_KEPT:
