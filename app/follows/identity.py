@@ -15,7 +15,8 @@ from app.follows.source import Item
 
 Marks = Mapping[str, str]
 
-# The marks that must be equal. One that ends in "?" may also be missing from both.
+# Marks are hashes of an item's fields. Each rule lists marks that must be equal, strongest first.
+# One that ends in "?" may also be missing from both.
 _RULES = (
     "guid? address date?",
     "guid title date?",
@@ -27,7 +28,7 @@ _RULES = (
     "title date",
     "guid address length?",
 )
-# Some hosts date an episode anew. In a feed of one entry, a new date is the next bulletin.
+# Some hosts change an episode's date. But in a feed of one entry, a new date means a new episode.
 _RULES_FOR_SEVERAL = ("guid title name", "guid? address title")
 _TIME_ZONES = timedelta(hours=14)
 
@@ -84,7 +85,7 @@ def _values(rule: str, marks: Marks) -> tuple[str | None, ...] | None:
 def _pair_across_time_zones(
     items: Sequence[Item], found: list[SeenItem | None], rows: Sequence[SeenItem]
 ) -> None:
-    """A new host may shift every date by some hours. A title that no other item has still tells."""
+    """A new host may shift every date by some hours, so a unique title and a near date match."""
     titles = [(item.marks or {}).get("title") for item in items]
     counts, by_title = Counter(titles), {(row.marks or {}).get("title"): row for row in rows}
     for place, (item, title) in enumerate(zip(items, titles, strict=True)):

@@ -99,7 +99,7 @@ class Selection:
         is_old = follow.from_now and was_there and item.is_out and not is_later
         return SeenItem(
             follow_id=follow.id,
-            # A bulletin's episodes can share all but their marks.
+            # A daily bulletin may reuse one GUID, so the marks go into the key too.
             key=stored(f"{round_}:{item.key}:{item.marks}" if item.marks else item.key),
             alias=item.alias and stored(item.alias),
             round=round_,

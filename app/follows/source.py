@@ -57,7 +57,7 @@ class Description:
 
 @dataclass(frozen=True)
 class Item:
-    """Something that is to be fetched once."""
+    """An episode, a video or a version of a file, which a follow fetches once."""
 
     key: str
     title: str | None
@@ -65,7 +65,7 @@ class Item:
     steps: Callable[..., Iterable[Step]]
     alias: str | None = None  # Another name that it may have been seen under.
     published: datetime | None = None
-    is_version: bool = False  # It takes the place of all that came before it.
+    is_version: bool = False  # It replaces all earlier items, as a file's new version does.
     description: Description | None = None
     marks: dict[str, str] | None = None  # For an item whose key may change or be reused.
     length_s: float | None = None

@@ -67,7 +67,7 @@ class NoBrowser(PermanentError):
 
 
 def is_final(error: JobError, job: Job) -> bool:
-    """Whether raising it would fail the job, and not only put it off."""
+    """Whether raising it would fail the job, with no retry."""
     is_last_attempt = job.attempt >= job.max_attempts
     return isinstance(error, PermanentError) or (
         isinstance(error, RetryableError) and is_last_attempt

@@ -1,4 +1,4 @@
-"""Weighs a page's best video against the players around it. No I/O."""
+"""Compares a page's likeliest video with the other players on it. No I/O."""
 
 import re
 from collections.abc import Iterable
@@ -8,25 +8,25 @@ from app.media.browser.frame_report import Element, Embed, Place
 from app.media.browser.video_candidates import Candidate, Likelihood, PlayerSource
 
 _LEAST_PLAYER_AREA = 160 * 90
-_EQUAL = 0.8  # Of an area.
+_EQUAL = 0.8  # Two players are of equal size if one has this share of the other's area.
 _PREVIEW_URL = re.compile(r"(?<![a-z])(preview|teaser|trailer|thumb(nail)?)s?(?![a-z])")
 
 
-def companions(best: Candidate, candidates: list[Candidate]) -> list[Candidate]:
+def videos_of_post(best: Candidate, candidates: list[Candidate]) -> list[Candidate]:
     """The videos of the post or the lesson that `best` is in, in the page's order."""
     lead = best.shown
     if lead is None:
         return [best]
-    chosen = {_spot(lead): best}
+    chosen = {_element_key(lead): best}
     for other in candidates:
         if (seen := other.shown) and other.likelihood == best.likelihood and seen.is_current:
             is_new = all(_urls(one).isdisjoint(_urls(other)) for one in chosen.values())
-            if is_new and goes_with(lead, seen):
-                chosen.setdefault(_spot(seen), other)
-    return [chosen[spot] for spot in sorted(chosen)]
+            if is_new and is_in_same_post(lead, seen):
+                chosen.setdefault(_element_key(seen), other)
+    return [chosen[key] for key in sorted(chosen)]
 
 
-def goes_with(lead: PlayerSource, other: PlayerSource) -> bool:
+def is_in_same_post(lead: PlayerSource, other: PlayerSource) -> bool:
     one, two = lead.element, other.element
     if one.controls != two.controls or not two.is_own:
         return False
@@ -40,18 +40,18 @@ def sourceless_players(
     all_shown: Iterable[PlayerSource], candidates: list[Candidate]
 ) -> list[PlayerSource]:
     """The page's own players for which no source is known."""
-    read = {_spot(candidate.shown) for candidate in candidates if candidate.shown}
+    read = {_element_key(candidate.shown) for candidate in candidates if candidate.shown}
     return [
         shown
         for shown in all_shown
-        if shown.is_current and _spot(shown) not in read and _is_player(shown.element)
+        if shown.is_current and _element_key(shown) not in read and _is_player(shown.element)
     ]
 
 
 def is_placeholder(best: Candidate, sourceless: list[PlayerSource], has_player: bool) -> bool:
     """Whether `best` is a decoration or a preview, and the real video is in another player."""
     if best.likelihood < Likelihood.LIKELY:
-        return bool(sourceless) or (has_player and best.likelihood is Likelihood.FAINT)
+        return bool(sourceless) or (has_player and best.likelihood is Likelihood.WEAK)
     areas = [s.element.area for s in sourceless if s.element.controls or s.element.fed_bytes]
     if not areas:
         return False
@@ -94,7 +94,7 @@ def _are_equal(one: Place, other: Place) -> bool:
     return min(one.area, other.area) >= _EQUAL * max(one.area, other.area, 1)
 
 
-def _spot(shown: PlayerSource) -> tuple[int, int]:
+def _element_key(shown: PlayerSource) -> tuple[int, int]:
     return int(shown.frame), shown.element.id
 
 

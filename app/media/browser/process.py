@@ -64,7 +64,7 @@ class WarmBrowser:
         threading.Thread(target=self._loop.run_forever, name="browser", daemon=True).start()
 
     def run(self, work: Coroutine[Any, Any, T], check: Check) -> T:
-        """Playwright's own timeouts miss a page that hangs, so the limit is applied from here."""
+        """Playwright's own timeouts miss a page that hangs, so `check` applies the time limit."""
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             return result_of(future, check)

@@ -39,7 +39,7 @@ async def send_own_headers(page: Page, access: Access) -> None:
 
 
 class RelayTab:
-    """One request at a time, from a blank stand-in for the page that named the source."""
+    """Makes one request at a time, from a blank page at the URL of the video's page."""
 
     def __init__(
         self,
@@ -78,10 +78,10 @@ class RelayTab:
         devtools = await self._context.new_cdp_session(page)
         paused = self._paused = asyncio.Queue()
         devtools.on("Fetch.requestPaused", lambda event: paused.put_nowait(event))
-        # What the page's player was given, and cached, may be the very thing that is wrong.
+        # The response that the page's player cached may be the broken one.
         await devtools.send("Network.enable", {"maxTotalBufferSize": 0})
         await devtools.send("Network.setCacheDisabled", {"cacheDisabled": True})
-        # A stand-in page has no address, so Chromium would keep it from a server on the LAN.
+        # The blank page has no IP address, so Chromium would keep it from a server on the LAN.
         with suppress(Error):
             await self._context.grant_permissions(["local-network-access"], origin=self._home)
         await devtools.send("Fetch.enable")

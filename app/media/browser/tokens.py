@@ -27,7 +27,7 @@ class Load:
     is_media: bool = False  # By its type or its suffix.
 
     def lists(self, other: "Load") -> bool:
-        """Also when the player has added to the listed address."""
+        """Whether this manifest names the other's URL, with or without added query fields."""
         url = other.source.url
         return other is not self and any(
             without_query(name) == without_query(url) and {*_fields(name)} <= {*_fields(url)}
@@ -55,7 +55,7 @@ def with_tokens(stream: Load, loads: list[Load], segments: list[Load]) -> Format
 
 
 def _manifest_of(segment: Load, manifests: list[Load]) -> Load | None:
-    """The one that gives its address; else the nearest that gives its name, or has a template."""
+    """The manifest that lists its URL. Else the nearest that has its file name or a template."""
     url = without_query(segment.source.url)
     name = url.rpartition("/")[2]
     fits: dict[Load, tuple[bool, int]] = {}
@@ -82,5 +82,5 @@ def _mention(name: str, text: str) -> str | None:
 
 
 def _fields(url: str) -> list[str]:
-    """As they were spelt, which a signature may cover."""
+    """The query's fields, not decoded, since a signature may cover their spelling."""
     return [field for field in urlsplit(url).query.split("&") if field]

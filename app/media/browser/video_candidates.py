@@ -24,8 +24,8 @@ _COUNTDOWN_S = 1.5
 
 class Likelihood(IntEnum):
     OTHER = 0  # An advert, a suggestion or a reply.
-    SUSPECT = 1  # Shown like the page's own, under a name like an advert's.
-    FAINT = 2  # Hidden, or a silent loop: it counts only on a page with nothing better.
+    SUSPECT = 1  # It has controls, but its URL looks like an advert's.
+    WEAK = 2  # Hidden, or a silent loop: it counts only on a page with nothing better.
     LIKELY = 3
 
 
@@ -48,7 +48,7 @@ class PlayerSource:
 
     @property
     def is_scripted(self) -> bool:
-        """Fed by a script, or waiting for one: the network must say where its video is."""
+        """Whether a script supplies its data, so that only the page's requests show the URL."""
         return not any(map(is_http, self.urls))
 
     @property
@@ -107,12 +107,12 @@ class PageVideos:
                 shown.element, shown.is_current = element, True
             else:
                 shown = PlayerSource(frame, report.url, element, report.subject, before)
-                shown.is_up_next = _moved_on(before, shown, now)
+                shown.is_up_next = _is_up_next(before, shown, now)
                 self.seen[key] = shown
 
     def candidates(self, loads: list[Load], segments: list[Load]) -> list[Candidate]:
         """Best first."""
-        found = [self._judge(s, None) for s in self.seen.values() if not s.is_scripted]
+        found = [self._candidate(s, None) for s in self.seen.values() if not s.is_scripted]
         found += self._from_network(loads, segments)
         files = [Format(url, referer=self.page_url) for url in self.declared.files if is_http(url)]
         if files and not any(candidate.is_declared for candidate in found):
@@ -127,12 +127,16 @@ class PageVideos:
             players = [s for s in here if s.is_scripted and s.urls]
             own = [x for x in loads if x.frame == frame and x.source.url not in tagged]
             own = [x for x in own if not any(manifest.lists(x) for manifest in listing)]
-            streams = [_completed(load, loads, segments) for load in own if load.source.is_stream]
+            streams = [
+                _with_tokens_and_length(load, loads, segments)
+                for load in own
+                if load.source.is_stream
+            ]
             if not players:
                 players = [s for s in here if s.is_scripted and s.is_current]
                 players = sorted(players, key=lambda s: -s.element.area)[:1]
             for order, load in enumerate(streams):
-                yield self._judge(_player_of(load, order, streams, players), load)
+                yield self._candidate(_player_of(load, order, streams, players), load)
             for load in own:
                 # A file that a script fetched may be one track or one segment, unless it is all
                 # that an element was given.
@@ -140,23 +144,25 @@ class PageVideos:
                     (s for s in players if load.size and s.element.fed_bytes == load.size), None
                 )
                 if not load.source.is_stream and (fed or (load.by_element and not here)):
-                    yield self._judge(fed, load)
+                    yield self._candidate(fed, load)
 
-    def _judge(self, shown: PlayerSource | None, load: Load | None) -> Candidate:
+    def _candidate(self, shown: PlayerSource | None, load: Load | None) -> Candidate:
         """A video is known from a request that loaded it, or else from its element's tags."""
-        video = Video([load.source]) if load else _tagged(shown) if shown else Video([])
+        video = Video([load.source]) if load else _from_tags(shown) if shown else Video([])
         urls = [source.url for source in video.sources]
-        is_declared = bool({*map(_plain, urls)} & {*map(_plain, self.declared.files)})
+        is_declared = bool(
+            {*map(_without_signature, urls)} & {*map(_without_signature, self.declared.files)}
+        )
         framed_at = [shown.frame_url] if shown and shown.frame_url != self.page_url else []
         is_suspect = any(map(_named_like_advert, urls + framed_at))
         length_s = load.duration_s if load else shown and shown.element.duration_s
         score = 0.3 * math.log2(min(length_s or 4, 600) / 4) + 3 * is_declared
         score += 3 * self._has_declared_length(length_s or None)
         if shown is None:
-            likelihood = Likelihood.OTHER if is_suspect else Likelihood.FAINT
+            likelihood = Likelihood.OTHER if is_suspect else Likelihood.WEAK
         else:
             likelihood = _likelihood(shown, is_suspect)
-            score += _prominence(shown) + self._succession(shown)
+            score += _prominence(shown) + self._replacement_penalty(shown)
             audio = shown.element.has_audio and shown.is_scripted
             sources = [replace(s, has_audio=True) if audio else s for s in video.sources]
             video = Video(sources, shown.element.poster, video.duration_s, _subtitles(shown))
@@ -169,7 +175,7 @@ class PageVideos:
         declared_s = iso_seconds(text if text.startswith("P") else f"PT{text}")
         return bool(length_s and declared_s and abs(length_s - declared_s) < 1)
 
-    def _succession(self, shown: PlayerSource) -> float:
+    def _replacement_penalty(self, shown: PlayerSource) -> float:
         """A video that another one replaces is probably the advert or the placeholder.
 
         If it played to its end and nothing else marks it, what follows may be a post-roll, so the
@@ -195,7 +201,7 @@ def _likelihood(shown: PlayerSource, is_suspect: bool) -> Likelihood:
         return Likelihood.OTHER
     if is_suspect:
         return Likelihood.SUSPECT if element.controls else Likelihood.OTHER
-    return Likelihood.FAINT if element.is_decoration or element.area < 100 else Likelihood.LIKELY
+    return Likelihood.WEAK if element.is_decoration or element.area < 100 else Likelihood.LIKELY
 
 
 def _prominence(shown: PlayerSource) -> float:
@@ -205,7 +211,7 @@ def _prominence(shown: PlayerSource) -> float:
     return size + 1.5 * element.controls + (-0.5 if element.muted else 1) - 2 * is_later_post
 
 
-def _moved_on(before: PlayerSource | None, after: PlayerSource, now: float) -> bool:
+def _is_up_next(before: PlayerSource | None, after: PlayerSource, now: float) -> bool:
     """An advert is replaced at once, in place. "Up next" counts down or changes the page."""
     if before is None or before.ended_at is None:
         return False
@@ -218,7 +224,7 @@ def _moved_on(before: PlayerSource | None, after: PlayerSource, now: float) -> b
 def _player_of(
     load: Load, order: int, streams: list[Load], players: list[PlayerSource]
 ) -> PlayerSource | None:
-    """The element that plays a playlist: the one of its length, else the one that came in turn."""
+    """The element that plays a stream: one of the same length, else the one in the same order."""
 
     def fits(stream: Load, player: PlayerSource) -> bool:
         lengths = stream.duration_s, player.element.duration_s
@@ -229,7 +235,7 @@ def _player_of(
     return min(fitting, key=lambda player: abs(players.index(player) - order), default=None)
 
 
-def _completed(stream: Load, loads: list[Load], segments: list[Load]) -> Load:
+def _with_tokens_and_length(stream: Load, loads: list[Load], segments: list[Load]) -> Load:
     lengths = (load.duration_s for load in loads if load.duration_s and stream.lists(load))
     source = with_tokens(stream, loads, segments)
     return replace(stream, source=source, duration_s=stream.duration_s or next(lengths, None))
@@ -248,7 +254,7 @@ def _subtitles(shown: PlayerSource) -> tuple[Subtitles, ...]:
     )
 
 
-def _tagged(shown: PlayerSource) -> Video:
+def _from_tags(shown: PlayerSource) -> Video:
     element = shown.element
     sources = [
         Format(
@@ -264,7 +270,7 @@ def _tagged(shown: PlayerSource) -> Video:
     return Video(sources, duration_s=element.duration_s if len(sources) == 1 else None)
 
 
-def _plain(url: str) -> str:
+def _without_signature(url: str) -> str:
     """A file's URL without a signature, unless the query is what names the file."""
     parts = urlsplit(url)
     names_file = re.search(r"\.(mp4|webm|mov|m3u8|mpd)$", parts.path)

@@ -25,7 +25,7 @@ from app.media.waiting import Deadline
 from app.net.http.responses import NetworkError
 
 _POLL_S = 0.05
-_ADVERT_S = 120  # Anything longer is taken at once. page.js has the same figure.
+_ADVERT_S = 120  # A longer video is no advert. page.js has the same figure.
 # How long a page must be still, and how long to wait at most for that, with and without a video.
 _QUIET_S, _WAIT_S = 0.25, 6
 _EMPTY_QUIET_S, _EMPTY_WAIT_S = 2.5, 20
@@ -66,7 +66,7 @@ class Visit:
         self._page.on("popup", _close)
         self._page.on("crash", lambda _: setattr(self, "_has_crashed", True))
         try:
-            if not await self._arrive():
+            if not await self._navigate():
                 return Post([Video([Format(self._url)])])
             while not (post := await self._step()):
                 await asyncio.sleep(_POLL_S)
@@ -75,7 +75,7 @@ class Visit:
             self._frames.close()
             self._traffic.close()
 
-    async def _arrive(self) -> bool:
+    async def _navigate(self) -> bool:
         """False if the URL is a file to download and not a page."""
         try:
             await self._page.goto(self._url, wait_until="commit")
@@ -114,13 +114,13 @@ class Visit:
         await self._refuse_by_status()
         if access_errors.was_sent_to_login(self._url, main.url):
             # With good cookies, a login page sends the visitor straight back.
-            if self._is_still(1, _WAIT_S) or self._has_waited(_WAIT_S):
+            if self._is_idle(1, _WAIT_S) or self._has_waited(_WAIT_S):
                 raise Unavailable(Reason.LOGIN_REQUIRED)
             return None
         if not self._awaits_site() and (players := self._embedded_players(self._own_players())):
             # The page may yet put up a player of its own.
-            is_still = self._is_still(_QUIET_S, _EMBED_WAIT_S)
-            is_over = is_still or self._has_waited(_EMBED_WAIT_S)
+            is_idle = self._is_idle(_QUIET_S, _EMBED_WAIT_S)
+            is_over = is_idle or self._has_waited(_EMBED_WAIT_S)
             return self._described([], players) if is_over else None
         if best and is_likely and not self._awaits_site():
             return (
@@ -128,11 +128,11 @@ class Visit:
             )
         await self._interact(candidates)
         is_counting_down = any(report.counting_down for _, report, _ in self._seen)
-        is_idle = self._is_still(_EMPTY_QUIET_S, _EMPTY_WAIT_S) and not is_counting_down
+        is_idle = self._is_idle(_EMPTY_QUIET_S, _EMPTY_WAIT_S) and not is_counting_down
         adverts = (c.shown for c in candidates if c.shown and not c.shown.element.aside)
         limits = (_patience_s(shown) for shown in adverts if _is_ending(shown))
         if is_idle or self._has_waited(max(limits, default=_EMPTY_WAIT_S)):
-            return await self._last_resort(best, candidates)
+            return await self._best_or_refusal(best, candidates)
         return None
 
     async def _report(self) -> FrameReport | None:
@@ -172,7 +172,7 @@ class Visit:
         return choosing.main_embeds(known, rivals)
 
     def _own_players(self) -> list[PlayerSource]:
-        """Those that are not within an embedded player."""
+        """The video elements that are not inside an embedded player."""
 
         def is_own(frame: Frame | None) -> bool:
             if frame is None or frame.parent_frame is None:
@@ -182,13 +182,13 @@ class Visit:
         return [s for s in self._videos.seen.values() if is_own(self._frame_named(s.frame))]
 
     def _has_unseen_player(self) -> bool:
-        """One that shows no video element, such as a player's frame that did not load."""
+        """Whether there is a player with no video element, such as a frame that did not load."""
         showing = {report.url for _, report, _ in self._seen if report.videos or report.embeds}
         blank = [embed for embed in self._embeds() if embed.url not in showing]
         return self._search.has_player or choosing.has_blank_player(blank)
 
     def _awaits_site(self) -> bool:
-        """A post's page shows replies too, so its JSON gets every chance to arrive first."""
+        """On a known site, wait for the post's JSON, since the page shows replies' videos too."""
         return post_at(self._page.url) is not None
 
     async def _refuse_by_status(self) -> None:
@@ -219,7 +219,9 @@ class Visit:
         if shown and is_sure:
             # A player's first segments show its tokens, and a lesson's other players may be lazy.
             is_unfed = shown.is_scripted and not shown.element.fed_bytes
-            if not (is_unfed or any(choosing.goes_with(shown, other) for other in sourceless)):
+            if not (
+                is_unfed or any(choosing.is_in_same_post(shown, other) for other in sourceless)
+            ):
                 return True
         # A Play button is worth pressing if its player is as large, or if this is a mere teaser.
         is_player = shown and (shown.element.controls or not shown.element.muted)
@@ -227,7 +229,7 @@ class Visit:
         if shown and shown.may_be_advert and not shown.element.stuck:
             await self._fast_forward(best)
             self._acted_at = time.monotonic()
-        return self._is_still(_QUIET_S, _WAIT_S) and not is_pressing
+        return self._is_idle(_QUIET_S, _WAIT_S) and not is_pressing
 
     async def _interact(self, candidates: list[Candidate]) -> None:
         """Do what a viewer would to get past adverts and posters."""
@@ -241,7 +243,7 @@ class Visit:
             return
         if await self._frames.call(self._page.main_frame, "scroll"):
             self._acted_at = time.monotonic()
-        elif self._is_still(1, 0) and not await self._press(0, most=2):
+        elif self._is_idle(1, 0) and not await self._press(0, most=2):
             player = self._videos.declared.player
             if player and is_http(player) and not self._has_embedded:
                 self._has_embedded, self._acted_at = True, time.monotonic()
@@ -274,7 +276,7 @@ class Visit:
     def _frame_named(self, name: str) -> Frame | None:
         return next((f for f, _, _ in self._seen if self._traffic.name_of(f) == name), None)
 
-    def _is_still(self, quiet_s: float, limit_s: float) -> bool:
+    def _is_idle(self, quiet_s: float, limit_s: float) -> bool:
         """Nothing has happened for a while, and no timer is due within the time limit."""
         now = time.monotonic()
         left_s = self._found_at + limit_s - now
@@ -290,14 +292,14 @@ class Visit:
         is_last_chance = bool(self._known) and self._search.deadline.remaining_s < 1
         return is_last_chance or time.monotonic() - self._found_at > limit_s
 
-    async def _last_resort(self, best: Candidate | None, candidates: list[Candidate]) -> Post:
+    async def _best_or_refusal(self, best: Candidate | None, candidates: list[Candidate]) -> Post:
         is_shown = best and best.shown and best.shown.element.controls
         if not is_shown and (refusal := await self._refusal_on_page()):
             raise Unavailable(refusal)
         elements = [shown.element for shown in self._videos.seen.values()]
         players = [element for element in elements if element.is_own]
-        if reason := next(filter(None, map(access_errors.refusal_of_player, players)), None):
-            raise Unavailable(reason)
+        if player := next((one for one in players if one.drm or one.camera), None):
+            raise Unavailable(Reason.DRM if player.drm else Reason.LIVE_STREAM)
         if embedded := self._embedded_players([]):
             return self._described([], embedded)
         if best:
@@ -323,7 +325,7 @@ class Visit:
             is_file = not best.video.sources[0].is_stream
             if element.endless and is_file and element.playing in self._traffic.unsized:
                 raise Unavailable(Reason.LIVE_STREAM)
-        videos = [candidate.video for candidate in choosing.companions(best, candidates)]
+        videos = [candidate.video for candidate in choosing.videos_of_post(best, candidates)]
         image = self._videos.declared.image or videos[0].thumbnail
         return self._described([replace(videos[0], thumbnail=image), *videos[1:]])
 
@@ -347,7 +349,7 @@ def _patience_s(shown: PlayerSource) -> float:
 
 
 def _is_ending(shown: PlayerSource) -> bool:
-    """On its way to its end, or so lately there that the next video may not have been set."""
+    """Whether it is being played to its end, or has just ended and may yet be replaced."""
     if shown.ended_at:
         return time.monotonic() - shown.ended_at < 1
     return shown.may_be_advert and not (shown.element.stuck or shown.element.endless)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import urllib3
 
 from app.core.errors import JobError
-from app.media.browser.frame_report import Element, PageText
+from app.media.browser.frame_report import PageText
 from app.media.errors import Reason
 from app.net.http.client import Response
 
@@ -34,7 +34,7 @@ _LOGIN_PATH = re.compile(r"/(log-?_?in|sign-?_?in|auth|sso)\b", re.IGNORECASE)
 
 
 def refusal_in(page: PageText) -> Reason | None:
-    """Ask only of a page that shows no video: any page may quote these words."""
+    """Only for a page that shows no video, since any page may quote these words."""
     for reason, phrases in _PHRASES.items():
         if re.search(phrases, page.text, re.IGNORECASE):
             return reason
@@ -42,10 +42,6 @@ def refusal_in(page: PageText) -> Reason | None:
         return Reason.LOGIN_REQUIRED
     # Beside a long text, a captcha guards some form and not the page.
     return Reason.CHALLENGE if page.challenge and len(page.text) < 600 else None
-
-
-def refusal_of_player(player: Element) -> Reason | None:
-    return Reason.DRM if player.drm else Reason.LIVE_STREAM if player.camera else None
 
 
 def status_error(status: int, headers: Mapping[str, str], url: str) -> JobError:

@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 
 
 class Finder:
-    """One job's link to a site: it holds the cookies and the sessions that finding left."""
+    """Keeps the cookies and sessions that it used, since the downloads need them too."""
 
     def __init__(
         self, context: JobContext, url: str, choices: Choices, listed: Listed, wants_listing: bool
@@ -85,7 +85,7 @@ class Finder:
         return found
 
     def find_again(self) -> Post:
-        """A post with no videos if its extractor fails this time, which rules nothing out."""
+        """For fresh URLs. If that fails, the post has no videos, and the old URLs are tried."""
         found: Found = Post([])
         # A known site's URLs belong with the cookies of the browser, once there is one.
         if self._ask_again and not (self._session and post_at(self._url)):

@@ -34,7 +34,7 @@ _LENIENT_TAGS: dict[str, Any] = (
     {"metadata_errors": "surrogateescape"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
 _STILL = Disposition.attached_pic | Disposition.timed_thumbnails
-_ASIDE = Disposition.comment | Disposition.visual_impaired | Disposition.descriptions
+_COMMENTARY = Disposition.comment | Disposition.visual_impaired | Disposition.descriptions
 _SIDE_DATA = ("timed_id3", "scte_35", "klv", "epg")
 _FRAMES_TO_TRY = 50
 _DISK_ERRORS: tuple[int, ...] = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
@@ -106,14 +106,14 @@ def audio_stream(media: InputContainer, language: str | None = None) -> Any:
     def merit(stream: Any) -> tuple[bool, ...]:
         return (
             same_language(stream.language, language),
-            not stream.disposition & _ASIDE,
+            not stream.disposition & _COMMENTARY,
             bool(stream.disposition & Disposition.default),
             bool(stream.disposition & Disposition.original),
         )
 
     audio_tracks = list(media.streams.audio)
-    heard = [s for s in audio_tracks if (c := s.codec_context) and c.sample_rate and c.channels]
-    return _usable(audio_tracks, sorted(heard, key=merit, reverse=True))
+    decodable = [s for s in audio_tracks if (c := s.codec_context) and c.sample_rate and c.channels]
+    return _usable(audio_tracks, sorted(decodable, key=merit, reverse=True))
 
 
 def _usable(streams: list[Any], usable: list[Any]) -> Any:

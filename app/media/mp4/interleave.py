@@ -22,34 +22,34 @@ def interleave(
 ) -> Reading:
     """A second track is the audio, and replaces any in the first."""
     reading = Reading([], [[] for _ in tracks])
-    cursor = 0.0
+    end_s = 0.0
     for number, (main, *audio) in _periods_of(tracks):
-        apart = audio[0] if audio else ()
+        separate_audio = audio[0] if audio else ()
         routes = [
-            (main, {k: sink for k, sink in outputs.items() if k == "video" or not apart}),
-            (apart, {k: sink for k, sink in outputs.items() if k == "audio"}),
+            (main, {k: sink for k, sink in outputs.items() if k == "video" or not separate_audio}),
+            (separate_audio, {k: sink for k, sink in outputs.items() if k == "audio"}),
         ]
         with ExitStack() as stack:
             readers = {
-                place: stack.enter_context(TrackReader(parts, ways, language))
-                for place, (parts, ways) in enumerate(routes)
+                place: stack.enter_context(TrackReader(parts, sinks, language))
+                for place, (parts, sinks) in enumerate(routes)
                 if parts
             }
             lead, last = readers[min(readers)], readers[max(readers)]
             lag_s = _lag_s(lead, last)
-            lead.shift_s = cursor + max(-lag_s, 0) - lead.start_s
-            last.shift_s = cursor + max(lag_s, 0) - last.start_s
+            lead.shift_s = end_s + max(-lag_s, 0) - lead.start_s
+            last.shift_s = end_s + max(lag_s, 0) - last.start_s
             series = [stack.enter_context(closing(r.packets())) for r in readers.values()]
             for count, (_, feed, packet) in enumerate(heapq.merge(*series, key=itemgetter(0))):
                 feed(packet)
                 if not count & 63:
                     check()
-        period = Period(number, cursor, lead.shift_s, 0, lead.lines["video"], last.lines["audio"])
+        period = Period(number, end_s, lead.shift_s, 0, lead.lines["video"], last.lines["audio"])
         if not all(reader.end_s > float("-inf") for reader in readers.values()):
             raise BrokenMedia("a part of it holds no media")
-        if apart and not period.audio.packets:
+        if separate_audio and not period.audio.packets:
             raise BrokenMedia("its audio track has no sound")
-        cursor = period.end_s = max(period.video.shown_until, period.audio.shown_until)
+        end_s = period.end_s = max(period.video.shown_until, period.audio.shown_until)
         reading.periods.append(period)
         for place, reader in readers.items():
             reading.tracks[place] += reader.parts_read

@@ -112,7 +112,7 @@ class Copier:
 
 
 def _form(stream: Any) -> tuple[Any, ...]:
-    """What must stay the same for packets to share a stream."""
+    """The codec parameters that all packets of an output stream must share."""
     form = codec_of(stream), stream.container.format.name in _FRAMING
     if stream.type == "audio":
         context = stream.codec_context

@@ -48,12 +48,12 @@ class FetchedPart:
     part: Part
     path: Path
     start: int = 0  # Where its media begins.
-    clock_s: float | None = None  # Packed audio's own statement of its time.
+    clock_s: float | None = None  # The start time in the ID3 tag of HLS's packed audio.
     init: Path | None = None
     needs_seeking: bool = False
     spans: dict[str, TimeRange] = field(default_factory=dict)  # For "video" and "audio".
     absent_s: float = 0  # The length of the implied parts after it, if the first does not exist.
-    has_own_clock: bool = False  # So its times do not show how it follows the part before.
+    has_own_clock: bool = False  # Its timestamps do not continue the previous part's.
 
     @property
     def held_s(self) -> float:
@@ -63,7 +63,7 @@ class FetchedPart:
 def readable_together(
     parts: Iterable[Part], log: list[FetchedPart]
 ) -> Iterator[Iterator[FetchedPart]]:
-    """Runs of parts that FFmpeg can take for one file. Each part joins `log` once it is there."""
+    """Groups of parts that FFmpeg can read as one file. Each is added to `log` on arrival."""
     for _, run in itertools.groupby(_numbered(parts, log), key=lambda entry: entry[0]):
         yield (fetched for _, fetched in run)
 
@@ -89,7 +89,7 @@ def _numbered(parts: Iterable[Part], log: list[FetchedPart]) -> Iterator[tuple[i
             else:
                 layout, has_header = None, head.startswith(_HEADERS)
             init = part.init() if part.init and not has_header else None
-            # A playlist has no way to withdraw an advert's section for the segments after it.
+            # HLS cannot cancel an EXT-X-MAP, so an fMP4 advert's also covers later TS segments.
             fetched.init = None if init and is_ts and sniff.is_mp4(sniff.head_of(init)) else init
         before, form = form, (fetched.init, layout, part.period)
         number += bool(has_header or part.gap_s or form != before)

@@ -1,4 +1,4 @@
-"""Reads a track's parts as one series of packets on one clock, noting what each part held."""
+"""Reads a track's parts as one series of packets, and notes the time range of each part."""
 
 import math
 from bisect import bisect_right
@@ -11,8 +11,8 @@ from app.media.mp4.containers import audio_stream, ensure_clear, open_run, video
 from app.media.mp4.parts import FetchedPart, Joined, Part, TimeRange, readable_together
 from app.media.mp4.timeline import LONG_STEP_S, Timeline, with_timestamps
 
-# A hole that nothing accounts for is a change of clock, if it is longer than this.
-_LEAP_S = {True: 10, False: 60}  # In segments, and in a file.
+# An undeclared gap that is longer than this is taken for a jump of the timestamps.
+_CLOCK_JUMP_S = {True: 10, False: 60}  # In segments, and in a file.
 # FFmpeg takes a transport stream's clock that restarts for one that has wrapped, a day later.
 _LONGEST_HOLE_S = 3600
 # Segments are cut in decoding order, so video is shown for a moment after its audio ends.
@@ -30,7 +30,7 @@ def _discard(_: object) -> None:
 
 
 class _Cursor:
-    """Where reading stands in one stream of one open run."""
+    """The position in one stream of the group of parts that is open."""
 
     def __init__(self, stream: Any, line: Timeline, feed: Feed) -> None:
         self.kind: str = stream.type
@@ -38,7 +38,7 @@ class _Cursor:
         self.line = line
         self.feed = feed
         is_mp4 = "mp4" in stream.container.format.name
-        self.has_units = is_mp4 and stream.codec_context.name in ("h264", "hevc")
+        self.has_nal_units = is_mp4 and stream.codec_context.name in ("h264", "hevc")
         self.fetched: FetchedPart | None = None
         self.since = (0.0, 0.0)  # When its first packet in `fetched` is decoded, and shown.
         self.until: float = -1  # No byte before this one is of a later part.
@@ -111,7 +111,7 @@ class TrackReader:
         return True
 
     def _run_packets(self) -> Iterator[Timed]:
-        """Every packet of a video passes through this loop, so the usual one calls nothing."""
+        """Every packet passes through this loop, so it makes no calls for an ordinary one."""
         cursors = {}
         for stream in self._streams:
             sink = self.outputs.get(stream.type)
@@ -126,9 +126,9 @@ class TrackReader:
             if (packet.pos or 0) >= cursor.until or not 0 <= step < LONG_STEP_S:
                 time = self._place(cursor, packet, time)
                 step = time - line.latest
-            # A unit starts with its length, so zeros there are a hole in the file.
+            # A NAL unit starts with its length, so zeros there are a hole in the file.
             if is_mp4 and (
-                packet.is_corrupt or (cursor.has_units and not any(memoryview(packet)[:4]))
+                packet.is_corrupt or (cursor.has_nal_units and not any(memoryview(packet)[:4]))
             ):
                 raise BrokenMedia(f"its data is missing at {max(time, 0):.1f} s")
             delay = pts - dts if pts is not None and pts > dts else 0
@@ -161,13 +161,13 @@ class TrackReader:
             line.start = line.clock_set_at = time
         elif self._may_jump:
             recent = [seen.part for seen in (before, fetched) if seen]
-            allowed_s = _LEAP_S[fetched.part.is_segment] + fetched.part.gap_s
+            allowed_s = _CLOCK_JUMP_S[fetched.part.is_segment] + fetched.part.gap_s
             allowed_s += max(part.length_s or 0 for part in recent)
             hole_s = time - max(other.end for other in (line, *others))
             is_announced = before is None and fetched.part.period != self._period_before(fetched)
             if line.rewinds_to(time) or hole_s > (LONG_STEP_S if is_announced else allowed_s):
                 if 0 < hole_s < _LONGEST_HOLE_S and not is_announced:
-                    line.leaps.append((line.end, line.end + hole_s))
+                    line.closed_gaps.append((line.end, line.end + hole_s))
                 shown_at = time + _delay_s(packet, cursor) if packet.is_keyframe else None
                 lead_s = _LEAD_S[cursor.kind] if at_boundary else math.inf
                 line.set_clock(time, shown_at, others, lead_s)

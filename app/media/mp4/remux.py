@@ -76,12 +76,12 @@ def _remux(
 ) -> Built:
     with ExitStack() as writing:
         with _templates(tracks, audio_only, spec.choices.audio_language) as (video, audio):
-            form, suffix = "mp4", ".mp4"
+            muxer, suffix = "mp4", ".mp4"
             if not video:
                 codec = "aac" if "audio" in encoded else codec_of(audio)
-                form, suffix = _AUDIO_FILES.get(codec, ("matroska", ".mka"))
+                muxer, suffix = _AUDIO_FILES.get(codec, ("matroska", ".mka"))
             path = spec.target.with_suffix(suffix)
-            output = writing.enter_context(_open_output(path, form))
+            output = writing.enter_context(_open_output(path, muxer))
             _describe(output, video or audio, spec.tags)
             outputs: dict[str, Any] = {}
             if video:
@@ -92,7 +92,7 @@ def _remux(
                 outputs["audio"] = _audio_output(output, audio, copies)
                 if language := iso_639_2(spec.expected.language or audio.language):
                     output.streams[-1].metadata["language"] = language
-            if not video and form in _HOLDS_A_COVER:
+            if not video and muxer in _HOLDS_A_COVER:
                 _copy_cover(output, audio.container)
             languages = languages_in(audio.container) if audio else ()
         feeds = {kind: sink.feed for kind, sink in outputs.items()}
@@ -117,12 +117,15 @@ def _templates(
             for run in readable_together(track, []) if needs_video or needs_audio else ():
                 with ExitStack() as opened:
                     media, _ = opened.enter_context(open_run(next(run), run))
-                    seen = video_stream(media) if needs_video else None
-                    heard = audio_stream(media, language) if needs_audio else None
-                    if seen or heard:
+                    new_video = video_stream(media) if needs_video else None
+                    new_audio = audio_stream(media, language) if needs_audio else None
+                    if new_video or new_audio:
                         kept.push(opened.pop_all())
-                video, audio = video or seen, audio or heard
-                needs_video, needs_audio = needs_video and not seen, needs_audio and not heard
+                video, audio = video or new_video, audio or new_audio
+                needs_video, needs_audio = (
+                    needs_video and not new_video,
+                    needs_audio and not new_audio,
+                )
                 if not (needs_video or needs_audio):
                     break
         if not audio and len(tracks) > 1:
@@ -135,10 +138,10 @@ def _templates(
 
 
 @contextmanager
-def _open_output(path: Path, form: str) -> Iterator[Any]:
+def _open_output(path: Path, muxer: str) -> Iterator[Any]:
     # Without "unofficial", Dolby Vision and 360° video lose the boxes that mark them.
     options = {"strict": "unofficial"} | ({"brand": "M4A "} if path.suffix == ".m4a" else {})
-    output = av.open(str(path), "w", format=form, container_options=options)
+    output = av.open(str(path), "w", format=muxer, container_options=options)
     try:
         yield output
     except BaseException:

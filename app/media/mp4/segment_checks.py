@@ -21,9 +21,9 @@ class AbsentSegment(BrokenMedia):
 
 
 def possible_gaps(segments: Sequence[FetchedPart]) -> Iterator[Interval]:
-    """Raise at a segment that is cut, and give the times at which one may be."""
+    """Raise if a segment is certainly cut, and yield the times at which one may be."""
     exact = sum(map(_is_exact, segments))
-    is_trusted = exact >= max(_EXACT_SHARE * (len(segments) - 1), 1)
+    has_exact_lengths = exact >= max(_EXACT_SHARE * (len(segments) - 1), 1)
     for index, this in enumerate(segments):
         after = segments[index + 1] if index + 1 < len(segments) else None
         declared_s = this.part.length_s
@@ -40,16 +40,16 @@ def possible_gaps(segments: Sequence[FetchedPart]) -> Iterator[Interval]:
             shortest = min(this.spans.values(), key=lambda span: span.end - span.start)
             lacking_s = declared_s - (shortest.end - shortest.start)
             is_short = this.held_s < declared_s - this.part.slack_s
-            is_torn = lacking_s > 0.05 and not this.part.is_sized and _ends_mid_frame(this)
-            if is_short and is_trusted and (is_torn or _lacks_frames(segments, index)):
-                raise _cut(index, this)
+            is_mid_frame = lacking_s > 0.05 and not this.part.is_sized and _ends_mid_frame(this)
+            if is_short and has_exact_lengths and (is_mid_frame or _lacks_frames(segments, index)):
+                raise _cut_error(index, this)
             is_far_off = len(segments) == 1 and this.held_s < 0.8 * declared_s
-            if is_torn or (is_short and (is_trusted or is_far_off)):
+            if is_mid_frame or (is_short and (has_exact_lengths or is_far_off)):
                 yield shortest.shown_until, shortest.shown_until + lacking_s
 
 
 def _before_absent_segments(segments: Sequence[FetchedPart]) -> Iterator[Interval]:
-    """A period's rounded length, over its segments' nominal one, can imply too many of them."""
+    """DASH's segment count is worked out from rounded lengths, so the last may not exist."""
     last = segments[-1]
     period = [segment for segment in segments if segment.part.period == last.part.period]
     declared_s = last.absent_s + sum(segment.part.length_s or 0 for segment in period)
@@ -76,32 +76,32 @@ def _before_a_hole(segments: Sequence[FetchedPart], index: int) -> Iterator[Inte
             continue
         if this.has_own_clock and index and _same_bytes(segments[index - 1], this):
             raise BrokenMedia(f"its segment {index + 1} is a copy of the one before")
-        # If the playlist leaves no room for the hole, the segment is all that it promised.
-        is_promised = (this.part.length_s or 0) - (end - start) > hole_s / 2
-        follows = None if this.part.is_sized else _follows(segments, index)
+        # The gap is a loss only if the playlist declared more than the segment holds.
+        was_declared = (this.part.length_s or 0) - (end - start) > hole_s / 2
+        follows = None if this.part.is_sized else _counters_continue(segments, index)
         is_cut = follows is False or (follows is None and hole_s > 0.2 and _ends_mid_frame(this))
-        if is_promised and is_cut and not this.part.is_sized:
-            raise _cut(index, this)
-        is_still = is_promised and (follows or this.part.is_sized)
+        if was_declared and is_cut and not this.part.is_sized:
+            raise _cut_error(index, this)
+        is_still = was_declared and (follows or this.part.is_sized)
         if hole_s > LONG_STEP_S and hole_s > 0.9 * last_s and not is_still:
             yield end, resumes
 
 
-def _follows(segments: Sequence[FetchedPart], index: int) -> bool | None:
+def _counters_continue(segments: Sequence[FetchedPart], index: int) -> bool | None:
     """Whether the next segment's counters carry on from this one's. None if they never do."""
     this, after = segments[index : index + 2]
     nearby = range(max(index - _NEIGHBOURS, 0), min(index + _NEIGHBOURS + 1, len(segments) - 1))
-    elsewhere = [_counts_on(*segments[n : n + 2]) for n in nearby if n != index]
-    if _counts_on(this, after):
+    elsewhere = [_pair_continues(*segments[n : n + 2]) for n in nearby if n != index]
+    if _pair_continues(this, after):
         return True if any(elsewhere) or not elsewhere else None
     if elsewhere:
         return False if 2 * sum(elsewhere) > len(elsewhere) else None
-    return False if _is_ts(after) and not ts.counts_afresh(after.path.read_bytes()) else None
+    return False if _is_ts(after) and not ts.counters_restart(after.path.read_bytes()) else None
 
 
-def _counts_on(this: FetchedPart, after: FetchedPart) -> bool:
+def _pair_continues(this: FetchedPart, after: FetchedPart) -> bool:
     if _is_ts(this):
-        return ts.counts_on(this.path.read_bytes(), after.path.read_bytes())
+        return ts.counters_continue(this.path.read_bytes(), after.path.read_bytes())
     earlier, later = boxes.fragment_numbers(this.path), boxes.fragment_numbers(after.path)
     return bool(earlier and later) and earlier[-1] + 1 == later[0]
 
@@ -135,6 +135,6 @@ def _same_bytes(one: FetchedPart, other: FetchedPart) -> bool:
     return one.path != other.path and one.path.read_bytes() == other.path.read_bytes()
 
 
-def _cut(index: int, segment: FetchedPart) -> BrokenMedia:
+def _cut_error(index: int, segment: FetchedPart) -> BrokenMedia:
     end = min(span.end for span in segment.spans.values())
     return BrokenMedia(f"its segment {index + 1} is cut short, at {max(end, 0):.1f} s")

@@ -49,7 +49,7 @@ def is_text(head: bytes) -> bool:
     return start in (b"<", b"{", b"[") and b"\0" not in head
 
 
-def disguise_length(path: Path, head: bytes) -> int:
+def image_prefix_length(path: Path, head: bytes) -> int:
     """Some hosts put a small image in front of each segment, to store it on an image service."""
     if not head.startswith(_IMAGES) or is_media(head):
         return 0

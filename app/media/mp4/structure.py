@@ -18,7 +18,7 @@ _UNKNOWN_SIZES = (0, 0x7FFF_FFFF, 0x7FFF_F024, 0x8000_0024, 0xFFFF_FFFF)
 def ensure_whole(path: Path, *, by_index: bool = False) -> None:
     """Raise unless it holds every byte that it says it has.
 
-    `by_index` is for a caller that checks a plain MP4's index, which is the truer statement.
+    `by_index` skips a plain MP4's `mdat` size, for a caller that checks the more exact index.
     """
     start, head, _ = sniff.after_id3(path)
     if not (head or start):

@@ -19,9 +19,9 @@ _USUAL_FRAME_S = 0.04
 
 @dataclass(slots=True)
 class Timeline:
-    """Times are seconds in the output, and decoding times but for `shown_until`."""
+    """In the output's seconds. `shown_until` is a presentation time; the rest are for decoding."""
 
-    shift: float = 0  # What turns the source's times into these.
+    shift: float = 0  # The offset that is added to the source's times.
     packets: int = 0
     start: float = math.inf
     latest: float = -math.inf
@@ -29,7 +29,7 @@ class Timeline:
     shown_until: float = -math.inf
     clock_set_at: float = math.inf
     long_steps: list[Interval] = field(default_factory=list)
-    leaps: list[Interval] = field(default_factory=list)  # Holes so long that they were closed.
+    closed_gaps: list[Interval] = field(default_factory=list)  # So long that they were cut out.
 
     @property
     def end(self) -> float:
@@ -45,7 +45,7 @@ class Timeline:
 
     @property
     def is_steady(self) -> bool:
-        """A screen recording is not: it has a frame only where something changed."""
+        """Whether the frame rate is steady. A screen recording has frames only at changes."""
         return len(self.holes()) <= max((1 - _STEADY_SHARE) * self.packets / 10, 1)
 
     def holes(self) -> list[Interval]:
@@ -57,8 +57,8 @@ class Timeline:
         return [(since + usual, to) for since, to in steps if to - since > 1.9 * usual]
 
     def rewinds_to(self, time: float) -> bool:
-        is_anew = time <= self.clock_set_at < self.latest
-        return is_anew or time < self.latest - _REWIND_S
+        has_restarted = time <= self.clock_set_at < self.latest
+        return has_restarted or time < self.latest - _REWIND_S
 
     def set_clock(
         self, time: float, shown_at: float | None, others: Sequence["Timeline"], lead_s: float

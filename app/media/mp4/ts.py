@@ -28,7 +28,7 @@ def layout(head: bytes) -> frozenset[tuple[int, int]] | None:
 
 
 def ends_mid_frame(data: bytes) -> bool:
-    """Audio states its length. Video's last packet is padded, but for 1 time in 184."""
+    """An audio PES states its length. A video frame's last packet is nearly always padded."""
     packets = (p for p in _packets(data, backwards=True) if _pid(p) != _STUFFING_PID)
     if (last := next(packets, None)) is None:
         return False
@@ -64,14 +64,14 @@ def may_lack_audio(data: bytes, is_level: bool) -> bool:
     return is_level and sizes[-1] >= 0.75 * statistics.median(sizes)
 
 
-def counts_on(earlier: bytes, later: bytes) -> bool:
+def counters_continue(earlier: bytes, later: bytes) -> bool:
     """Whether every stream's packet counter runs on from one segment into the next."""
     last = _counters(_packets(earlier))
     first = _counters(_packets(later, backwards=True))
     return all((last[pid] + 1) % 16 == first[pid] for pid in last.keys() & first.keys())
 
 
-def counts_afresh(data: bytes) -> bool:
+def counters_restart(data: bytes) -> bool:
     return set(_counters(_packets(data, backwards=True)).values()) <= {0, 1}
 
 

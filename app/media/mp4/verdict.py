@@ -56,15 +56,15 @@ def check_timing(reading: Reading, expected: Expected) -> list[MediaWarning]:
     heads = ((path, sniff.head_of(path)) for path in files)
     in_fragments = any(sniff.is_mp4(h) and b"moof" in boxes.kinds_in(path) for path, h in heads)
     for period in reading.periods:
-        holes += period.video.leaps + period.audio.leaps + period.audio.holes()
+        holes += period.video.closed_gaps + period.audio.closed_gaps + period.audio.holes()
         # A still image is one long frame, so it is a gap only if a fragment could be lost.
         if in_fragments and not period.audio.packets and period.video.is_steady:
             holes += period.video.holes()
-    too_short = list(_shorter_than_stated(reading, expected))
-    shortfalls = [*too_short, *_uneven(reading.periods)][:1]
+    short_of_stated = list(_shorter_than_stated(reading, expected))
+    shortfalls = [*short_of_stated, *_uneven(reading.periods)][:1]
     if any(map(structure.ends_abruptly, files)):
         # A cut takes from video and audio alike, if they share a file.
-        if too_short or (shortfalls and len(reading.tracks) > 1):
+        if short_of_stated or (shortfalls and len(reading.tracks) > 1):
             raise BrokenMedia(f"it is cut short. {shortfalls[0][1]}")
         message = f"The file ends abruptly at {moment(reading.length_s)}, and may be cut short"
         shortfalls.append(("MEDIA_SHORT", message))
@@ -111,7 +111,7 @@ def _uneven(periods: Sequence[Period]) -> Iterator[MediaWarning]:
             continue
         lines = {"picture": period.video, "sound": period.audio}
         (name, short), (other, long) = sorted(lines.items(), key=lambda item: item[1].length_s)
-        # The last of a row of slides is held as long as the others, unknown to its timestamps.
+        # A slide show's last slide is shown as long as the others, which no timestamp records.
         slack_s = max(1.5, min(long.length_s / 10, 10)) + 1.5 * period.video.longest_step_s
         if long.length_s - short.length_s <= slack_s:
             continue

@@ -188,7 +188,7 @@ def _periods(root: Element, total_s: float | None) -> Iterator[list[Representati
         end_s = total_s if is_last else iso_seconds(periods[number + 1].get("start"))
         length_s = iso_seconds(period.get("duration"))
         if length_s is None and end_s:
-            # Some count the whole's length from the first period's start, which may be late.
+            # Some manifests count the total length from the first period's start, not from 0.
             length_s = end_s - start_s if end_s > start_s else end_s
         if length_s != 0:
             yield [

@@ -126,7 +126,7 @@ def _times(addressing: Element, period_s: float | None) -> Iterator[tuple[int, i
 
 
 def _whole(element: Element, name: str, default: int = 0) -> int:
-    """A clock's ticks can be too many for a float, and some write a small number as one."""
+    """A tick count can be too large for a float, but some manifests write `2.0` for 2."""
     text = element.get(name, "").strip() or str(default)
     return round(float(text)) if "." in text else int(text)
 

@@ -46,7 +46,7 @@ class Master:
     variables: dict[str, str]
 
     def ranked(self, choices: Choices) -> list[Variant]:
-        """Best first. Backups follow the variant that they stand in for."""
+        """Best first. A backup comes right after its variant."""
         variants = ranked(self.variants, choices)
         if not variants:
             raise BrokenMedia("its playlist names no http(s) address")
@@ -87,7 +87,7 @@ def parse_playlist(
 
 
 def _tidied(text: str) -> Iterator[str]:
-    """m3u8 raises on flaws in what we have no use for, and drops a segment that has no EXTINF."""
+    """Only the tags that we need, repaired: m3u8 raises on any flaw, and needs each EXTINF."""
     takes_segments, is_announced = "#EXT-X-STREAM-INF" not in text, False
     for line in filter(_NEEDED.match, (line.strip() for line in re.split(r"[\r\n]+", text))):
         tag, _, value = line.partition(":")

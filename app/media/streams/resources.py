@@ -16,7 +16,7 @@ from app.media.streams.tracks import Key, Resource, Span
 from app.net.http.client import Response
 
 _BLOCK = 256 * 1024
-_MAX_PACKED_BYTES = 256 * 1024 * 1024
+_MAX_COMPRESSED_BYTES = 256 * 1024 * 1024
 _AES_BLOCK = 16
 _MAX_KEY_BYTES = 256 * 1024
 
@@ -61,9 +61,13 @@ class ResourceFetcher:
             if not reply.headers.get("Content-Range", "").startswith(f"bytes {skip}-"):
                 raise BrokenMedia("the server answered with another byte range than was asked for")
             skip = 0
-        is_packed = reply.headers.get("Content-Encoding", "").lower() in ("gzip", "deflate", "br")
+        is_compressed = reply.headers.get("Content-Encoding", "").lower() in (
+            "gzip",
+            "deflate",
+            "br",
+        )
         while left != 0 and (
-            block := reply.read_all(_MAX_PACKED_BYTES) if is_packed else reply.read(_BLOCK)
+            block := reply.read_all(_MAX_COMPRESSED_BYTES) if is_compressed else reply.read(_BLOCK)
         ):
             self._count(len(block))
             # A server that ignores Range sends the whole file.
@@ -84,7 +88,7 @@ class ResourceFetcher:
 def _ensure_media(path: Path, size: int, *, is_sized: bool) -> None:
     """A byte range need not end where a packet or a box does."""
     head = sniff.head_of(path)
-    if skip := sniff.disguise_length(path, head):
+    if skip := sniff.image_prefix_length(path, head):
         _drop_start(path, skip)
         head, size = sniff.head_of(path), size - skip
     if not head or sniff.is_text(head):

@@ -87,18 +87,22 @@ class SegmentFetcher:
             if ready:
                 return None if resource in self.absent else self._folder / self._names[resource]
 
-    def _room(self) -> int:
+    def _allowed_threads(self) -> int:
         return min(self._limit, _LIMITED_PARALLEL) if self._watcher.speed_limit else self._limit
 
     def _add_threads(self) -> None:
-        for _ in range(min(self._room() - self._threads, len(self._waiting))):
+        for _ in range(min(self._allowed_threads() - self._threads, len(self._waiting))):
             self._threads += 1
             threading.Thread(target=self._work, name="segments", daemon=True).start()
 
     def _work(self) -> None:
         while True:
             with self._changed:
-                if self._stopped.is_set() or not self._waiting or self._threads > self._room():
+                if (
+                    self._stopped.is_set()
+                    or not self._waiting
+                    or self._threads > self._allowed_threads()
+                ):
                     self._threads -= 1
                     return
                 (resource, failures), ceiling = self._waiting.popleft(), self._ceiling
@@ -108,7 +112,7 @@ class SegmentFetcher:
                 except (RetryableError, Snooze) as error:
                     self._back_off(resource, failures, ceiling, error)
                 else:
-                    self._landed(resource, size)
+                    self._on_fetched(resource, size)
             except BaseException as error:
                 with self._changed:
                     self._error = self._error or error
@@ -120,7 +124,7 @@ class SegmentFetcher:
     ) -> None:
         """Halve the connections, once for all requests that were in flight together."""
         asked_s = getattr(error, "delay_s", None) or 0
-        failures += ceiling == 1  # Until then, the fault may be ours for asking too much.
+        failures += ceiling == 1  # With more connections, we may be the cause.
         if failures >= _TRIES or asked_s > _LONGEST_PAUSE_S:
             raise error
         with self._changed:
@@ -147,13 +151,13 @@ class SegmentFetcher:
             self._received += size
         throttle(self._watcher, size)
 
-    def _landed(self, resource: Resource, size: int) -> None:
+    def _on_fetched(self, resource: Resource, size: int) -> None:
         with self._changed:
             stored, count = self._done_bytes + size, len(self._done) + 1
             if is_due := stored >= self._reserve_at:
                 self._reserve_at = min(2 * stored, stored + _RESERVE_EVERY_BYTES)
         if is_due:
-            # The estimate can be far too high, and asking for more than a disk holds is final.
+            # Ask for half: the estimate can be far too high, and more than a disk holds fails.
             self._watcher.reserve(self._folder, stored * (len(self._names) - count) // count // 2)
         with self._changed:
             self._done.add(resource)

@@ -1,4 +1,4 @@
-"""Closes the gaps in yt-dlp's HTTP clients. The only file that touches its private names."""
+"""Makes yt-dlp's HTTP clients obey the credential rules. It uses yt-dlp's private names."""
 
 import os
 from ssl import SSLContext
@@ -60,7 +60,7 @@ def _adapt_requests(handler: Any, access: Access, is_guarded: bool) -> None:
     create, make_context = handler._create_instance, handler._make_sslcontext
 
     def shared_context(**options: Any) -> SSLContext:
-        """Loading the authorities would cost each job more than a short video's transfer."""
+        """Loading the CA certificates would cost each job more than a short video's transfer."""
         key = os.environ.get("SSL_CERT_FILE"), *options.items()
         if key not in _contexts:
             _contexts[key] = make_context(**options)
@@ -88,7 +88,7 @@ def _adapt_requests(handler: Any, access: Access, is_guarded: bool) -> None:
 
 
 def _keep_connections(adapter: Any) -> None:
-    """Spares a playlist two handshakes a video. Those through a proxy are in other pools."""
+    """Saves two handshakes for each video of a playlist. Proxied connections are not kept."""
     context, close = adapter._pm_args["ssl_context"], adapter.close
     pool = adapter.poolmanager = IDLE_POOLS.take(context) or adapter.poolmanager
 

@@ -28,9 +28,8 @@ from app.media.find.sites import post_at
 from app.media.formats import Format
 from app.media.streams.languages import same_language
 from app.media.waiting import Deadline
-from app.media.ytdlp.failures import extraction_failure, run_ytdlp
 from app.media.ytdlp.formats import is_preview, read_video, spoken_languages
-from app.media.ytdlp.messages import LISTING_CUT, warnings_in
+from app.media.ytdlp.messages import LISTING_CUT, extraction_failure, run_ytdlp, warnings_in
 from app.media.ytdlp.session import GENERIC, PLAYLIST_TYPES, Info, YtdlpSession, extractor_for
 from app.media.ytdlp.tracks import TrackDownload
 
@@ -40,7 +39,7 @@ _MOST_IN_A_POST = 20
 _PHOTOS = "photos"  # The entry id that stands for a post's photos.
 _JSON_SCRIPT = re.compile(rb'<script[^<>]+type="application/json"[^<>]*>([^<]+)')
 _IN_PARTS = ("BiliBili",)  # To these extractors, the parts of one post are a playlist.
-# What a listing may know of an entry that the entry's own address does not tell.
+# Fields that a listing gives for an entry, and that the entry's own page may lack.
 _INHERITED = ("id", "title", "description", "timestamp", "upload_date", "uploader", "thumbnail")
 
 
@@ -75,7 +74,7 @@ class Reader:
         return self._completed(found, post) if post and isinstance(found, Post) else found
 
     def _from_site(self) -> Post | None:
-        """What the site's handler makes of the responses that the extractor has loaded."""
+        """The post as Tugline's own handler reads it, from the responses that yt-dlp loaded."""
         if known := post_at(self._url):
             site, post_id = known
             documents = (
@@ -133,7 +132,7 @@ class Reader:
         self._is_leaving = True
 
     def read_page(self, only_players: bool) -> Post | Listing:
-        """By the extractor for any page, which also reads feeds and the rarer manifests."""
+        """Use yt-dlp's generic extractor, which also reads feeds and the rarer manifests."""
         ask = partial(self._session.extract_info, self._url, False, GENERIC, process=False)
         info = self._run(ask) or {}
         named = [item.get("ie_key") for item in info.get("entries") or [info]]
@@ -221,7 +220,7 @@ class Reader:
             yield "LANGUAGE_MISSING", f"The site has no sound in {wanted}, {offer}"
 
     def _items(self, playlist: Info) -> Iterator[Info]:
-        """Its videos and links, through the playlists within it and without its photos."""
+        """Its videos and links, including those of nested playlists. Photos are left out."""
         entries = playlist.get("entries")
         items = _pages(entries) if isinstance(entries, PagedList) else iter(entries or ())
         is_loaded = isinstance(entries, list | tuple)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import playwright
@@ -25,7 +26,6 @@ from app.jobs.running.context import JobContext
 from app.media.find.posts import split_entry_url
 from app.media.guard import open_guard
 from app.media.ytdlp.handlers import adapt_handlers, show_header_cookies
-from app.media.ytdlp.messages import SKIPPED_FORMATS
 from app.net.http.access import Access, secret_headers
 from app.net.http.address import rule_for
 from app.net.http.cookies import from_jar, jar_cookie
@@ -36,6 +36,7 @@ GENERIC = "Generic"
 _loading = threading.Lock()
 Info = dict[str, Any]
 
+SKIPPED_FORMATS = r"formats have been skipped as they are missing|formats require a \w* ?PO Token"
 PLAYLIST_TYPES = ("playlist", "multi_video", "compat_list")
 _BLOCK = 256 * 1024
 _MOST_RECORDED_BYTES = 8 * 1024 * 1024
@@ -63,7 +64,7 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
         self.context = context
         self.last_failure: tuple[str, Exception] | None = None  # A URL, and what it met.
         self.warnings: deque[str] = deque(maxlen=200)
-        self.skipped_formats: deque[str] = deque(maxlen=20)  # Told only in debug lines.
+        self.skipped_formats: deque[str] = deque(maxlen=20)  # yt-dlp logs these as debug lines.
         self.is_recording = False
         self.recorded: list[tuple[str, bytearray]] = []  # The URLs and bodies of responses.
         self.on_response: Callable[[Any], None] = _ignore
@@ -141,13 +142,13 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
     def process_ie_result(
         self, ie_result: Info, download: bool = True, extra_info: Any = None
     ) -> Any:
-        """Stops at a playlist, whose entries yt-dlp would all fetch and keep."""
+        """Return a playlist unresolved, since yt-dlp would fetch and keep all of its entries."""
         if ie_result.get("_type") in PLAYLIST_TYPES:
             return ie_result
         return super().process_ie_result(ie_result, download, extra_info)
 
     def run_all_pps(self, key: str, info: Info, **options: Any) -> Info:
-        """There are no postprocessors, and it would lay out tables of formats for nobody."""
+        """There are no postprocessors, and yt-dlp would waste time on tables of formats."""
         return info
 
     def _watched(self, response: Any) -> Callable[..., bytes]:
@@ -167,7 +168,7 @@ class YtdlpSession(YoutubeDL):  # type: ignore[misc]
                 raise
             try:
                 self.on_read(len(block))
-                self.check()  # Before the block is written: the file may be a successor's by now.
+                self.check()  # Before the block is written: a later attempt may own the file now.
             except BaseException:
                 response.close()
                 raise
@@ -184,7 +185,8 @@ def _ignore(event: object) -> None:
 
 def _options() -> dict[str, Any]:
     return {
-        "logger": _Silence(),
+        # yt-dlp's messages quote signed URLs, so they are dropped.
+        "logger": SimpleNamespace(debug=_ignore, info=_ignore, warning=_ignore, error=_ignore),
         "color": "no_color",
         "noprogress": True,
         "cachedir": False,
@@ -218,12 +220,3 @@ def _read_document(read: Callable[[int], bytes], url: str) -> bytes:
     document = bytes(body)
     feed_limits.count_entries(feed_limits.markup_of(document), without_query(url))
     return document
-
-
-class _Silence:
-    """yt-dlp's messages quote signed URLs."""
-
-    def debug(self, message: str) -> None:
-        pass
-
-    info = warning = error = debug

@@ -13,7 +13,7 @@ from yt_dlp.downloader import HttpFD, get_suitable_downloader
 
 from app.media.errors import BrokenMedia
 from app.media.formats import digest
-from app.media.ytdlp.failures import download_failure, run_ytdlp
+from app.media.ytdlp.messages import download_failure, run_ytdlp
 from app.media.ytdlp.session import Info, YtdlpSession
 from app.net.http.responses import NetworkError
 from app.net.limits import throttle
@@ -23,58 +23,58 @@ _MOST_CHANGES = 2
 
 
 class _Changed(BaseException):
-    """The file is not the one that was begun. Not an `Exception`, which yt-dlp would retry."""
+    """The file changed at the server. Not an `Exception`, which yt-dlp would retry."""
 
 
 class TrackDownload:
     """A `Format.download`. It resumes from what a killed worker left in the folder."""
 
-    def __init__(self, session: YtdlpSession, forms: Sequence[Info], are_subtitles: bool) -> None:
+    def __init__(self, session: YtdlpSession, formats: Sequence[Info], are_subtitles: bool) -> None:
         self._session = session
-        self._forms = forms
+        self._formats = formats
         self._are_subtitles = are_subtitles
-        self._sizes = [form.get("filesize") or form.get("filesize_approx") for form in forms]
-        self._done = [0] * len(forms)
+        self._sizes = [fmt.get("filesize") or fmt.get("filesize_approx") for fmt in formats]
+        self._done = [0] * len(formats)
         self._reserved = 0
         self._lock = threading.Lock()
 
     def __call__(self, folder: Path, watcher: Any) -> list[Path]:
         session, context = self._session, self._session.context
         self._folder, self._watcher = folder, watcher
-        wait_s = max(form.get("available_at") or 0 for form in self._forms) - time.time()
+        wait_s = max(fmt.get("available_at") or 0 for fmt in self._formats) - time.time()
         if wait_s > 0:
             context.note("Waiting, as the site asks")
             context.sleep(wait_s)
-        session.on_read, session.on_progress = self._account, self._report
+        session.on_read, session.on_progress = self._count_bytes, self._report
         try:
-            return [self._fetch(index) for index in range(len(self._forms))]
+            return [self._fetch(index) for index in range(len(self._formats))]
         finally:
             session.stop_watching()
 
     def _fetch(self, index: int) -> Path:
-        form = self._forms[index] | {"available_at": None}
+        fmt = self._formats[index] | {"available_at": None}
         self._index = index
         # URLs are signed afresh for each attempt, so they cannot tell one track from another.
-        marks = [form.get(key) for key in ("id", "format_id", "height", "language", "filesize")]
+        marks = [fmt.get(key) for key in ("id", "format_id", "height", "language", "filesize")]
         folder = self._folder / digest(ascii(marks))
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / "track"
-        if self._are_subtitles and isinstance(text := form.get("data"), str):
+        if self._are_subtitles and isinstance(text := fmt.get("data"), str):
             path.write_text(text, "utf-8", errors="replace")
         elif not path.exists():
-            self._download_with_retries(form, path)
+            self._download_with_retries(fmt, path)
         for fragment in folder.glob("*-Frag*"):
             fragment.unlink()
         self._done[index] = self._sizes[index] = path.stat().st_size
         return path
 
-    def _download_with_retries(self, form: Info, path: Path) -> None:
+    def _download_with_retries(self, fmt: Info, path: Path) -> None:
         """A dropped connection costs no attempt, as long as each try gets further."""
         folder, furthest, changes = path.parent, _bytes_in(path.parent), 0
         while True:
             try:
                 # Mirrors may each have their own ETag, so in the end only the size counts.
-                return self._download(form, path, trusts_validator=changes < 2)
+                return self._download(fmt, path, trusts_validator=changes < 2)
             except _Changed:
                 if (changes := changes + 1) > _MOST_CHANGES:
                     raise NetworkError("NETWORK", "The video keeps changing at the site") from None
@@ -86,19 +86,19 @@ class TrackDownload:
                     raise
                 furthest = reached
 
-    def _download(self, form: Info, path: Path, trusts_validator: bool) -> None:
+    def _download(self, fmt: Info, path: Path, trusts_validator: bool) -> None:
         session = self._session
         session.last_failure = None
         session.on_response = lambda response: None
-        if get_suitable_downloader(dict(form), session.params) is HttpFD:
+        if get_suitable_downloader(dict(fmt), session.params) is HttpFD:
             self._watch_for_change(path.with_name("version"), trusts_validator)
         else:
-            # Joined anew from the kept fragments: yt-dlp's own bookmark can be one behind after
+            # Joined anew from the kept fragments: yt-dlp's resume file can be one behind after
             # a kill, and it loses count of an encrypted playlist's sequence numbers.
             for suffix in (".part", ".ytdl"):
                 path.with_suffix(suffix).unlink(missing_ok=True)
 
-        download = partial(session.dl, str(path), form, subtitle=self._are_subtitles)
+        download = partial(session.dl, str(path), fmt, subtitle=self._are_subtitles)
         is_done, _ = run_ytdlp(download, session.context.check, partial(download_failure, session))
         if not is_done:
             raise BrokenMedia("yt-dlp's downloader gave up on it")
@@ -119,7 +119,7 @@ class TrackDownload:
 
         self._session.on_response = compare
 
-    def _account(self, size: int) -> None:
+    def _count_bytes(self, size: int) -> None:
         context = self._session.context
         throttle(context, size)
         with self._lock:

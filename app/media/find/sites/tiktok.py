@@ -48,11 +48,11 @@ class TikTok(Site):
         )
 
 
-def is_music(form: dict[str, Any], forms: list[dict[str, Any]]) -> bool:
+def is_music(fmt: dict[str, Any], formats: list[dict[str, Any]]) -> bool:
     """Whether a format of yt-dlp's is the song that a post uses, which is not the post's audio."""
-    names = (str(other.get("format_id")) for other in forms)
-    is_tiktoks = form.get("extractor_key") == "TikTok" and len(forms) > 1
-    return form.get("format_id") == "audio" and (is_tiktoks or any(map(_VERSION.match, names)))
+    names = (str(other.get("format_id")) for other in formats)
+    is_tiktoks = fmt.get("extractor_key") == "TikTok" and len(formats) > 1
+    return fmt.get("format_id") == "audio" and (is_tiktoks or any(map(_VERSION.match, names)))
 
 
 def _sources(video: Any) -> Iterator[Format]:
