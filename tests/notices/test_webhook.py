@@ -178,3 +178,20 @@ def test_the_reconciler_delivers_what_a_worker_finished(home, server):
     submit_release(home, server.add("/a.bin", b"data"))
     assert wait_for(lambda: told(server, "release"))[0]["status"] == "COMPLETED"
     assert [job["status"] for job in told(server, "job")] == ["COMPLETED"]
+
+
+def test_status_says_that_the_webhook_is_failing_until_it_works(home, server):
+    def warned():
+        return [text for text in home.client().status().warnings if "webhook" in text]
+
+    server.route("/hook", lambda request: request.reply(500))
+    finish_one(home, server)
+    assert warned() == []
+    deliver_due(home.client().store)
+    assert warned() == ["The webhook is failing; see the reconciler's log."]
+    assert warned()[0] in home.run("status").stdout
+
+    server.route("/hook", lambda request: request.reply(204))
+    turn_back(home, "next_attempt_at", seconds=1)
+    deliver_due(home.client().store)
+    assert warned() == []
