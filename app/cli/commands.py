@@ -1,66 +1,51 @@
 """Every command, in the order of `--help`."""
 
-from app.cli.group import Entry
-
-COMMANDS = {
-    "get": Entry("downloads:get", "Download files, and extract the archives among them."),
-    "release": Entry("downloads:release", "Download and extract the assets that a manifest lists."),
-    "releases": Entry("releases:releases", "List the releases that are installed."),
-    "verify": Entry(
-        "releases:verify", "Find a release's missing or changed files, or repair them."
-    ),
-    "enable": Entry("releases:enable", "Make the links that a release's manifest lists."),
-    "disable": Entry("releases:disable", "Remove a release's links. Its files stay."),
-    "rollback": Entry("releases:rollback", "Put back a release's previous version."),
-    "remove": Entry("releases:remove", "Delete a release's links and files, but none of yours."),
-    "media": Entry("downloads:media", "Save the video of a post or page, with a thumbnail."),
-    "fic": Entry("downloads:fic", "Fetch and show the details of an AO3 work or series."),
-    "recs": Entry("recs:recs", "Import, export or erase a Discord server's library of recs."),
-    "follow": Entry("follows:follow", "Follow a playlist, a feed, a file, a manifest or a fic."),
-    "follows": Entry("follows:follows", "List what is followed, with its last and next check."),
-    "unfollow": Entry("follows:unfollow", "Stop following. What was saved stays."),
-    "check": Entry("follows:check", "Check one follow, or all, now, and fetch what is new."),
-    "files": Entry("reports:files", "List or search the files that were saved, newest first."),
-    "login": Entry("logins:login", "Save a site's cookies, for all later jobs on that site."),
-    "logins": Entry("logins:logins", "List the saved logins."),
-    "logout": Entry("logins:logout", "Drop a saved login."),
-    "jobs": Entry("reports:jobs", "List jobs, newest first."),
-    "show": Entry("reports:show", "Show one job and its history."),
-    "status": Entry("reports:status", "Show the queues, the workers, and whatever holds them up."),
-    "health": Entry(
-        "reports:health",
+# Each is the function of that name in a module of `app.cli`. With no summary, it is hidden.
+COMMANDS: dict[str, tuple[str, str | None]] = {
+    "get": ("downloads", "Download files, and extract the archives among them."),
+    "release": ("downloads", "Download and extract the assets that a manifest lists."),
+    "releases": ("releases", "List the releases that are installed."),
+    "verify": ("releases", "Find a release's missing or changed files, or repair them."),
+    "enable": ("releases", "Make the links that a release's manifest lists."),
+    "disable": ("releases", "Remove a release's links. Its files stay."),
+    "rollback": ("releases", "Put back a release's previous version."),
+    "remove": ("releases", "Delete a release's links and files, but none of yours."),
+    "media": ("downloads", "Save the video of a post or page, with a thumbnail."),
+    "fic": ("downloads", "Fetch and show the details of an AO3 work or series."),
+    "recs": ("recs", "Import, export or erase a Discord server's library of recs."),
+    "follow": ("follows", "Follow a playlist, a feed, a file, a manifest or a fic."),
+    "follows": ("follows", "List what is followed, with its last and next check."),
+    "unfollow": ("follows", "Stop following. What was saved stays."),
+    "check": ("follows", "Check one follow, or all, now, and fetch what is new."),
+    "files": ("reports", "List or search the files that were saved, newest first."),
+    "login": ("upkeep", "Save a site's cookies, for all later jobs on that site."),
+    "logins": ("upkeep", "List the saved logins."),
+    "logout": ("upkeep", "Drop a saved login."),
+    "jobs": ("reports", "List jobs, newest first."),
+    "show": ("reports", "Show one job and its history."),
+    "status": ("reports", "Show the queues, the workers, and whatever holds them up."),
+    "health": (
+        "reports",
         "Exit 0 if this machine runs that worker or the reconciler. For health checks.",
     ),
-    "cancel": Entry(
-        "controls:cancel", "Stop a job, or a set of them, and delete the partial files."
-    ),
-    "retry": Entry(
-        "controls:retry", "Run a failed or cancelled job again, fetching only what is missing."
-    ),
-    "pause": Entry("controls:pause", "Stop a job and keep its bytes, or hold a queue or a follow."),
-    "resume": Entry("controls:resume", "Undo a pause, or end the wait that a host asked for."),
-    "priority": Entry("controls:priority", "Move an unfinished job up or down its queue."),
-    "forget": Entry("controls:forget", "Remove a finished job's record."),
-    "prune": Entry(
-        "controls:prune", "Forget old finished jobs and their partial files. Results stay."
-    ),
-    "config": Entry("controls:config", "Show or set a value that takes effect without a restart."),
-    "up": Entry(
-        "serve:up", "Run the service: broker, workers, reconciler, web, Flower and the bot."
-    ),
-    "worker": Entry(
-        "serve:worker", "Run a worker for each queue, on a broker that is already running."
-    ),
-    "reconcile": Entry("serve:reconcile", "Run the reconciler, which retries and rescues jobs."),
-    "web": Entry("serve:web", "Run the HTTP API and the dashboard."),
-    "bot": Entry("serve:bot", "Run the Discord bot."),
-    "backup": Entry("upkeep:backup", "Copy the database, also while the service runs."),
-    "restore": Entry("upkeep:restore", "Restore a backup, or move it into an empty PostgreSQL."),
-    "drives": Entry("upkeep:drives", "List the drives that results are on, or forget one."),
-    "notices": Entry("upkeep:notices", "Show whether notices are delivered, or send a test."),
-    "demo": Entry(
-        "demo:demo", "Fetch an archive, a video and a fic from loopback. Needs no internet."
-    ),
-    "doctor": Entry("doctor:doctor", "Say what is missing on this machine, and how to get it."),
-    "private-runtime": Entry("waiting:private_runtime", None),
+    "cancel": ("controls", "Stop a job, or a set of them, and delete the partial files."),
+    "retry": ("controls", "Run a failed or cancelled job again, fetching only what is missing."),
+    "pause": ("controls", "Stop a job and keep its bytes, or hold a queue or a follow."),
+    "resume": ("controls", "Undo a pause, or end the wait that a host asked for."),
+    "priority": ("controls", "Move an unfinished job up or down its queue."),
+    "forget": ("controls", "Remove a finished job's record."),
+    "prune": ("controls", "Forget old finished jobs and their partial files. Results stay."),
+    "config": ("controls", "Show or set a value that takes effect without a restart."),
+    "up": ("service", "Run the service: broker, workers, reconciler, web, Flower and the bot."),
+    "worker": ("service", "Run a worker for each queue, on a broker that is already running."),
+    "reconcile": ("service", "Run the reconciler, which retries and rescues jobs."),
+    "web": ("service", "Run the HTTP API and the dashboard."),
+    "bot": ("service", "Run the Discord bot."),
+    "backup": ("upkeep", "Copy the database, also while the service runs."),
+    "restore": ("upkeep", "Restore a backup, or move it into an empty PostgreSQL."),
+    "drives": ("upkeep", "List the drives that results are on, or forget one."),
+    "notices": ("upkeep", "Show whether notices are delivered, or send a test."),
+    "demo": ("demo", "Fetch an archive, a video and a fic from loopback. Needs no internet."),
+    "doctor": ("doctor", "Say what is missing on this machine, and how to get it."),
+    "private-runtime": ("waiting", None),
 }

@@ -1,7 +1,5 @@
 """`tugline demo`: every lane, for real, against a site on loopback."""
 
-from __future__ import annotations
-
 import os
 import random
 import shutil
@@ -13,23 +11,22 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from app.cli.flags import AsJson
 from app.cli.output import say
 from app.cli.waiting import run_to_the_end
+from app.client import Client
 from app.core.errors import TuglineError
 from app.core.settings import absolute, load_settings
 from app.fics import demo as fic
 from app.files.demo import pack_volumes
+from app.jobs.views.documents import JobView
 from app.media import demo as video
 from app.media.browser.chromium import find_chromium
-
-if TYPE_CHECKING:
-    from app.client import Client
-    from app.jobs.views.documents import JobView
+from app.runtime.wiring import Wiring
 
 _VOLUMES = ("/demo.7z.001", "/demo.7z.002", "/demo.7z.003")
 
@@ -38,7 +35,7 @@ _PAUSE_S = 0.06  # Slow enough to see the bars move.
 
 
 def demo(
-    context: typer.Context,
+    wiring: Wiring,
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="DIR", help="[default: a new temporary folder]"),
@@ -68,7 +65,7 @@ def demo(
 
         status = 1
         try:
-            if (ended := run_to_the_end(context.obj, settings, submit, as_json=as_json)) == 0:
+            if (ended := run_to_the_end(wiring, submit, settings, as_json=as_json)) == 0:
                 _check_extracted(folder)
                 say(f"All three lanes work. The results are in {folder}")
             status = ended

@@ -1,11 +1,9 @@
 """`tugline doctor`: what works on this machine, and how to get the rest."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import typer
 
@@ -13,7 +11,7 @@ from app.archives.engines import describe_engines
 from app.cli.group import open_client
 from app.cli.output import print_table
 from app.core.errors import TuglineError
-from app.core.settings import load_settings
+from app.core.settings import Settings, load_settings
 from app.core.units import format_size
 from app.core.urls import redact
 from app.jobs.sending.deliveries import BrokerUnavailable
@@ -22,10 +20,7 @@ from app.media.ytdlp.versions import describe_ejs, describe_ytdlp
 from app.results.publish import check_writable
 from app.runtime.broker import find_server
 from app.runtime.discovery import running_service
-
-if TYPE_CHECKING:
-    from app.core.settings import Settings
-    from app.runtime.wiring import Wiring
+from app.runtime.wiring import Wiring
 
 OK, OPTIONAL, OLD, BROKEN = "ok", "missing", "old", "BROKEN"
 
@@ -36,9 +31,9 @@ class Finding(NamedTuple):
     detail: str
 
 
-def doctor(context: typer.Context) -> None:
+def doctor(wiring: Wiring) -> None:
     settings = load_settings()
-    findings = [*_essentials(settings, context.obj), *_extras(settings)]
+    findings = [*_essentials(settings, wiring), *_extras(settings)]
     print_table(findings)
     raise typer.Exit(int(any(finding.verdict == BROKEN for finding in findings)))
 
@@ -54,7 +49,6 @@ def _essentials(settings: Settings, wiring: Wiring) -> Iterator[Finding]:
         return redact(settings.database_url).partition("?")[0]
 
     def broker() -> str:
-
         if not settings.broker_url:
             return f"embedded: {find_server()}"
         dispatcher = wiring.dispatcher(settings.broker_url)
@@ -80,7 +74,6 @@ def _essentials(settings: Settings, wiring: Wiring) -> Iterator[Finding]:
 
 
 def _extras(settings: Settings) -> Iterator[Finding]:
-
     for engine in describe_engines(settings.seven_zip):
         detail = "; ".join(filter(None, (engine.detail, engine.remedy)))
         yield Finding(OK if engine.available else OPTIONAL, engine.name, detail)

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from app.cli import flags
-from app.cli.group import submit_request
+from app.cli.group import Submit, submitting
 from app.core.errors import InputError
 from app.core.textfiles import MAX_TEXT_BYTES, read_text
 from app.files.input_file import parse_input_file
@@ -45,51 +45,37 @@ def unpacking(
 
 
 @flags.with_flags(
-    flags.Fields(GET, f"{_ONE_FILE} {flags.SAVING} --refresh {_FOLDERS} {ARCHIVES}"),
-    unpacking,
-    flags.waiting,
+    flags.Fields(GET, f"{_ONE_FILE} {flags.SAVING} --refresh {_FOLDERS} {ARCHIVES}"), unpacking
 )
-def get(
-    context: Context, urls: flags.Urls = None, input_file: flags.InputFile = None, **options: Any
-) -> None:
+def get(urls: flags.Urls = None, input_file: flags.InputFile = None, **options: Any) -> Submit:
     if urls or input_file or "://" not in options.get("checksums", ""):
         options |= _urls(urls or [], input_file)
-    submit_request(context, "downloads", **flags.request_fields(**options))
+    return submitting("downloads", **flags.request_fields(**options))
 
 
-@flags.with_flags(
-    flags.Fields(GET, f"{flags.SAVING} --refresh {ARCHIVES}"), unpacking, flags.waiting
-)
+@flags.with_flags(flags.Fields(GET, f"{flags.SAVING} --refresh {ARCHIVES}"), unpacking)
 def release(
-    context: Context,
     manifest: Annotated[
         str, Argument(metavar="MANIFEST", help="A JSON file or its URL; - is standard input.")
     ],
     **options: Any,
-) -> None:
+) -> Submit:
     options = flags.request_fields(**options)
     if manifest.lower().startswith(("http://", "https://")):
-        submit_request(context, "release_url", url=manifest, **options)
-    submit_request(context, "releases", manifest=manifest, **options)
+        return submitting("release_url", url=manifest, **options)
+    return submitting("releases", manifest=manifest, **options)
+
+
+@flags.with_flags(VIDEOS, flags.Fields("app.media.request:MediaRequest", flags.SAVING))
+def media(urls: flags.Urls = None, input_file: flags.InputFile = None, **options: Any) -> Submit:
+    return submitting("media", urls=flags.given_urls(urls, input_file), **options)
 
 
 @flags.with_flags(
-    VIDEOS, flags.Fields("app.media.request:MediaRequest", flags.SAVING), flags.waiting
+    flags.Fields("app.fics.request:FicRequest", "--refresh --exec COMMAND --priority N")
 )
-def media(
-    context: Context, urls: flags.Urls = None, input_file: flags.InputFile = None, **options: Any
-) -> None:
-    submit_request(context, "media", urls=flags.given_urls(urls, input_file), **options)
-
-
-@flags.with_flags(
-    flags.Fields("app.fics.request:FicRequest", "--refresh --exec COMMAND --priority N"),
-    flags.waiting,
-)
-def fic(
-    context: Context, urls: flags.Urls = None, input_file: flags.InputFile = None, **options: Any
-) -> None:
-    submit_request(context, "fics", urls=flags.given_urls(urls, input_file), **options)
+def fic(urls: flags.Urls = None, input_file: flags.InputFile = None, **options: Any) -> Submit:
+    return submitting("fics", urls=flags.given_urls(urls, input_file), **options)
 
 
 def _urls(arguments: list[str], input_file: Path | None) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -16,10 +15,9 @@ from app.core.links import links_in_argument
 from app.core.textfiles import read_list, read_text
 from app.jobs.lane import load
 
-Command = Callable[..., None]
+Command = Callable[..., Any]
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
-JobId = Annotated[str, Argument(metavar="ID", help="A job's id, or the start of it.")]
 Urls = Annotated[list[str] | None, Argument(metavar="URL", show_default=False)]
 InputFile = Annotated[
     Path | None,
@@ -61,47 +59,14 @@ class Fields(NamedTuple):
             )
 
 
-def waiting(
-    detach: Annotated[bool, Option("--detach", help="Only queue the jobs.")] = False,
-    timeout: Annotated[
-        float | None, Option(min=0, metavar="SECONDS", help="Stop waiting after this long.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """The flags of every command that waits for jobs. `submit_and_wait` reads them."""
+def with_flags(*groups: Fields | Command) -> Callable[[Command], Command]:
+    """Add the flags of `Fields`, or a function's parameters. Those typed arrive in `**options`."""
 
+    def decorate(command: Command) -> Command:
+        command.flag_groups = groups  # type: ignore[attr-defined]
+        return command
 
-WAITING = tuple(inspect.signature(waiting).parameters)
-
-
-class WithFlags(NamedTuple):
-    """A command with more flags than its parameters. Those that are typed arrive in `**options`."""
-
-    command: Command
-    groups: tuple[Fields | Command, ...]
-
-    def build(self) -> Command:
-        parameters: list[inspect.Parameter] = []
-        for group in (self.command, *self.groups):
-            if isinstance(group, Fields):
-                parameters += group.parameters()
-            else:
-                own = inspect.signature(group).parameters.values()
-                parameters += [each for each in own if each.kind is not each.VAR_KEYWORD]
-
-        read_later = set(WAITING) if waiting in self.groups else set()
-
-        def run(**given: Any) -> None:
-            typed = {name for name, value in given.items() if not (value is None or value is False)}
-            self.command(**{name: given[name] for name in typed - read_later})
-
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return run
-
-
-def with_flags(*groups: Fields | Command) -> Callable[[Command], WithFlags]:
-    return partial(WithFlags, groups=groups)
+    return decorate
 
 
 def request_fields(

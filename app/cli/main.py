@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from app.cli.commands import COMMANDS
-from app.cli.group import PLAIN, lazy_group, take_over
+from app.cli.group import PLAIN, LazyGroup
 from app.cli.output import say
 from app.core.errors import InputError, TuglineError, from_os_error
 from app.jobs.lane import load
@@ -24,7 +24,7 @@ _SERVERS = ("up", "worker", "reconcile", "web", "bot")
 cli = typer.Typer(
     help="Downloads archives, videos and fics in the background, and never loses a job.",
     no_args_is_help=True,
-    cls=lazy_group(COMMANDS),
+    cls=LazyGroup,
     **PLAIN,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -58,12 +58,12 @@ def _options(
         )
         if command in _SERVERS:
             raise InputError(message)
-        if COMMANDS[command].summary:  # A hidden command is given its settings by its parent.
+        if COMMANDS[command][1]:  # A hidden command is given its settings by its parent.
             say(f"Warning: {message}")
 
 
 def run(wiring: Wiring, queued: dict[str, Any] | None = None) -> None:
-    """With `queued`, only what is left of a command that the service had begun."""
+    """With `queued`, only wait for the jobs of a command that the service had begun."""
     # A shell starts background commands with Ctrl-C ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for name in ("stdout", "stderr"):
@@ -73,7 +73,8 @@ def run(wiring: Wiring, queued: dict[str, Any] | None = None) -> None:
     try:
         try:
             if queued:
-                sys.exit(take_over(wiring, queued))
+                wait = load("app.cli.waiting:run_to_the_end")
+                sys.exit(wait(wiring, lambda _: queued["jobs"], **queued["how"]))
             cli(prog_name="tugline", obj=wiring)
         finally:
             sys.stdout.flush()  # Output that could not be written is a failure.

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from app.core.log import printable
 from app.core.units import format_size
@@ -17,23 +19,59 @@ if TYPE_CHECKING:
     from app.jobs.views.documents import JobView
 
 
+T = TypeVar("T")
+
+
 def say(text: str) -> None:
     print(printable(redact(text)), file=sys.stderr, flush=True)
 
 
+@dataclass(frozen=True)
+class Answer:
+    """What a command has to say, to a person or with `--json` to a program."""
+
+    document: Any  # It may hold pydantic models, and iterators of them.
+    rows: Iterable[Sequence[object]] | str = ()  # A table or a line, for standard output.
+    notes: Iterable[str] | str = ()  # For standard error, unless the document is printed.
+    warnings: Iterable[str] = ()  # For standard error in either case.
+    status: int = 0
+
+    def print(self, as_json: bool) -> int:
+        if as_json:
+            print_json(self.document)
+        else:
+            print_table([(self.rows,)] if isinstance(self.rows, str) else self.rows)
+        notes = [self.notes] if isinstance(self.notes, str) else self.notes
+        for text in (*(() if as_json else notes), *self.warnings):
+            say(text)
+        return self.status
+
+
+def listing(
+    name: str, items: Iterable[T], headings: str, row: Callable[[T], Sequence[object]], empty: str
+) -> Answer:
+    """`headings` are separated by commas, and `empty` is said if there is no item."""
+    items = iter(items)
+    if (first := next(items, None)) is None:
+        return Answer({name: []}, notes=empty)
+    items = chain([first], items)
+    return Answer({name: items}, chain([headings.split(", ")], map(row, items)))
+
+
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2 if sys.stdout.isatty() else None))
-
-
-def print_jobs_json(jobs: Iterable[JobView], **extra: Any) -> None:
-    documents = (job.model_dump(mode="json") for job in jobs)
-    if extra or sys.stdout.isatty():
-        print_json({"jobs": list(documents), **extra})
+    indent = 2 if sys.stdout.isatty() else None
+    encode = json.JSONEncoder(indent=indent, default=_plain).encode
+    if indent or not (isinstance(document, dict) and list(document) == ["jobs"]):
+        print(encode(document))
         return
     sys.stdout.write('{"jobs": [')  # One job at a time, since there may be 100,000.
-    for number, document in enumerate(documents):
-        sys.stdout.write(f"{', ' if number else ''}{json.dumps(document)}")
+    for number, job in enumerate(document["jobs"]):
+        sys.stdout.write(f"{', ' if number else ''}{encode(job)}")
     print("]}")
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, Iterator) else value.model_dump(mode="json")
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:

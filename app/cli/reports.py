@@ -1,32 +1,34 @@
 """The commands that report on jobs, queues and saved files."""
 
 import socket
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
-from app.cli.flags import AsJson, JobId
-from app.cli.group import open_client
+from app.cli.flags import AsJson
 from app.cli.output import (
+    Answer,
     activity,
+    listing,
     local_time,
-    print_jobs_json,
     print_json,
     print_report,
     print_table,
-    say,
 )
+from app.client import Client
 from app.core.errors import TuglineError
 from app.core.log import printable
 from app.core.units import format_duration, format_size
+from app.jobs.views.documents import JobView
 from app.lanes import REGISTRY
-from app.results.listing import PAGE_SIZE
+from app.results.listing import PAGE_SIZE, SavedFileView
 from app.runtime.discovery import running_service
 
 
 def jobs(
-    context: Context,
+    client: Client,
     every: Annotated[bool, Option("--all", help="Every job, not only the newest 100.")] = False,
     kind: Annotated[str | None, Option(help=f"{', '.join(REGISTRY.kinds)}.")] = None,
     status: Annotated[str | None, Option(help="Such as pending or failed.")] = None,
@@ -35,29 +37,25 @@ def jobs(
     search: Annotated[
         str | None, Option(metavar="TEXT", help="Words of a name, title or URL.")
     ] = None,
+) -> Answer:
+    def row(job: JobView) -> tuple[str, ...]:
+        done = f"{job.progress_percent:3}%"
+        return job.id, job.kind, job.status, done, job.name[:48], activity(job)
+
+    filters = {"release_id": release, "search": search, "limit": None if every else 100}
+    found = client.iter_views(client.job_ids(kind=kind, status=status, group=group, **filters))
+    return listing("jobs", found, "ID, KIND, STATUS, DONE, NAME, DETAIL", row, "No jobs.")
+
+
+def show(
+    client: Client,
+    job_id: Annotated[str, Argument(metavar="ID", help="A job's id, or the start of it.")],
     as_json: AsJson = False,
 ) -> None:
-    with open_client(context.obj) as client:
-        filters = {"release_id": release, "search": search, "limit": None if every else 100}
-        found = client.job_ids(kind=kind, status=status, group=group, **filters)
-        if as_json:
-            print_jobs_json(client.iter_views(found))
-        elif found:
-            rows = [
-                (j.id, j.kind, j.status, f"{j.progress_percent:3}%", j.name[:48], activity(j))
-                for j in client.iter_views(found)
-            ]
-            print_table([("ID", "KIND", "STATUS", "DONE", "NAME", "DETAIL"), *rows])
-        else:
-            say("No jobs.")
-
-
-def show(context: Context, job_id: JobId, as_json: AsJson = False) -> None:
-    with open_client(context.obj) as client:
-        job = client.job(job_id)
-        history = client.history(job)
+    job = client.job(job_id)
+    history = client.history(job)
     if as_json:
-        print_jobs_json([job], history=[event.model_dump(mode="json") for event in history])
+        print_json({"jobs": [job], "history": history})
         return
     facts = {
         "Job": f"{job.id} ({job.kind})",
@@ -86,7 +84,7 @@ def show(context: Context, job_id: JobId, as_json: AsJson = False) -> None:
 
 
 def files(
-    context: Context,
+    client: Client,
     folder: Annotated[
         Path | None, Argument(metavar="[DIR]", help="Only the files below this folder.")
     ] = None,
@@ -96,27 +94,21 @@ def files(
     every: Annotated[
         bool, Option("--all", help=f"Every file, not only the newest {PAGE_SIZE}.")
     ] = False,
-    as_json: AsJson = False,
-) -> None:
-    with open_client(context.obj) as client:
-        found = client.files(folder, search=search, limit=None if every else PAGE_SIZE)
-    if as_json:
-        print_json({"files": [file.model_dump(mode="json") for file in found]})
-    elif found:
-        rows = [(local_time(file.saved_at), format_size(file.size), file.path) for file in found]
-        print_table([("SAVED", "SIZE", "PATH"), *rows])
-    else:
-        say("No files.")
-    if len(found) == PAGE_SIZE and not every:
-        say(f"These are the newest {PAGE_SIZE}. --all lists every file.")
+) -> Answer:
+    def row(file: SavedFileView) -> tuple[str, ...]:
+        return local_time(file.saved_at), format_size(file.size), file.path
+
+    found = client.files(folder, search=search, limit=None if every else PAGE_SIZE)
+    answer = listing("files", found, "SAVED, SIZE, PATH", row, "No files.")
+    more = f"These are the newest {PAGE_SIZE}. --all lists every file."
+    return replace(answer, warnings=[more]) if len(found) == PAGE_SIZE and not every else answer
 
 
-def status(context: Context, as_json: AsJson = False) -> None:
-    with open_client(context.obj) as client:
-        report = client.status(probe=True)
-        service = running_service(client.settings)
+def status(client: Client, as_json: AsJson = False) -> None:
+    report = client.status(probe=True)
+    service = running_service(client.settings)
     if as_json:
-        print_json(report.model_dump(mode="json"))
+        print_json(report)
         return
     print(f"Service: {f'running at {service.web_url}' if service else 'none on this machine'}")
     print(f"Broker:  {report.broker}")
@@ -156,11 +148,10 @@ def status(context: Context, as_json: AsJson = False) -> None:
 
 
 def health(
-    context: Context,
+    client: Client,
     part: Annotated[str, Argument(metavar="PART", help="A queue's name, or reconciler.")],
 ) -> None:
-    with open_client(context.obj) as client:
-        here = [w for w in client.status().workers if w.host == socket.gethostname()]
+    here = [w for w in client.status().workers if w.host == socket.gethostname()]
     if not any(part in (worker.role, *worker.queues) for worker in here if not worker.private):
         raise TuglineError("UNHEALTHY", f"No heartbeat from {part} on this machine")
     print("ok")

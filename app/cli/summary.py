@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from app.cli.output import print_jobs_json, print_report, print_table, say
+from app.cli.output import Answer, print_json, print_report, say
 from app.jobs.lane import load
 
 if TYPE_CHECKING:
-    from app.client import Client, JobRef
+    from app.client import Client
+    from app.client.reading import JobRef
     from app.jobs.kind import Report
     from app.jobs.views.documents import JobView
 
@@ -31,22 +31,20 @@ HINTS = {
 }
 
 
-def print_jobs(client: Client, jobs: Sequence[JobRef], as_json: bool) -> set[str]:
-    """Return the queues of those that have not finished."""
-    rows, queues = [], set()
-    described = (job for job in jobs if not isinstance(job, str))
+def job_list(client: Client, jobs: Sequence[JobRef]) -> Answer:
+    def rows() -> Iterator[Sequence[object]]:
+        for job in summaries(client, jobs):
+            yield job.id, job.kind, "PAUSED" if job.paused else job.status, job.name
+
+    return Answer({"jobs": client.iter_views(jobs)}, rows())
+
+
+def summaries(client: Client, jobs: Sequence[JobRef]) -> Iterator[JobView]:
+    """With only a few fields for those that are given by id, which is much quicker to read."""
+    yield from (job for job in jobs if not isinstance(job, str))
     with client.store.db.read() as session:
         read = load("app.jobs.views.queries:summaries")  # This module loads before the engine.
-        for job in chain(described, read(session, [job for job in jobs if isinstance(job, str)])):
-            if job.status.is_live:
-                queues.add(job.queue)
-            if not as_json:
-                rows.append((job.id, job.kind, "PAUSED" if job.paused else job.status, job.name))
-    if as_json:
-        print_jobs_json(client.iter_views(jobs))
-    else:
-        print_table(rows)
-    return queues
+        yield from read(session, [job for job in jobs if isinstance(job, str)])
 
 
 def print_results(
@@ -75,4 +73,4 @@ def print_results(
         if code in HINTS:
             say(f"Hint for {code}: {HINTS[code]}")
     if as_json:
-        print_jobs_json(jobs)
+        print_json({"jobs": jobs})

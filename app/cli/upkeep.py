@@ -1,17 +1,20 @@
-"""The commands for backups, drives and notices."""
+"""The commands for backups, drives, notices and saved logins."""
 
 import signal
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Option
 
-from app.cli.flags import AsJson
-from app.cli.group import open_client
-from app.cli.output import print_json, print_table, say
+from app.cli.output import Answer, listing, local_time, say
+from app.client import Client
 from app.core.settings import load_settings
+from app.jobs.views.documents import NoticeUrlView
+from app.net.saved_logins import LoginView
 from app.runtime import backups
 
+Site = Annotated[str, Argument(metavar="SITE", help="A host name, such as x.com.")]
 File = Annotated[Path, Argument(metavar="FILE", help="The backup.")]
 
 
@@ -31,35 +34,51 @@ def restore(file: File) -> None:
 
 
 def drives(
-    context: Context,
+    client: Client,
     forget: Annotated[
         Path | None, Option(metavar="DIR", help="This folder is no longer on a drive of its own.")
     ] = None,
-    as_json: AsJson = False,
-) -> None:
-    with open_client(context.obj) as client:
-        if forget:
-            say(f"Forgot the drive at {client.forget_drive(forget)}")
-        found = client.drives()
-    if as_json:
-        print_json({"drives": [drive.model_dump() for drive in found]})
-    else:
-        print_table([("MOUNT POINT", "STATE"), *((d.mount, d.problem or "ok") for d in found)])
+) -> Answer:
+    if forget:
+        say(f"Forgot the drive at {client.forget_drive(forget)}")
+    found = client.drives()
+    rows = [("MOUNT POINT", "STATE"), *((drive.mount, drive.problem or "ok") for drive in found)]
+    return Answer({"drives": found}, rows)
 
 
 def notices(
-    context: Context,
+    client: Client,
     test: Annotated[bool, Option("--test", help="Send a test notice to each URL.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    with open_client(context.obj) as client:
-        urls = client.notices(test=test)
-    if as_json:
-        print_json({"urls": [url.model_dump() for url in urls]})
-    elif urls:
-        rows = [(u.number, u.waiting, f"failed: {u.error}" if u.error else "ok") for u in urls]
-        print_table([("URL", "WAITING", "STATE"), *rows])
-    else:
-        say("TUGLINE_NOTIFY_URLS is not set.")
-    if test and any(url.error for url in urls):
-        raise Exit(1)
+) -> Answer:
+    def row(url: NoticeUrlView) -> tuple[object, ...]:
+        return url.number, url.waiting, f"failed: {url.error}" if url.error else "ok"
+
+    urls = client.notices(test=test)
+    answer = listing("urls", urls, "URL, WAITING, STATE", row, "TUGLINE_NOTIFY_URLS is not set.")
+    return replace(answer, status=int(test and any(url.error for url in urls)))
+
+
+def login(
+    client: Client,
+    site: Site,
+    cookies: Annotated[
+        Path, Option(metavar="FILE", help="A Netscape cookies file from a signed-in browser.")
+    ],
+) -> Answer:
+    return _logins([client.login(site, cookies)])
+
+
+def logins(client: Client) -> Answer:
+    return _logins(client.logins())
+
+
+def logout(client: Client, site: Site) -> Answer:
+    dropped = client.logout(site)
+    return Answer({"logins": [dropped]}, f"Dropped the login for {dropped.site}.")
+
+
+def _logins(found: list[LoginView]) -> Answer:
+    def row(login: LoginView) -> tuple[str, ...]:
+        return login.site, local_time(login.saved_at), "expired" if login.expired_at else "in use"
+
+    return listing("logins", found, "SITE, SAVED, STATE", row, "No login is saved.")

@@ -3,35 +3,36 @@
 from __future__ import annotations
 
 import signal
+import sys
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
-from typer import Context
-
-from app.cli.group import open_client
-from app.cli.output import say
-from app.cli.progress import showing_progress
-from app.cli.summary import print_jobs, print_results
-from app.core.settings import load_settings
+from app.cli.group import Submit, open_client
+from app.cli.output import activity, say
+from app.cli.summary import job_list, print_results, summaries
+from app.core.settings import Settings, load_settings
+from app.jobs.lane import load
 from app.runtime.discovery import broker_url
 from app.runtime.private import PrivateRuntime
 from app.runtime.private_main import serve_command
+from app.runtime.wiring import Wiring
 
 if TYPE_CHECKING:
-    from app.client import Client, JobRef
-    from app.core.settings import Settings
+    from app.client import Client
+    from app.client.reading import JobRef
     from app.jobs.views.documents import JobView
-    from app.runtime.wiring import Wiring
 
-    Submit = Callable[[Client], Sequence[JobRef]]
+_LINE_EVERY_S = 5
 
 
 def run_to_the_end(
     wiring: Wiring,
-    settings: Settings,
     submit: Submit,
+    settings: Settings | None = None,
     *,
     detach: bool = False,
     timeout: float | None = None,
@@ -40,6 +41,7 @@ def run_to_the_end(
     """Return the command's exit status."""
     if wiring.open_client is None:  # In the service it is not the user who sends this.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+    settings = settings or load_settings()
     runtime = PrivateRuntime(settings, wiring.command)
     try:
         if not detach and broker_url(settings) is None:
@@ -65,7 +67,9 @@ def _wait(
 ) -> tuple[list[JobView], int]:
     latest = {job.id: job for job in jobs}
     try:
-        with showing_progress() as show:
+        # Rich is slow to import, so it is loaded only for a terminal.
+        bars = load("app.cli.bars:showing_bars")() if sys.stderr.isatty() else None
+        with bars or nullcontext(_ProgressLines().update) as show:
 
             def on_change(changed: list[JobView]) -> None:
                 latest.update((job.id, job) for job in changed)
@@ -83,11 +87,32 @@ def _wait(
 
 
 def _report_queued(client: Client, jobs: Sequence[JobRef], as_json: bool) -> None:
-    queues = print_jobs(client, jobs, as_json)
-    if queues and not client.is_served(queues):
+    job_list(client, jobs).print(as_json)
+    unserved = {queue for queue in client.store.registry.queues if not client.is_served([queue])}
+    if unserved and any(j.status.is_live and j.queue in unserved for j in summaries(client, jobs)):
         say("Queued, but no service is running to do the jobs. Start one with `tugline up`.")
 
 
-def private_runtime(context: Context) -> None:
+class _ProgressLines:
+    def __init__(self) -> None:
+        self._last: dict[str, tuple[object, float]] = {}
+
+    def update(self, jobs: list[JobView]) -> None:
+        now = time.monotonic()
+        for job in jobs:
+            is_held_up = job.waiting and not job.waiting.is_routine
+            is_news = job.status == "COMPLETED" and job.id in self._last
+            is_running = job.status == "IN_PROGRESS" or (job.kind == "folder" and job.bytes_done)
+            state = (job.status, is_held_up and job.waiting)
+            shown, at = self._last.get(job.id, (None, 0.0))
+            if is_running:
+                is_news = shown != state or now - at > _LINE_EVERY_S
+            if is_news or (is_held_up and shown != state):
+                at = now
+                say(f"{job.kind} {job.name}: {job.progress_percent}% {activity(job)}".rstrip())
+            self._last[job.id] = (state, at)
+
+
+def private_runtime(wiring: Wiring) -> None:
     """The hidden command that runs a Python program's own workers."""
-    serve_command(load_settings(), context.obj)
+    serve_command(load_settings(), wiring)

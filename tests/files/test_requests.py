@@ -1,13 +1,12 @@
 """What people hand to `get`: flags, lists, aria2's input files, and very many URLs."""
 
 import hashlib
-import inspect
 from pathlib import Path
 
 import pytest
 from sqlalchemy import event
 
-from app.cli import downloads
+from app.cli.group import built
 from app.core.errors import InputError
 from app.files.input_file import parse_input_file
 from app.lanes import request_model
@@ -27,8 +26,8 @@ def get_list(get):
 def test_the_flags_cover_the_request_model(command, model):
     spelt_otherwise = {"no_extract": "extract", "password_file": "passwords"}
     spelt_otherwise["input_file"] = "url_options"
-    flags = inspect.signature(getattr(downloads, command).build()).parameters
-    not_for_the_request = {"context", "detach", "timeout", "as_json"}
+    flags = [flag.name for flag in built(command).params]
+    not_for_the_request = {"detach", "timeout", "as_json"}
     only_for_the_web = {"trusted", "folder", "cookies_text"}
     fields = {spelt_otherwise.get(name, name) for name in flags} - not_for_the_request
     assert fields == set(request_model(model).model_fields) - only_for_the_web

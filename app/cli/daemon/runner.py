@@ -15,7 +15,6 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from app.cli.commands import COMMANDS
 from app.cli.daemon.client import ALIVE_EVERY_S, FORWARDED, Channel, identity
 from app.cli.group import built
 from app.cli.main import run
@@ -37,7 +36,7 @@ class _KeptClient(Client):
 
 def _preload() -> None:
     for name in FORWARDED:
-        built(name, COMMANDS[name])
+        built(name)
     for name in REGISTRY.requests:
         request_model(name)
     import_module("app.cli.waiting")
