@@ -8,17 +8,15 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from app.client import Client
-from app.web import errors
-from app.web.api import follows, releases, steering, submitting
+from app.web import errors, monitoring
+from app.web.api import follows, releases, steering, submission
 from app.web.api import routes as api
 from app.web.aria2 import protocol as aria2
 from app.web.credentials import Credentials
-from app.web.dashboard import dialogs, entry, following, installed, library, live, paste, settings
+from app.web.dashboard import dialogs, entry, following, installed, library, live, paste
 from app.web.dashboard import steering as cards
 from app.web.feed import Feed
 from app.web.guard import MAX_BODY_BYTES, Guard
-from app.web.monitoring import routes as monitoring
-from app.web.monitoring.metrics import Metrics
 from app.web.schemas import MAX_URLS
 
 _DESCRIPTION = (
@@ -40,27 +38,16 @@ def create_app(client: Client) -> FastAPI:
     app.state.client = client
     app.state.credentials = Credentials(client.settings, client.store.db)
     app.state.feed = Feed()
-    app.state.metrics = Metrics(client)
+    app.state.metrics = monitoring.Metrics(client)
 
     # This only describes the token. `Guard` checks it, before any body is read.
     bearer = Security(HTTPBearer(auto_error=False, scheme_name="token"))
-    by_registry = (submitting.create_router(), follows.create_router())
+    by_registry = (submission.create_router(), follows.create_router())
     for router in (*by_registry, api.router, steering.router, releases.router):
         app.include_router(router, prefix="/api", dependencies=[bearer])
         # The page uses the same routes with its cookie, which is worth nothing under /api.
         app.include_router(router, prefix="/ui", include_in_schema=False)
-    for module in (
-        entry,
-        live,
-        paste,
-        dialogs,
-        cards,
-        following,
-        installed,
-        library,
-        settings,
-        aria2,
-    ):
+    for module in (entry, live, paste, dialogs, cards, following, installed, library, aria2):
         app.include_router(module.router, include_in_schema=False)
     app.include_router(monitoring.router)
     app.mount("/static", StaticFiles(directory=Path(entry.__file__).with_name("static")))

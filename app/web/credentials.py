@@ -11,12 +11,12 @@ import time
 from datetime import UTC, datetime
 
 from sqlalchemy import delete
+from sqlalchemy.orm import Mapped, mapped_column
 from starlette.requests import Request
 from starlette.responses import Response
 
-from app.core.db import Database
+from app.core.db import Base, Database
 from app.core.settings import Settings
-from app.web.models import EndedSession
 
 SESSION_S = 30 * 86400
 
@@ -27,6 +27,15 @@ SECRET_PATH = re.compile(r"/~[0-9a-f]{32}(?=/)")
 
 # Another origin cannot send this header without a preflight request, which is never granted.
 PAGE_HEADER = "X-Tugline-Page"
+
+
+class EndedSession(Base):
+    """A cookie that was logged out. The row is needed until the cookie would have expired."""
+
+    __tablename__ = "ended_sessions"
+
+    signature: Mapped[str] = mapped_column(primary_key=True)
+    expires_at: Mapped[datetime]
 
 
 class Credentials:

@@ -7,7 +7,6 @@ from fastapi import Depends, Request
 from app.client import Client
 from app.web.credentials import Credentials
 from app.web.feed import Feed
-from app.web.monitoring.metrics import Metrics
 
 
 def _shared(name: str) -> Any:
@@ -20,4 +19,3 @@ def _shared(name: str) -> Any:
 TheClient = Annotated[Client, _shared("client")]
 TheCredentials = Annotated[Credentials, _shared("credentials")]
 TheFeed = Annotated[Feed, _shared("feed")]
-TheMetrics = Annotated[Metrics, _shared("metrics")]

@@ -36,17 +36,6 @@ def follow_model() -> type[BaseModel]:
     return create_model("FollowRequest", __config__=EXACTLY, **passed_on | own)
 
 
-@cache
-def opml_model() -> type[BaseModel]:
-    fields: dict[str, Any] = {
-        key: (field.annotation, copy(field))
-        for key, field in follow_model().model_fields.items()
-        if key not in ("url", "type", "release")
-    }
-    text = Field(description="The text of an OPML file.", repr=False)
-    return create_model("OpmlRequest", __config__=EXACTLY, opml=(str, text), **fields)
-
-
 def add_follow(client: Client, body: BaseModel) -> FollowView:
     return client.follow(**_fields(client, given(body)))
 
@@ -60,22 +49,26 @@ def _fields(client: Client, values: dict[str, Any]) -> dict[str, Any]:
 def create_router() -> APIRouter:
     """From the registry as it is now."""
     router = APIRouter(responses=documented(401, 422, 503))
+    follow_body: Any = follow_model()
+    options: dict[str, Any] = {
+        key: (field.annotation, copy(field))
+        for key, field in follow_body.model_fields.items()
+        if key not in ("url", "type", "release")
+    }
+    opml = str, Field(description="The text of an OPML file.", repr=False)
+    opml_body: Any = create_model("OpmlRequest", __config__=EXACTLY, opml=opml, **options)
 
-    def follow(client: TheClient, body: Any) -> FollowsDocument:
+    @router.post("/follows", status_code=201, responses=documented(409, 413))
+    def follow(client: TheClient, body: follow_body) -> FollowsDocument:
         """Record it; the first check is due at once. A repeat changes the options that it gives."""
         return FollowsDocument(follows=[add_follow(client, body)])
 
-    follow.__annotations__["body"] = follow_model()
-    router.post("/follows", status_code=201, responses=documented(409, 413))(follow)
-
-    def import_opml(client: TheClient, body: Any) -> FollowsDocument:
+    @router.post("/opml", status_code=201, responses=documented(409, 413))
+    def import_opml(client: TheClient, body: opml_body) -> FollowsDocument:
         """Follow every feed in the file with the same options, or none if one is refused."""
         values = given(body)
         text = values.pop("opml")
         return FollowsDocument(follows=client.import_opml(text=text, **_fields(client, values)))
-
-    import_opml.__annotations__["body"] = opml_model()
-    router.post("/opml", status_code=201, responses=documented(409, 413))(import_opml)
 
     @router.get("/opml", response_class=Response, responses={200: {"content": {_OPML: {}}}})
     def export_opml(client: TheClient) -> Response:

@@ -1,17 +1,57 @@
-"""Turns a lane's request model into the body that the API accepts, and back."""
+"""The routes that queue work. Their bodies are made from the lanes' request models."""
 
 from collections.abc import Mapping
 from copy import copy
 from functools import cache
 from typing import Any
 
+from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from app.core.errors import InputError
 from app.core.settings import Settings
+from app.files.releases.manifest import Manifest
 from app.jobs.request import OPERATOR_ONLY, ApiName, Request, SavingRequest
 from app.lanes import REGISTRY, request_model
-from app.web.schemas import EXACTLY, MAX_URLS
+from app.web.dependencies import TheClient
+from app.web.errors import documented
+from app.web.schemas import EXACTLY, MAX_URLS, JobsDocument
+
+
+def create_router() -> APIRouter:
+    """From the registry as it is now."""
+    router = APIRouter(responses=documented(401, 409, 413, 422, 503))
+    for name in link_requests().values():
+        _add_route(router, name, f"submit_{name}")
+    _add_route(router, "release_url", "submit_url")
+    release_body: Any = options_model("releases", Manifest)
+
+    @router.post("/releases", status_code=202)
+    def submit_release(client: TheClient, body: release_body) -> JobsDocument:
+        """Download and extract a manifest's assets. Options stand beside the manifest's own keys.
+
+        The schema is the usual form. So that other tools' manifests work, keys may be in
+        snake_case, numbers and text may stand for each other, and one URL needs no list.
+        """
+        options = given(body)
+        own = {key: options.pop(key) for key in Manifest.model_fields if key in options}
+        options["manifest"] = Manifest.model_construct(**own)
+        request = untrusted_request("releases", options, client.settings)
+        return JobsDocument(jobs=client.submit(request))
+
+    return router
+
+
+def _add_route(router: APIRouter, name: str, operation: str) -> None:
+    fields = public_fields(model := request_model(name))
+    if "urls" in fields:
+        fields["urls"][1].json_schema_extra = {"maxItems": MAX_URLS}
+    body_model: Any = create_model(model.__name__, __config__=EXACTLY, **fields)
+
+    @router.post(f"/{name}", name=operation, description=model.__doc__, status_code=202)
+    def submit(client: TheClient, body: body_model) -> JobsDocument:
+        request = untrusted_request(name, given(body), client.settings)
+        return JobsDocument(jobs=client.submit(request))
 
 
 def check_count(count: int) -> None:
@@ -24,14 +64,6 @@ def link_requests() -> dict[str, str]:
     return {
         name: next(iter(lane.requests)) for name, lane in REGISTRY.lanes.items() if lane.requests
     }
-
-
-@cache
-def body_model(name: str) -> type[BaseModel]:
-    fields = public_fields(request_model(name))
-    if "urls" in fields:
-        fields["urls"][1].json_schema_extra = {"maxItems": MAX_URLS}
-    return create_model(request_model(name).__name__, __config__=EXACTLY, **fields)
 
 
 @cache
@@ -71,11 +103,6 @@ def validated(model: type[BaseModel], form: Mapping[str, Any]) -> BaseModel:
         first = error.errors()[0]
         reason = first["msg"].removeprefix("Value error, ")
         raise InputError(f"The {first['loc'][0]} is not valid: {reason}") from None
-
-
-def fitting(name: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of the options that this request takes."""
-    return given(validated(options_model(name), options))
 
 
 def untrusted_request(name: str, body: Mapping[str, Any], settings: Settings) -> Request:

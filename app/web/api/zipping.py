@@ -9,7 +9,7 @@ from typing import Any
 _BLOCK = 1024 * 1024
 
 
-class _Outlet(io.RawIOBase):
+class _Buffer(io.RawIOBase):
     """It cannot seek, which makes `zipfile` put each size and checksum after its data."""
 
     def __init__(self) -> None:
@@ -26,9 +26,9 @@ class _Outlet(io.RawIOBase):
 
 def zip_stream(files: Iterable[tuple[str, Path]]) -> Iterator[bytes]:
     """An error part-way cuts the response off, so that nobody takes half a zip for the whole."""
-    outlet = _Outlet()
+    buffer = _Buffer()
     # Level 0 costs nothing. Deflate all the same: readers that stream cannot find a stored end.
-    with zipfile.ZipFile(outlet, "w") as archive:
+    with zipfile.ZipFile(buffer, "w") as archive:
         for name, path in files:
             entry = zipfile.ZipInfo.from_file(path, name, strict_timestamps=False)
             if entry.is_dir():
@@ -39,8 +39,8 @@ def zip_stream(files: Iterable[tuple[str, Path]]) -> Iterator[bytes]:
             with path.open("rb") as source, archive.open(entry, "w") as target:
                 while block := source.read(_BLOCK):
                     target.write(block)
-                    if len(outlet.held) >= _BLOCK:
-                        yield outlet.take()
-            if len(outlet.held) >= _BLOCK:
-                yield outlet.take()
-    yield outlet.take()
+                    if len(buffer.held) >= _BLOCK:
+                        yield buffer.take()
+            if len(buffer.held) >= _BLOCK:
+                yield buffer.take()
+    yield buffer.take()

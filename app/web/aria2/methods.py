@@ -26,7 +26,7 @@ Json = dict[str, Any]
 
 _SPEED_LIMIT = "max-overall-download-limit"
 _MOST_WAITING = 10_000
-_SPOKEN = "1.36.0"  # Clients choose their features by it.
+_ARIA2_VERSION = "1.36.0"  # Clients choose their features by it.
 
 
 def method(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -196,12 +196,12 @@ def change_position(
     """The job gets a priority between its new neighbours', for which those ahead move up."""
     with client.store.db.read() as session:
         query = downloads.ids_with(Status.PENDING).add_columns(Job.priority).order_by(*IN_TURN)
-        line: dict[str, int] = dict(session.execute(query).all())
-    if gid not in line:
+        waiting: dict[str, int] = dict(session.execute(query).all())
+    if gid not in waiting:
         raise ConflictError(f"GID#{gid[:100]} not found in the waiting queue.")
-    start = {"POS_SET": 0, "POS_CUR": list(line).index(gid), "POS_END": len(line) - 1}[how]
-    own = line.pop(gid)
-    others, place = list(line.items()), min(max(start + steps, 0), len(line))
+    start = {"POS_SET": 0, "POS_CUR": list(waiting).index(gid), "POS_END": len(waiting) - 1}[how]
+    own = waiting.pop(gid)
+    others, place = list(waiting.items()), min(max(start + steps, 0), len(waiting))
     if place == len(others):
         client.priority([gid], others[-1][1] - 1 if others else own)
         return place
@@ -249,7 +249,7 @@ def change_global_option(client: Client, options: dict[str, Any]) -> str:
 @method("getVersion")
 def get_version(client: Client) -> Json:
     features = ["GZip", "HTTPS", "Message Digest", f"Tugline {version('tugline')}"]
-    return {"version": _SPOKEN, "enabledFeatures": features}
+    return {"version": _ARIA2_VERSION, "enabledFeatures": features}
 
 
 @method("getSessionInfo")

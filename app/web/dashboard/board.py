@@ -1,9 +1,8 @@
-"""Chooses what the dashboard shows, at a cost that does not grow with the jobs stored."""
+"""The Jobs view. It chooses its cards at a cost that does not grow with the jobs stored."""
 
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import chain, islice, product
 from typing import Any, TypeVar
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Select, case, func, select
 from sqlalchemy.orm import Session, aliased
 
+from app.client import Client
 from app.files.models import Download
 from app.files.releases.records import is_job_of
 from app.follows.records import check_key
@@ -18,7 +18,9 @@ from app.jobs.models import LIVE, Job, Status
 from app.jobs.views.queries import IN_TURN, matching
 from app.lanes import REGISTRY
 from app.web.dashboard.card_summary import Subject, releases_sharing_an_id, statuses_of
+from app.web.dashboard.cards import load_cards
 from app.web.dashboard.filters import Filter
+from app.web.dashboard.rendering import Row
 
 T = TypeVar("T")
 
@@ -53,21 +55,46 @@ _WITH_HEADS = (
 )
 
 
-@dataclass(frozen=True)
-class Section:
-    subjects: list[Subject]
-    has_more: bool
+def draw(client: Client, session: Session, wanted: Filter) -> Iterator[Row]:
+    def cards(subjects: list[Subject]) -> list[Row]:
+        return [Row(c.key, c.template, {"card": c}) for c in load_cards(client, session, subjects)]
+
+    if wanted.opened:
+        yield from (Row("set", "set.html", row.values) for row in cards([wanted.opened]))
+    if wanted.show == "live":
+        live, has_more = _page_of(under_way(session, wanted), wanted.page)
+        yield from cards(live) + pager(wanted, has_more)
+        return
+    live, has_more = [], False
+    if wanted.show == "all" and wanted.page == 1:
+        live, has_more = _page_of(under_way(session, wanted), 1)
+    if live:
+        yield Row("under-way", "heading.html", {"text": "Under way", "has_buttons": False})
+        yield from cards(live)
+    if has_more:
+        more = {"link": wanted.link(show="live", page=2), "text": "More that is waiting"}
+        yield Row("more-waiting", "more.html", more)
+    until = wanted.until or last_finish(session)
+    page, has_more = _page_of((subject for subject, _ in finished(session, wanted)), wanted.page)
+    if ended := [subject for subject in page if subject not in live]:
+        yield Row("finished", "heading.html", {"text": "Finished", "has_buttons": True})
+        yield from cards(ended)
+    yield from pager(wanted, has_more, until)
 
 
-def page_of(subjects: Iterable[Subject], page: int) -> Section:
-    found = list(islice(subjects, (page - 1) * CARDS_PER_SECTION, page * CARDS_PER_SECTION + 1))
-    return Section(found[:CARDS_PER_SECTION], len(found) > CARDS_PER_SECTION)
+def pager(wanted: Filter, has_more: bool, until: int | None = None) -> list[Row]:
+    row = Row("pager", "pager.html", {"has_more": has_more, "until": until})
+    return [row] if has_more or wanted.page > 1 else []
 
 
-def rows_of_page(session: Session, query: Select[T], page: int) -> tuple[Sequence[T], bool]:
-    """And whether there are more."""
+def rows_of_page(session: Session, query: Select[T], page: int) -> tuple[list[T], bool]:
     some = query.offset((page - 1) * CARDS_PER_SECTION).limit(CARDS_PER_SECTION + 1)
-    found = session.scalars(some).all()
+    return _page_of(session.scalars(some).all(), 1)
+
+
+def _page_of(items: Iterable[T], page: int) -> tuple[list[T], bool]:
+    """That page's items, and whether there are more."""
+    found = list(islice(items, (page - 1) * CARDS_PER_SECTION, page * CARDS_PER_SECTION + 1))
     return found[:CARDS_PER_SECTION], len(found) > CARDS_PER_SECTION
 
 
@@ -148,8 +175,8 @@ def _scan(
         rows = session.execute(_WITH_HEADS.where(Job.seq.in_(first)).order_by(*order)).all()
         counts: Counter[Subject] = Counter()
         folders = _release_folders(session, rows)
-        for finished_at, seq, release_id, head_id, finder_id in rows:
-            subject = Subject("job", (is_whole and finder_id) or head_id)
+        for finished_at, seq, release_id, head_id, parent_id in rows:
+            subject = Subject("job", (is_whole and parent_id) or head_id)
             if is_whole and release_id is not None:
                 subject = Subject("release", release_id, folders.get(seq))
             counts[subject] += 1

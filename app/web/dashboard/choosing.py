@@ -13,7 +13,7 @@ from app.net.http.access import Access
 from app.net.http.address import rule_for
 from app.net.http.client import Http
 
-_PATIENCE_S = 5
+_TIMEOUT_S = 5
 _AT_ONCE = 4
 _PAGES = ("text/html", "application/xhtml+xml")
 
@@ -33,7 +33,7 @@ def find_pages(links: Sequence[str], access: Access, settings: Settings) -> set[
     """Those of the links that lead to a page. One that is not answered in time keeps its hint."""
     pool = ThreadPoolExecutor(_AT_ONCE)
     asked = {pool.submit(_is_page, link, access, settings): link for link in links}
-    answered, _ = wait(asked, _PATIENCE_S)
+    answered, _ = wait(asked, _TIMEOUT_S)
     pool.shutdown(wait=False, cancel_futures=True)
     return {asked[answer] for answer in answered if answer.result()}
 
@@ -47,7 +47,7 @@ def _matches(link: str, settings: Settings) -> dict[str, Match]:
 def _is_page(link: str, access: Access, settings: Settings) -> bool:
     """HEAD first, since a link may be good for one download only."""
     url, credentials = parse_http_url(link)
-    http = Http(access.for_url(url, credentials), rule_for(False, settings, access), _PATIENCE_S)
+    http = Http(access.for_url(url, credentials), rule_for(False, settings, access), _TIMEOUT_S)
     with http, suppress(TuglineError):
         for method in ("HEAD", "GET"):
             with http.open(url, method=method) as response:

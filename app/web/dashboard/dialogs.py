@@ -1,4 +1,4 @@
-"""A job's history, and its files. Only the files on the page shown are looked for on disk."""
+"""The dialogs for a job's history and files, and the side panel's buttons."""
 
 import re
 from collections import Counter
@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel, Field
 
 from app.web.api.results import Results
 from app.web.dashboard.rendering import html
 from app.web.dependencies import TheClient
 
-router = APIRouter(prefix="/ui/jobs/{id}")
+router = APIRouter(prefix="/ui")
 
 ENTRIES_PER_PAGE = 200
 
@@ -41,14 +41,11 @@ class FileRow:
     absence: str | None = None  # Why there is neither.
 
 
-@dataclass(frozen=True)
-class Contents:
-    entries: list[FileRow]
-    has_more: bool
+def contents(results: Results, place: Place) -> tuple[list[FileRow], bool]:
+    """A search lists the files that match from every folder below.
 
-
-def contents(results: Results, place: Place) -> Contents:
-    """A search lists the files that match from every folder below."""
+    Only the files on the page shown are looked for on disk.
+    """
     start, words = len(place.folder), place.q.casefold().split()
     below = [name[start:] for name in results.names if name.startswith(place.folder)]
     folders: Counter[str] = Counter()
@@ -67,7 +64,7 @@ def contents(results: Results, place: Place) -> Contents:
         else FileRow(name, path, absence=results.absence(path))
         for path, name in shown.items()
     ]
-    return Contents(entries, len(names) > end)
+    return entries, len(names) > end
 
 
 def _naturally(name: str) -> str:
@@ -75,16 +72,33 @@ def _naturally(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
 
 
-@router.get("/details")
+@router.get("/jobs/{id}/details")
 def show_details(client: TheClient, id: str) -> Response:
     job = client.job(id)
     return html("dialogs/details.html", job=job, events=client.history(job))
 
 
-@router.get("/browse")
+@router.get("/jobs/{id}/browse")
 def browse_files(client: TheClient, id: str, place: Annotated[Place, Query()]) -> Response:
     results = Results.of(client, id)
-    shown = contents(results, place)
-    return html(
-        "dialogs/files.html", job=results.job, count=len(results.names), place=place, shown=shown
-    )
+    entries, has_more = contents(results, place)
+    values = {"job": results.job, "count": len(results.names), "place": place}
+    return html("dialogs/files.html", entries=entries, has_more=has_more, **values)
+
+
+@router.post("/saved-logins")
+def save_login(
+    client: TheClient, site: Annotated[str, Body()], cookies: Annotated[str, Body()]
+) -> dict[str, str]:
+    return {"message": f"Saved the login for {client.login(site, cookies_text=cookies).site}"}
+
+
+@router.post("/saved-logins/{site}/remove")
+def drop_login(client: TheClient, site: str) -> dict[str, str]:
+    return {"message": f"Dropped the login for {client.logout(site).site}"}
+
+
+@router.post("/test-notice")
+def send_test_notice(client: TheClient) -> dict[str, str]:
+    failed = [f"URL {url.number}: {url.error}" for url in client.notices(test=True) if url.error]
+    return {"message": "; ".join(failed) or "The test notice was sent"}

@@ -12,7 +12,7 @@ from app.core.errors import InputError
 from app.core.links import find_links
 from app.web.credentials import Credentials
 from app.web.dashboard.filters import Filter, Wanted
-from app.web.dashboard.fragments import draw
+from app.web.dashboard.live import draw
 from app.web.dashboard.paste import Paste, queue_paste
 from app.web.dashboard.rendering import html, render
 from app.web.dependencies import TheClient, TheCredentials
@@ -63,7 +63,7 @@ def _page(
     credentials: Credentials,
     wanted: Filter,
     shared: str,
-    complaint: str = "",
+    problem: str = "",
 ) -> Response:
     flower_url = client.settings.flower_url
     is_out_of_reach = _is_loopback(str(flower_url)) and not _is_loopback(str(request.url))
@@ -73,7 +73,7 @@ def _page(
         wanted=wanted,
         public_root=f"{client.settings.root_path}/",
         shared=shared,
-        complaint=complaint,
+        problem=problem,
         form_key=credentials.form_key(request),
         flower_url=flower_url,
         can_reach_flower=not is_out_of_reach,
@@ -90,9 +90,9 @@ def _is_loopback(url: str) -> bool:
 def offer_links(request: Request, url: str = "", text: str = "", title: str = "") -> Response:
     """For the share target and the bookmarklet. Any site can send us here, so it queues nothing."""
     if re.fullmatch(r"https?://[^\s<>]+", url) and find_links(url) != [url]:
-        return _step_inside(_home(request, f"<{url}>"))  # Or it would be trimmed as chat is.
+        return _same_site_redirect(_home(request, f"<{url}>"))  # Or it would be trimmed as chat is.
     links = dict.fromkeys(find_links(f"{url}\n{text}") or find_links(title))
-    return _step_inside(_home(request, "\n".join(links) or url or text or title))
+    return _same_site_redirect(_home(request, "\n".join(links) or url or text or title))
 
 
 @router.get("/login")
@@ -127,7 +127,7 @@ def _log_in(request: Request, credentials: Credentials, token: str, shared: str 
     home = _home(request, shared)
     is_foreign = request.headers.get("Sec-Fetch-Site") == "cross-site"
     # A long link would not fit in the room that a proxy has for a redirect's headers.
-    response = _step_inside(home) if is_foreign or shared else RedirectResponse(home, 303)
+    response = _same_site_redirect(home) if is_foreign or shared else RedirectResponse(home, 303)
     credentials.start_session(request, response)
     return response
 
@@ -137,7 +137,7 @@ def _home(request: Request, shared: str) -> str:
     return f"{request.scope['root_path']}/{query}"
 
 
-def _step_inside(address: str) -> Response:
+def _same_site_redirect(address: str) -> Response:
     """A redirect would still count as the other site's request, and so leave the cookie out."""
     return HTMLResponse(render("continue.html", address=address))
 

@@ -1,6 +1,7 @@
 """The Following view, and its buttons."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,20 +9,21 @@ from fastapi import APIRouter, Body, Depends, Request, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.client import Client
 from app.core.errors import ConflictError
 from app.core.textfiles import decode
 from app.core.units import counted
 from app.follows.models import Follow
 from app.follows.source import source_of
-from app.follows.views import FollowView, describe
+from app.follows.views import describe
 from app.jobs.views.queries import matching
 from app.lanes import REGISTRY
 from app.web.api.follows import add_follow, follow_model
 from app.web.api.submission import validated
-from app.web.dashboard.board import rows_of_page
+from app.web.dashboard.board import pager, rows_of_page
 from app.web.dashboard.filters import Filter
 from app.web.dashboard.paste import with_parsed_headers
-from app.web.dashboard.rendering import html
+from app.web.dashboard.rendering import Row, html
 from app.web.dependencies import TheClient
 
 router = APIRouter(prefix="/ui/following")
@@ -47,14 +49,16 @@ def _exact(seconds: float) -> str:
     return next(whole, f"{seconds:f}".rstrip("0").rstrip(".") + "s")
 
 
-def page_of_follows(session: Session, wanted: Filter) -> tuple[list[FollowView], bool]:
-    """Newest first, and whether there are more."""
+def draw(client: Client, session: Session, wanted: Filter) -> Iterator[Row]:
     query = select(Follow).where(matching(wanted.q, Follow.title, Follow.url))
     if wanted.show == "failed":
         query = query.where(Follow.error_code.is_not(None))
     newest = query.order_by(Follow.created_at.desc(), Follow.id)
     follows, has_more = rows_of_page(session, newest, wanted.page)
-    return describe(session, follows), has_more
+    yield Row("follow", "follow_form.html", {"values": {}})
+    for follow in describe(session, follows):
+        yield Row(f"follow-{follow.id}", "follow.html", {"follow": follow})
+    yield from pager(wanted, has_more)
 
 
 @router.post("")

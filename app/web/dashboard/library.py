@@ -1,6 +1,7 @@
 """The Library view: the record of saved files, to search, play, save and delete."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -18,11 +19,11 @@ from app.jobs.kind import kind_of
 from app.jobs.views.queries import matching
 from app.results import record
 from app.results.deleting import delete_file
-from app.results.listing import SavedFileView, list_files, showable
+from app.results.listing import list_files, showable
 from app.results.models import SavedFile, SavedSource
 from app.web.api.results import file_response, stat_below
 from app.web.dashboard.filters import Filter
-from app.web.dashboard.rendering import html
+from app.web.dashboard.rendering import Row, html
 from app.web.dependencies import TheClient
 
 router = APIRouter(prefix="/ui/library/{id}")
@@ -68,10 +69,12 @@ class LibraryFile:
         return next((id_ for id_, path in self.companions.items() if path.suffix == ".jpg"), None)
 
 
-def page_of_files(
-    client: Client, session: Session, wanted: Filter
-) -> tuple[list[tuple[SavedFileView, LibraryFile]], int | None]:
-    """Also the `before` of the next page, if there is one."""
+def draw(client: Client, session: Session, wanted: Filter) -> Iterator[Row]:
+    field = wanted.group or (wanted.folder and "folder")
+    if field and (names := (_collections if field == "collection" else _folders)(session, wanted)):
+        yield Row("groups", "groups.html", {"field": field, "names": names, "most": MOST_GROUPS})
+    if wanted.group:
+        return
     words = wanted.q if record.words_in(wanted.q) else None
     found = list_files(
         client.store.db,
@@ -83,11 +86,15 @@ def page_of_files(
     )
     page = [(view, LibraryFile.load(client, session, view.id)) for view in found[:FILES_PER_PAGE]]
     thumbnails = {file.thumbnail_id for _, file in page}
-    before = page[-1][0].id if len(found) > FILES_PER_PAGE else None
-    return [pair for pair in page if pair[0].id not in thumbnails], before
+    for view, file in page:
+        if view.id not in thumbnails:
+            yield Row(f"file-{view.id}", "file.html", {"view": view, "file": file})
+    if len(found) > FILES_PER_PAGE:
+        older = wanted.link(before=page[-1][0].id)
+        yield Row("older", "more.html", {"link": older, "text": "Older"})
 
 
-def collections(session: Session, wanted: Filter) -> list[str]:
+def _collections(session: Session, wanted: Filter) -> list[str]:
     """Accounts, shows and releases."""
     has_files = exists().where(SavedFile.source_id == SavedSource.id)
     name = SavedSource.collection
@@ -96,7 +103,7 @@ def collections(session: Session, wanted: Filter) -> list[str]:
     return list(filter(None, found))
 
 
-def folders(session: Session, wanted: Filter) -> list[str]:
+def _folders(session: Session, wanted: Filter) -> list[str]:
     """The output folders, or the chosen folder's own that hold a saved file."""
 
     def has_files(folder: str) -> bool:

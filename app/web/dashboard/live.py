@@ -1,10 +1,10 @@
-"""Sends each open page the pieces of it that changed."""
+"""Renders the page as fragments of HTML, and sends each open page those that changed."""
 
 import json
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from anyio import to_thread
@@ -15,18 +15,46 @@ from sqlalchemy.exc import DBAPIError
 
 from app.client import Client
 from app.jobs.models import Job
+from app.jobs.views.documents import StatusView
 from app.web.credentials import Credentials
+from app.web.dashboard import board, following, installed, library
 from app.web.dashboard.filters import Filter, Wanted
-from app.web.dashboard.fragments import Fragments, draw
-from app.web.dashboard.rendering import render
+from app.web.dashboard.rendering import Row, render
 from app.web.dependencies import TheClient, TheCredentials, TheFeed
 
 router = APIRouter()
 
 # Catches what leaves no newer time behind: a prune, a late commit, a delay that ran out.
 _REDRAW_EVERY_S = 3.0
-# Tells a page that all is quiet from a connection that died in silence.
+# Lets a page tell a quiet connection from one that has died.
 _BEAT = ServerSentEvent(event="beat", raw_data="")
+_VIEWS = {"jobs": board, "library": library, "following": following, "installed": installed}
+
+
+@dataclass(frozen=True)
+class Fragments:
+    """HTML by the id of its element."""
+
+    panels: dict[str, str]  # Each has a fixed place on the page.
+    rows: dict[str, str]  # The board's children, in order.
+    live_count: int
+
+
+def draw(client: Client, wanted: Filter, status: StatusView) -> Fragments:
+    with client.store.db.read() as session:
+        rows: list[Row] = list(_VIEWS[wanted.view].draw(client, session, wanted))
+    if all(row.id in ("follow", "set") for row in rows):
+        rows.append(Row("empty", "empty.html", {"output_dir": client.settings.output_dir}))
+    panels = {
+        "warnings": render("warnings.html", warnings=status.warnings, is_stale=False),
+        "queues": render("queues.html", status=status),
+        "notices": render("notices.html", urls=client.notices()),
+        "logins": render("logins.html", logins=client.logins()),
+        "views": render("views.html", wanted=wanted),
+        "filters": render("filters.html", wanted=wanted),
+    }
+    html = {id: render(template, id=id, wanted=wanted, **values) for id, template, values in rows}
+    return Fragments(panels, html, sum(queue.pending + queue.running for queue in status.queues))
 
 
 class Redrawing:
@@ -65,10 +93,8 @@ class Redrawing:
         queues = [queue.model_dump(exclude={"oldest_waiting_s"}) for queue in status.queues]
         state = (last_change, queues, status.warnings, status.hosts, status.speed_limit)
         is_fresh = state == self._drawn_from and time.monotonic() - self._drawn_at < _REDRAW_EVERY_S
-        if is_fresh and self._wanted.view in (
-            "jobs",
-            "library",
-        ):  # The other views change with no job.
+        # The other views can change when no job does.
+        if is_fresh and self._wanted.view in ("jobs", "library"):
             return None
         fragments = draw(self._client, self._wanted, status)
         self._drawn_from, self._drawn_at = state, time.monotonic()

@@ -96,8 +96,11 @@ class Paste(BaseModel):
         return by_lane
 
     def request(self, name: str, settings: Settings, **subject: Any) -> Request:
-        options = submission.fitting(name, with_parsed_headers(self.options))
-        return submission.untrusted_request(name, options | subject, settings)
+        """With those of the options that it takes."""
+        options = submission.validated(
+            submission.options_model(name), with_parsed_headers(self.options)
+        )
+        return submission.untrusted_request(name, submission.given(options) | subject, settings)
 
 
 def with_parsed_headers(form: dict[str, Any]) -> dict[str, Any]:

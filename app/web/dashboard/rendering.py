@@ -3,12 +3,13 @@
 import math
 import operator
 import re
+from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from app.core.units import counted, format_duration, format_size
 from app.fics.details import Fic
@@ -17,8 +18,7 @@ from app.jobs.lane import load
 from app.jobs.views.documents import JobView
 from app.lanes import REGISTRY
 from app.web.api.submission import link_requests
-from app.web.dashboard.cards import GroupCard
-from app.web.dashboard.job_tree import file_link
+from app.web.dashboard.cards import GroupCard, file_link
 
 
 def _amount(work: JobView | GroupCard) -> str:
@@ -84,7 +84,7 @@ _environment.filters.update(
     segment=lambda text: quote(text, safe=""),
     size=format_size,
     suffix=lambda link: PurePosixPath(link).suffix,
-    mendable=lambda job: _rules(job).amendable,
+    amendable=lambda job: _rules(job).amendable,
     rate=_rate,
     plain=without_flags,
     duration=format_duration,
@@ -92,10 +92,19 @@ _environment.filters.update(
 )
 
 
-def render(*templates: str, **values: Any) -> str:
-    """With the first of the templates that exists."""
+def render(template: str | list[str | Template], **values: Any) -> str:
+    """Of several templates, the first that exists is used."""
     # Remote text may hold a lone surrogate, which UTF-8 cannot carry.
-    return _environment.select_template(templates).render(values).encode(errors="replace").decode()
+    text = _environment.get_or_select_template(template).render(values)
+    return text.encode(errors="replace").decode()
+
+
+class Row(NamedTuple):
+    """One child of the page's board."""
+
+    id: str
+    template: str | list[str | Template]
+    values: Mapping[str, Any] = {}
 
 
 def html(template: str, **values: Any) -> HTMLResponse:

@@ -46,7 +46,7 @@ async function act(control, values) {
     if (message) toast(message);
   } catch (error) {
     // The dialog covers the toast.
-    if (dialog.open) dialog.querySelector(".complaint").textContent = error.message;
+    if (dialog.open) dialog.querySelector(".problem").textContent = error.message;
     else toast(error.message, "error");
   } finally {
     control.ariaBusy = null;

@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from app.jobs import transitions
 from app.lanes import REGISTRY
-from app.web.monitoring import metrics
+from app.web import monitoring
 from tests.support.postgres import Postgres, find_postgres
 from tests.support.wait import wait_for
 from tests.web.serving import Web, error_of
@@ -56,7 +56,7 @@ def test_without_the_database_every_answer_says_so_and_names_no_host(home):
 
 @pytest.mark.parametrize("unsettled_s", [0, 60])
 def test_metrics_count_each_event_once(any_home, web, server, monkeypatch, unsettled_s):
-    monkeypatch.setattr(metrics, "_UNSETTLED", timedelta(seconds=unsettled_s))
+    monkeypatch.setattr(monitoring, "_UNSETTLED", timedelta(seconds=unsettled_s))
     urls = [server.add("/good.bin", b"12345"), server.url("/missing.bin"), server.url("/lost.bin")]
     good, missing, lost = (job["id"] for job in web.submit("downloads", *urls))
     any_home.work(good)

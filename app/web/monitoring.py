@@ -1,17 +1,28 @@
-"""Figures for Prometheus. Labels are names of queues, kinds and outcomes: never a URL."""
+"""The health check, and metrics for Prometheus. They need no token, so they name no job or URL."""
 
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from prometheus_client import CollectorRegistry, Metric, generate_latest
+import anyio
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
 from app.client import Client
+from app.core.errors import TuglineError
 from app.jobs.models import EventType, Job, JobEvent
+from app.web.dependencies import TheClient
+from app.web.errors import documented
+from app.web.schemas import HealthDocument
+
+router = APIRouter(responses=documented(503))
+
+_HEALTH_TIMEOUT_S = 8
 
 # An event's time is taken before it commits, so this stretch is counted afresh at each scrape.
 _UNSETTLED = timedelta(seconds=60)
@@ -30,17 +41,8 @@ class Metrics(Collector):
         self._settled_to = client.store.db.now()
         self._settled: Tally = Counter()
         self._totals: Tally = Counter()
-        self._registry = CollectorRegistry()
-        self._registry.register(self)
-
-    def render(self) -> bytes:
-        return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        yield from self._gauges()
-        yield from self._counters()
-
-    def _gauges(self) -> Iterator[Metric]:
         status = self._client.status()
         for name, meaning, field in (
             ("pending", "Jobs waiting.", "pending"),
@@ -57,6 +59,7 @@ class Metrics(Collector):
         yield GaugeMetricFamily("tugline_ao3_cooldown", "1 during a cooldown.", cooling)
         yield GaugeMetricFamily("tugline_broker_up", "1 if it answers.", status.broker == "up")
         yield GaugeMetricFamily("tugline_reconcilers", "Reconcilers alive.", status.reconcilers)
+        yield from self._counters()
 
     def _counters(self) -> Iterator[Metric]:
         totals, kinds = self._count(), self._client.store.registry.kinds
@@ -107,3 +110,35 @@ class Metrics(Collector):
                 elif event == EventType.FAILED and lost_its_worker:  # In its last attempt.
                     tally[kind, EventType.RECOVERED_FROM_RESTART] += count
         return tally
+
+
+@router.head("/healthz", include_in_schema=False)
+@router.get("/healthz")
+async def check_health(client: TheClient) -> HealthDocument:
+    """Fails when the database, the broker or a queue's worker is gone, or writing fails."""
+    try:
+        with anyio.fail_after(_HEALTH_TIMEOUT_S):
+            return await anyio.to_thread.run_sync(_examine, client, abandon_on_cancel=True)
+    except TimeoutError:
+        raise TuglineError("DATABASE_UNAVAILABLE", "The database does not answer") from None
+
+
+def _examine(client: Client) -> HealthDocument:
+    status = client.status(probe=True)
+    problems = [
+        *(["The broker does not answer."] if status.broker != "up" else []),
+        *(f"No worker serves the {q.name} queue." for q in status.queues if not q.workers),
+        # The reason may name a path, and anyone may ask.
+        *(["Nothing can be written."] if status.unwritable else []),
+    ]
+    if problems:
+        raise TuglineError("UNHEALTHY", " ".join(problems))
+    return HealthDocument(status="ok", warnings=status.warnings)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(request: Request) -> Response:
+    """In Prometheus' text format."""
+    return Response(
+        generate_latest(request.app.state.metrics), media_type="text/plain; version=0.0.4"
+    )
