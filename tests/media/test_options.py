@@ -1,11 +1,10 @@
-import inspect
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from app.cli import downloads, flags
+from app.cli.group import built
 from app.core.errors import InputError
 from app.jobs.batch import dedupe_key
 from app.media.request import MediaRequest
@@ -17,10 +16,10 @@ COOKIE = "127.0.0.1\tFALSE\t/\tFALSE\t0\tpass\t1"
 
 
 def test_the_flags_cover_the_model():
-    given = set(inspect.signature(downloads.media.build()).parameters) - {"context", "input_file"}
+    given = {flag.name for flag in built("media").params} - {"input_file"}
     not_for_the_command = {"trusted", "folder", "cookies_text"}
     wanted = set(MediaRequest.model_fields) - not_for_the_command
-    assert wanted <= given <= wanted | set(flags.WAITING)
+    assert wanted <= given <= wanted | {"detach", "timeout", "as_json"}
 
 
 @pytest.mark.parametrize("given", ["EN, pt_BR", ["pt-BR,en", "en"], "en pt-br"])
