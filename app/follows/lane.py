@@ -25,5 +25,5 @@ FOLLOWS = Lane(
             requests=("media", "downloads"),
         ),
     ),
-    after_job="app.follows.retention:clean_up",
+    after_jobs="app.follows.retention:clean_up",
 )

@@ -45,9 +45,10 @@ def expired(rows: Sequence[SeenItem], options: Mapping[str, Any], now: datetime)
     return [row for episode in reversed(saved) for row in episode if row.key not in staying]
 
 
-def clean_up(store: JobStore, job: Job) -> None:
-    """Runs after each job ends: in its worker, in a waiting command, and in the reconciler."""
-    if not (job.parent_id or checked_by(job)):
+def clean_up(store: JobStore, completed: Sequence[Job]) -> None:
+    """Runs after jobs complete: in their worker, in a waiting command, and in the reconciler."""
+    job = next((job for job in completed if job.parent_id or checked_by(job)), None)
+    if job is None:
         return
     db = store.db
     with db.engine.connect() as connection:

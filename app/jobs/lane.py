@@ -90,8 +90,8 @@ class Lane:
     matcher: str | None = None  # `(url, Settings) -> Match`
     config: tuple[ConfigKey, ...] = ()
     follows: tuple[FollowEntry, ...] = ()
-    # `(JobStore, Job) -> None`. Called after any lane's job has completed, and more than once.
-    after_job: str | None = None
+    # `(JobStore, jobs) -> None`. Called after any lane's jobs have completed, and more than once.
+    after_jobs: str | None = None
 
 
 @dataclass

@@ -73,7 +73,7 @@ class Steering:
                 if job.status is Status.FAILED:
                     discard(self._store, job)
                 else:
-                    tidy(self._store, job)
+                    tidy(self._store, [job])
                     cancelled.append(job.id)
         except OperationalError as error:
             if "disk is full" not in str(error.orig) or not self._free_room():
@@ -143,9 +143,7 @@ class Steering:
             shared = listed_elsewhere(session, jobs)
         jobs = [job for job in jobs if job.id not in shared]
         for some in sharing_the_lock(self._store, chunks(jobs)):
-            for job in some:
-                if job.needs_tidy:
-                    tidy(self._store, job)
+            tidy(self._store, [job for job in some if job.needs_tidy])
             # Asked again, since a job may have been retried in between.
             doomed = delete(Job).where(
                 Job.id.in_([j.id for j in some]), Job.finished_at.is_not(None)

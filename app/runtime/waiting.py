@@ -129,11 +129,13 @@ class Waiter:
         views = {id_: now.get(id_) or _as_forgotten(before[id_]) for id_ in known}
         changed = [view for view in views.values() if view != self._views.get(view.id)]
         self._views |= views
+        ended = []
         for view in views.values():
             if view.status.is_live:
                 self._live[view.id] = view.queue
-            elif self._live.pop(view.id, None) and (job := untidy.get(view.id)):
-                tidy(self._store, job)  # The caller may look at the folder before the worker has.
+            elif self._live.pop(view.id, None) and view.id in untidy:
+                ended.append(untidy[view.id])
+        tidy(self._store, ended)  # The caller may look at the folder before the worker has tidied.
         wanted = [
             i for view in found for i in (*view.parts, *view.children) if i not in self._views
         ]

@@ -35,6 +35,8 @@ class BatchReads:
 
     jobs: Sequence[Job]
     results: dict[object, Mapping[str, Any]] = field(default_factory=dict)
+    speed_limit: int | None = None
+    speed_limit_read_at: float = float("-inf")
 
 
 @dataclass
@@ -44,7 +46,7 @@ class JobContext:
     store: JobStore
     job: Job  # A detached snapshot from the moment of the claim.
     secrets: dict[str, Any]
-    batch: BatchReads | None = None
+    batch: BatchReads | None = None  # By default it runs alone.
     # False while the lease may have run out unrenewed, such as just after a freeze.
     lease_is_fresh: Callable[[], bool] = lambda: True
     # Settles the rest of the job's batch, so that the job's own commit waits for no other job.
@@ -57,8 +59,7 @@ class JobContext:
         self.last_active = time.monotonic()
         self.latest = Progress(self.job.progress_percent, self.job.bytes_done, self.job.bytes_total)
         self._unflushed: list[int] = []
-        self._speed_limit: int | None = None
-        self._limit_read_at = float("-inf")
+        self._reads = self.batch or BatchReads([self.job])
 
     def check(self) -> None:
         """Raise `Interrupted` if the job was cancelled, rescued, timed out or handed back."""
@@ -97,11 +98,11 @@ class JobContext:
 
     def read_for_batch(self, read: Callable[[Connection, Sequence[Job]], Mapping[str, T]]) -> T:
         """This job's entry in what `read` returns, by id. It runs once for the whole batch."""
-        batch = self.batch or BatchReads([self.job])
-        if read not in batch.results:
+        results = self._reads.results
+        if read not in results:
             with self.db.engine.connect() as connection:
-                batch.results[read] = read(connection, batch.jobs)
-        entry: T = batch.results[read][self.job.id]
+                results[read] = read(connection, self._reads.jobs)
+        entry: T = results[read][self.job.id]
         return entry
 
     def reserve(self, path: Path | str, size: int) -> None:
@@ -130,15 +131,12 @@ class JobContext:
     @property
     def speed_limit(self) -> int | None:
         """Bytes a second for all of this machine's transfers. It can change while a job runs."""
-        if time.monotonic() - self._limit_read_at > _LIMIT_IS_FRESH_FOR_S:
-            limit = self._speed_limit
+        reads = self._reads
+        if time.monotonic() - reads.speed_limit_read_at > _LIMIT_IS_FRESH_FOR_S:
             with suppress(DBAPIError), self.db.engine.connect() as connection:
-                limit = read_config(connection, LIMIT_RATE)
-            self.learn_speed_limit(limit)
-        return self._speed_limit
-
-    def learn_speed_limit(self, limit: int | None) -> None:
-        self._speed_limit, self._limit_read_at = limit or None, time.monotonic()
+                reads.speed_limit = read_config(connection, LIMIT_RATE) or None
+            reads.speed_limit_read_at = time.monotonic()
+        return reads.speed_limit
 
     @cached_property
     def _reservations(self) -> Reservations:

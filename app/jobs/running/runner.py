@@ -32,8 +32,7 @@ from app.core.log import job_context
 from app.core.machine import process_id
 from app.core.urls import without_query
 from app.jobs import transitions
-from app.jobs.config import get_config
-from app.jobs.lane import LIMIT_RATE, load
+from app.jobs.lane import load
 from app.jobs.limits import folders
 from app.jobs.limits.readiness import IS_UNBLOCKED
 from app.jobs.models import WITH_ITS_PARTS, Job, JobSecret, Status
@@ -109,12 +108,8 @@ def _claim(store: JobStore, job_id: str, stamp: int | None, how: str) -> list[Jo
 
 def _contexts(store: JobStore, session: Session, jobs: Sequence[Job]) -> list[JobContext]:
     secrets = dict(session.connection().execute(_SECRETS, {"jobs": [j.id for j in jobs]}).all())
-    speed_limit = get_config(session, LIMIT_RATE)
     reads = BatchReads(jobs)
-    contexts = [JobContext(store, job, secrets.get(job.id, {}), reads) for job in jobs]
-    for context in contexts:
-        context.learn_speed_limit(speed_limit)
-    return contexts
+    return [JobContext(store, job, secrets.get(job.id, {}), reads) for job in jobs]
 
 
 class _BatchRun:
@@ -159,7 +154,7 @@ class _BatchRun:
                 if upcoming is None:
                     following = self._settle(self._next_size(elapsed_s) if goes_on else 0)
                 if not isinstance(outcome, Outcome):
-                    self._conclude(context, outcome)
+                    self._conclude([(context, outcome)])
             context = upcoming
         return following
 
@@ -226,8 +221,7 @@ class _BatchRun:
                 following = []
                 for context in unstarted:
                     _settle_error(context, Snooze("CONFLICT", "Its batch could not be saved", 0))
-        for context, _ in finished:
-            self._conclude(context, results.get(context.job.id))
+        self._conclude([(context, results.get(context.job.id)) for context, _ in finished])
         return following
 
     def _claim_more(self, session: Session, last: Job, most: int) -> list[JobContext]:
@@ -239,17 +233,21 @@ class _BatchRun:
         jobs = transitions.claim_all(self._store, session, job_ids, process_id(), "in a batch")
         return _contexts(self._store, session, jobs)
 
-    def _conclude(self, context: JobContext, result: Job | JobError | None) -> None:
-        job = context.job
-        with closing(context):
-            settled = _settle_error(context, result) if isinstance(result, JobError) else result
-        with job_context(job.id, job.trace_id):
-            if settled := settled or _reload(self._store, job):
-                _log_result(settled)
-                tidy(self._store, job if settled.status is Status.IN_PROGRESS else settled)
-                self._statuses[job.id] = settled.status
-                if settled.status is not Status.COMPLETED:
-                    self._task.incomplete.append(settled)
+    def _conclude(self, results: Sequence[tuple[JobContext, Job | JobError | None]]) -> None:
+        to_tidy = []
+        for context, result in results:
+            job = context.job
+            with closing(context):
+                ended = _settle_error(context, result) if isinstance(result, JobError) else result
+            if ended := ended or _reload(self._store, job):
+                with job_context(job.id, job.trace_id):
+                    _log_result(ended)
+                # If another worker has the job by now, only this attempt's files may go.
+                to_tidy.append(job if ended.status is Status.IN_PROGRESS else ended)
+                self._statuses[job.id] = ended.status
+                if ended.status is not Status.COMPLETED:
+                    self._task.incomplete.append(ended)
+        tidy(self._store, to_tidy)
 
 
 def _settle_error(context: JobContext, error: JobError) -> Job | None:

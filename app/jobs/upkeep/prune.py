@@ -53,9 +53,7 @@ def prune(store: JobStore, older_than: timedelta) -> Pruned:
             jobs = session.scalars(select(Job).where(*is_old).order_by(Job.seq).limit(500)).all()
         if not jobs:
             break
-        for job in jobs:
-            if job.needs_tidy:
-                tidy(store, job)
+        tidy(store, [job for job in jobs if job.needs_tidy])
         with store.db.write() as session:
             # Asked again, since a job may have been retried in between.
             doomed = delete(Job).where(Job.id.in_([job.id for job in jobs]), *is_old)

@@ -19,7 +19,7 @@ from app.jobs.faults import contained
 from app.jobs.limits import hosts
 from app.jobs.limits.disk import wake_those_that_fit
 from app.jobs.limits.folders import wake_for_returned_drives
-from app.jobs.models import LIVE, Job, OpenSubmission, Status
+from app.jobs.models import LIVE, Job, OpenSubmission, Status, snapshot
 from app.jobs.sending.admission import Admission
 from app.jobs.sending.deliveries import Dispatcher
 from app.jobs.sending.lost import LostMessages
@@ -31,7 +31,7 @@ from app.jobs.upkeep.tidy import tidy_finished
 
 log = logging.getLogger(__name__)
 
-_RUNNING = select(Job).where(Job.status == Status.IN_PROGRESS)
+_RUNNING = select(Job.__table__).where(Job.status == Status.IN_PROGRESS)
 
 
 PASS_EVERY_S = 0.5
@@ -92,12 +92,13 @@ class Reconciler:
         """Take jobs from workers that died or froze."""
         store = self._store
         now = store.db.now()
-        with store.db.read() as session:
-            running = session.scalars(_RUNNING).all()
-        batch_sizes = Counter((job.worker, job.started_at) for job in running)
-        for job in running:
-            expired = job.lease_expires_at is None or job.lease_expires_at < now
-            if expired or is_known_dead(job.worker or ""):
+        with store.db.engine.connect() as connection:
+            running = connection.execute(_RUNNING).all()
+        batch_sizes = Counter((row.worker, row.started_at) for row in running)
+        dead = {worker for worker, _ in batch_sizes if is_known_dead(worker or "")}
+        for row in running:
+            if row.lease_expires_at is None or row.lease_expires_at < now or row.worker in dead:
+                job = snapshot(row)
                 with contained(job, "rescue"), store.db.write() as session:
                     is_free = transitions.lock_if_free(session, job.id)
                     is_batched = batch_sizes[job.worker, job.started_at] > 1

@@ -5,9 +5,11 @@ worker that died between its commit and its clean-up.
 """
 
 import time
+from collections.abc import Sequence
 
 from sqlalchemy import select, true, update
 
+from app.core.db import chunks
 from app.jobs.faults import contained
 from app.jobs.kind import kind_of
 from app.jobs.lane import load
@@ -18,20 +20,23 @@ from app.jobs.store import JobStore
 
 _UNTIDY = select(Job.__table__).where(Job.needs_tidy == true()).limit(500)
 _PASS_S = 0.5
+_BETWEEN_LOOKS_AT_THE_CLOCK = 20
 
 
-def tidy(store: JobStore, job: Job) -> None:
-    if job.started_at:
-        with contained(job, "tidy up after"):
-            workspace.remove_staging(job)
-    # A failed job keeps its partial files, so that a retry resumes.
-    if job.status in (Status.COMPLETED, Status.CANCELLED):
-        discard(store, job)
-    elif job.error_code == TOO_SMALL:
-        workspace.remove_partial_files(job)
-    for lane in store.registry.lanes.values() if job.status is Status.COMPLETED else ():
-        if lane.after_job:
-            load(lane.after_job)(store, job)
+def tidy(store: JobStore, jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        if job.started_at:
+            with contained(job, "tidy up after"):
+                workspace.remove_staging(job)
+        # A failed job keeps its partial files, so that a retry resumes.
+        if job.status in (Status.COMPLETED, Status.CANCELLED):
+            discard(store, job)
+        elif job.error_code == TOO_SMALL:
+            workspace.remove_partial_files(job)
+    completed = [job for job in jobs if job.status is Status.COMPLETED]
+    for lane in store.registry.lanes.values():
+        if completed and lane.after_jobs:
+            load(lane.after_jobs)(store, completed)
 
 
 def discard(store: JobStore, job: Job) -> None:
@@ -42,12 +47,12 @@ def discard(store: JobStore, job: Job) -> None:
 
 def tidy_finished(store: JobStore) -> None:
     """As many as half a second allows, so that no rescue waits for it."""
-    deadline, tidied = time.monotonic() + _PASS_S, []
+    deadline, tidied = time.monotonic() + _PASS_S, list[Job]()
     with store.db.read() as session:
         jobs = list(map(snapshot, session.connection().execute(_UNTIDY).all()))
-    for job in jobs:
-        tidy(store, job)
-        tidied.append(job)
+    for some in chunks(jobs, _BETWEEN_LOOKS_AT_THE_CLOCK):
+        tidy(store, some)
+        tidied += some
         if time.monotonic() > deadline:
             break
     if tidied:

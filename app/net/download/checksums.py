@@ -18,6 +18,7 @@ _BY_LENGTH = {length: algorithm for algorithm, length in LENGTHS.items()}
 _LABELLED = re.compile(r"([A-Za-z][\w-]*)\s*[:=]\s*(.*)", re.DOTALL)
 _IN_FRAGMENT = re.compile(r"[#&]((?:md|sha|blake)[\w-]*\d\w*)=([^&]*)", re.IGNORECASE)
 _IN_FIELD = re.compile(r"([\w-]+)=:?([\w+/=]+)")
+_NAMES_A_DIGEST = re.compile("digest|hash|md5|checksum", re.IGNORECASE)
 # Of the whole file, whichever range of it the response holds.
 _FILE_FIELDS = ("Repr-Digest", "Digest", "X-Goog-Hash")
 _FILE_HEADERS = {"X-Ms-Blob-Content-Md5": "md5"} | {f"X-Checksum-{a}": a for a in LENGTHS}
@@ -68,6 +69,8 @@ def combined(what: str, *stated: Mapping[str, str]) -> Checksums:
 
 def announced(headers: Mapping[str, str], body_is_whole: bool) -> Checksums:
     """The strongest digest that a response states of its file. A malformed one is left out."""
+    if not _NAMES_A_DIGEST.search(" ".join(headers)):
+        return {}  # Most responses, and looking for each header in turn is slow.
     stored_as = headers.get("X-Goog-Stored-Content-Encoding", "identity")
     if stored_as != headers.get("Content-Encoding", "identity") and stored_as != "identity":
         return {}  # Unpacked on the way, while the digest is of what is stored.
