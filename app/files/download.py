@@ -1,13 +1,10 @@
 """The `download` job: one URL or local file, verified, then saved or held for its extraction."""
 
 import os
-from collections.abc import Sequence
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.orm import Session
 
 from app.archives.formats import is_volume, is_wanted_archive
@@ -15,17 +12,15 @@ from app.archives.self_extractors import is_plain_self_extractor
 from app.archives.volumes import archive_stem, program_stem
 from app.core.errors import JobError, PermanentError, RetryableError
 from app.files.earlier_results import (
-    SavedBefore,
-    archive_of,
     download_source,
-    key_of,
+    look_up,
     remembered_result,
     stated_checksums,
     wanted_name,
 )
 from app.files.fetch import access_of, fetch, has_changed
-from app.files.models import Download, History, Options, Role
-from app.files.naming import HAS_RIVAL, claim_name
+from app.files.models import History, Options, Role
+from app.files.naming import claim_name
 from app.files.releases.receive import save_file
 from app.files.results import DownloadResult
 from app.files.sources import is_file_name, local_path
@@ -42,16 +37,11 @@ from app.net.download.partial import Remote
 from app.net.download.versions import validators_of
 from app.net.download.whole_file import Downloaded, DownloadOptions, verify
 from app.net.limits import RateLimit
-from app.results import record
 from app.results.policy import XXH3, OnConflict, digest_of
 from app.results.publication import in_the_way
 from app.results.publish import can_rename, copy_file, fingerprint
 from app.results.record import Source
 
-_DETAILS = select(Download.__table__, HAS_RIVAL).where(
-    Download.job_id.in_(bindparam("jobs", expanding=True))
-)
-_COLUMNS = Download.__table__.c.keys()
 _WORTH_A_LOOK_AHEAD = 1024 * 1024
 
 
@@ -59,52 +49,10 @@ def run(context: JobContext) -> Outcome:
     return _Attempt(context).run()
 
 
-class _Known(NamedTuple):
-    """What the database says of a download before it starts."""
-
-    detail: Download
-    has_rival: bool  # Another download of its submission wants the same name.
-    earlier: Source | None  # This URL's record.
-    saved: SavedBefore | None  # What was saved from it: the file, or its archive's files.
-
-
-def _look_up(connection: Connection, jobs: Sequence[Job]) -> dict[str, _Known]:
-    known = {}
-    for *row, has_rival in connection.execute(_DETAILS, {"jobs": [job.id for job in jobs]}):
-        detail = Download()
-        vars(detail).update(zip(_COLUMNS, row, strict=True))  # With no changes to track.
-        known[detail.job_id] = _Known(detail, has_rival, None, None)
-    places = {job.id: _places(job, known[job.id].detail) for job in jobs if job.id in known}
-    recorded = record.sources_at(connection, chain.from_iterable(places.values()))
-    for job_id, (detail, has_rival, _, _) in known.items():
-        sources = [recorded[place] for place in places[job_id] if place in recorded]
-        known[job_id] = _Known(detail, has_rival, *_saved_before(connection, detail, sources))
-    return known
-
-
-def _places(job: Job, detail: Download) -> list[tuple[str, str]]:
-    """Where the record may have this URL, the preferred one first."""
-    if job.release_id:
-        return []  # The release says what is to be fetched.
-    kinds = ["part", "file"] if detail.role == Role.UNDECIDED else [detail.role]
-    return [(key_of(kind, job, detail), job.target_directory or "") for kind in kinds]
-
-
-def _saved_before(
-    connection: Connection, detail: Download, sources: Sequence[Source]
-) -> tuple[Source | None, SavedBefore | None]:
-    for source in sources:
-        if "archive" in source.details:
-            return source, archive_of(connection, source)
-        if detail.role == Role.FILE or not source.details.get("is_left_packed"):
-            return source, SavedBefore.load(connection, source)
-    return None, None
-
-
 class _Attempt:
     def __init__(self, context: JobContext) -> None:
         self.context, self.job = context, context.job
-        self.detail, self.has_rival, self.earlier, self.saved = context.read_for_batch(_look_up)
+        self.detail, self.has_rival, self.earlier, self.saved = context.read_for_batch(look_up)
         self.folder = Path(self.job.target_directory or "")
         self.options = Options(**self.detail.options)
         self.history = History(**self.detail.history or {})

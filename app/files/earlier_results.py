@@ -1,12 +1,15 @@
 """What the record of saved files knows of a download or an archive from earlier jobs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, select
 
 from app.core.errors import PermanentError
-from app.files.models import Download, Options
+from app.files.models import Download, Options, Role
+from app.files.naming import HAS_RIVAL
 from app.files.results import DownloadResult
 from app.jobs.models import Job
 from app.results import record
@@ -16,6 +19,10 @@ from app.results.record import Saved, Source, source_key
 
 # What a download's source keeps of its result.
 _REMEMBERED = {"size", "digest", "validators", "wanted_name"}
+_DETAILS = select(Download.__table__, HAS_RIVAL).where(
+    Download.job_id.in_(bindparam("jobs", expanding=True))
+)
+_COLUMNS = Download.__table__.c.keys()
 
 
 @dataclass(frozen=True)
@@ -80,3 +87,45 @@ def archive_of(connection: Connection, part: Source | None) -> SavedBefore | Non
         return None
     archive = record.find_source(connection, part.details["archive"], part.folder)
     return SavedBefore.load(connection, archive)
+
+
+class Known(NamedTuple):
+    """What the database says of a download before it starts."""
+
+    detail: Download
+    has_rival: bool  # Another download of its submission wants the same name.
+    earlier: Source | None  # This URL's record.
+    saved: SavedBefore | None  # What was saved from it: the file, or its archive's files.
+
+
+def look_up(connection: Connection, jobs: Sequence[Job]) -> dict[str, Known]:
+    known = {}
+    for *row, has_rival in connection.execute(_DETAILS, {"jobs": [job.id for job in jobs]}):
+        detail = Download()
+        vars(detail).update(zip(_COLUMNS, row, strict=True))  # With no changes to track.
+        known[detail.job_id] = Known(detail, has_rival, None, None)
+    places = {job.id: _places(job, known[job.id].detail) for job in jobs if job.id in known}
+    recorded = record.sources_at(connection, chain.from_iterable(places.values()))
+    for job_id, (detail, has_rival, _, _) in known.items():
+        sources = [recorded[place] for place in places[job_id] if place in recorded]
+        known[job_id] = Known(detail, has_rival, *_saved_before(connection, detail, sources))
+    return known
+
+
+def _places(job: Job, detail: Download) -> list[tuple[str, str]]:
+    """Where the record may have this URL, the preferred one first."""
+    if job.release_id:
+        return []  # The release says what is to be fetched.
+    kinds = ["part", "file"] if detail.role == Role.UNDECIDED else [detail.role]
+    return [(key_of(kind, job, detail), job.target_directory or "") for kind in kinds]
+
+
+def _saved_before(
+    connection: Connection, detail: Download, sources: Sequence[Source]
+) -> tuple[Source | None, SavedBefore | None]:
+    for source in sources:
+        if "archive" in source.details:
+            return source, archive_of(connection, source)
+        if detail.role == Role.FILE or not source.details.get("is_left_packed"):
+            return source, SavedBefore.load(connection, source)
+    return None, None

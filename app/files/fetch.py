@@ -16,16 +16,15 @@ from app.files.results import DownloadResult
 from app.jobs.limits.readiness import IS_READY
 from app.jobs.models import Job, Status
 from app.jobs.running.context import JobContext
-from app.net.download.partial import Remote
-from app.net.download.versions import Validators, is_copy, is_current
+from app.net.download.versions import Validators, is_copy, is_current, remote_of
 from app.net.download.whole_file import Downloaded, DownloadOptions, download, verify
 from app.net.http.access import Access
 from app.net.http.address import rule_for
 from app.net.http.client import Http
 from app.net.saved_logins import JobLogins
 
-# No other source would fare better.
-_OUR_OWN_TROUBLE = ("DISK_FULL", "DISK_TOO_SMALL", "FILE_EXISTS", "NO_CONNECTION")
+# These come from this machine, so a mirror would fare no better.
+_LOCAL_ERRORS = ("DISK_FULL", "DISK_TOO_SMALL", "FILE_EXISTS", "NO_CONNECTION")
 _CONNECTION_WAIT_S = 3
 
 
@@ -60,7 +59,7 @@ def fetch(context: JobContext, options: DownloadOptions, history: History) -> Do
             with client_for(context, url, access) as http:
                 return download(http, url, folder, own, context)
         except JobError as error:
-            if len(links) == 1 or error.code in _OUR_OWN_TROUBLE:
+            if len(links) == 1 or error.code in _LOCAL_ERRORS:
                 raise
             errors[index] = error
     raise _all_failed(errors)
@@ -138,7 +137,7 @@ def _take_whole(context: JobContext, donor: Job, options: DownloadOptions) -> Do
             path = context.workdir / "taken"
             path.unlink(missing_ok=True)
             os.link(held, path)
-            size, etag, modified = path.stat().st_size, *map(validators.get, ("etag", "modified"))
+            size = path.stat().st_size
             context.progress(size, size)
-            return Downloaded(path, Remote(size, etag, modified, donor.name, None, "", False))
+            return Downloaded(path, replace(remote_of(validators), size=size, name=donor.name))
     return None

@@ -36,6 +36,7 @@ from app.jobs.saving import is_still_saved
 from app.jobs.views.queries import find_job, load_jobs
 
 _JOBS_IN_A_STEP = 2000
+_EXTRACTION_WEIGHT = 2  # Adding an extraction takes about as long as adding two downloads.
 
 
 def in_steps(planned: Iterable[PlannedItem]) -> Iterator[Step]:
@@ -45,7 +46,7 @@ def in_steps(planned: Iterable[PlannedItem]) -> Iterator[Step]:
     left, planned = deque(planned), ()  # Each step's memory is freed once it has run.
     while left:
         some.append(item := left.popleft())
-        jobs += len(item.sources) + 2 * (item.role is Role.PART)
+        jobs += len(item.sources) + (_EXTRACTION_WEIGHT if item.role is Role.PART else 0)
         if jobs >= _JOBS_IN_A_STEP:
             yield partial(submit_items, planned=some)
             some, jobs = [], 0

@@ -35,7 +35,7 @@ class Waker:
         for job in jobs:
             with contained(job, "follow the progress of"):
                 self._update(job)
-        # Counting a large folder's jobs may take only a small share of one core.
+        # Counting a large folder's jobs is slow, so this runs only a twentieth of the time.
         self._due = started + min(20 * (time.monotonic() - started), 5)
         return any(not job.paused for job in jobs)
 

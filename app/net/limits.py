@@ -34,7 +34,7 @@ class HostSlots:
     """At most `limit` connections to one host."""
 
     def __init__(self, folder: Path, url: str, limit: int, stale_after_s: float) -> None:
-        self._folder = folder / hashlib.sha256(origin(url).encode()).hexdigest()[:16]
+        self._folder = f"{folder}/{hashlib.sha256(origin(url).encode()).hexdigest()[:16]}"
         self._stale_after_s = stale_after_s
         self._began = time.time()
         self.limit = limit
@@ -61,7 +61,7 @@ class HostSlots:
     def lower(self, limit: int) -> None:
         """The host refused one more connection than this, so stay there for a while."""
         with suppress(OSError):
-            (self._folder / "limit").write_text(str(limit))
+            Path(self._folder, "limit").write_text(str(limit))
 
     def ask(self, *, for_first: bool) -> None:
         """Ask other downloads to close their extra connections.
@@ -72,7 +72,7 @@ class HostSlots:
         rank = 0.0 if for_first else self._began
         if rank <= self._best_claim():
             with suppress(OSError):
-                descriptor = _open(self._folder / "wanted")
+                descriptor = _open(f"{self._folder}/wanted")
                 os.pwrite(descriptor, struct.pack("d", rank), 0)
                 os.close(descriptor)
 
@@ -80,17 +80,17 @@ class HostSlots:
         return self._best_claim() < self._began
 
     def _best_claim(self) -> float:
-        path = self._folder / "wanted"
+        path = f"{self._folder}/wanted"
         if _age(path) < _WANTED_FOR_S:
             with suppress(OSError, struct.error):
-                return float(struct.unpack("d", path.read_bytes())[0])
+                return float(struct.unpack("d", Path(path).read_bytes())[0])
         return float("inf")
 
     def _lowered_limit(self) -> int | None:
-        path = self._folder / "limit"
+        path = f"{self._folder}/limit"
         if _age(path) < _LOWERED_FOR_S:
             with suppress(OSError, ValueError):
-                return int(path.read_text())
+                return int(Path(path).read_text())
         return None
 
     def _lock(self, index: int) -> int | None:

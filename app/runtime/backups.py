@@ -69,7 +69,7 @@ def restore(settings: Settings, file: str | os.PathLike[str]) -> Path | None:
 
 @contextmanager
 def leaving_one_file(settings: Settings) -> Iterator[None]:
-    """Around the parts' whole life, so that the stopped database can be copied by itself."""
+    """On exit, merges SQLite's log into the database, so that the one file can be copied."""
     try:
         yield
     finally:
@@ -78,7 +78,7 @@ def leaving_one_file(settings: Settings) -> Iterator[None]:
 
 
 def _keep_saved_files(settings: Settings, replaced: Path) -> None:
-    """Files that were saved since the backup are still ours. A damaged database cannot say."""
+    """Files that were saved since the backup are still ours. A damaged database is skipped."""
     replaced_url = {"database_url": f"sqlite:///{replaced}"}
     with (
         suppress(DBAPIError),
@@ -124,7 +124,7 @@ def _copy_checked(backup: Path, draft: Path) -> None:
 
 
 def _set_aside(database: Path, home: Path) -> Path | None:
-    """Byte for byte, since it may be damaged. Its log must never meet the restored file."""
+    """Copies the bytes, since it may be damaged. Its log would corrupt the restored file."""
     kept = sqlite_files.kept_copy(home, "replaced") if database.exists() else None
     for suffix in ("", "-wal") if kept else ():
         if os.path.exists(f"{database}{suffix}"):

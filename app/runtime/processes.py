@@ -46,9 +46,10 @@ def kill_tree(pid: int, *, including_root: bool = True) -> list[psutil.Process]:
     """Kill a process and its descendants, and return those that were signalled."""
     try:
         root = psutil.Process(pid)
-        victims = [root] * including_root + root.children(recursive=True)
+        descendants = root.children(recursive=True)
     except psutil.Error:
         return []
+    victims = [root, *descendants] if including_root else descendants
     for victim in victims:
         with suppress(psutil.Error):
             victim.kill()

@@ -1,4 +1,4 @@
-"""The service's reconciler: the protocol's pass twice a second, and the slower chores."""
+"""The service's reconciler: a pass over the queues twice a second, and the slower chores."""
 
 import logging
 import signal

@@ -86,7 +86,7 @@ class Waiter:
                     if started - answered > _DATABASE_OUTAGE_S:
                         raise
                 if self._live:
-                    # Watching many jobs takes a small share of one core; the last are seen at once.
+                    # Polling many jobs is slow, so it rests for longer while many are left.
                     rest_s = min(20 * (time.monotonic() - started), len(self._live) / 500, 1.0)
                     time.sleep(max(poll_s, rest_s))
                     poll_s = min(1.2 * poll_s, _POLL_S)
@@ -111,7 +111,8 @@ class Waiter:
                     stamps.update(connection.execute(columns.where(Job.id.in_(ids))).all())
                 self._full_look_due = started + max(1, 50 * (time.monotonic() - started))
         changed = [id_ for id_ in watched if stamps.get(id_) != self._views[id_].updated_at]
-        return list(dict.fromkeys([*changed, *islice(self._live, 50 * with_waiting)]))
+        first_few = islice(self._live, 50) if with_waiting else ()
+        return list(dict.fromkeys([*changed, *first_few]))
 
     def _load(self, job_ids: Sequence[str], before: Mapping[str, JobView]) -> list[JobView]:
         if not job_ids:

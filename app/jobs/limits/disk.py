@@ -97,7 +97,8 @@ class Reservations:
             message = f"It was still growing at {format_size(written)}, and {holds}"
             return PermanentError(TOO_SMALL, message)
         with self._store.db.write() as session:
-            # What is staged goes when the attempt ends. Of an unknown length, expect as much again.
+            # Staged files are deleted when the attempt ends, so their room is needed again.
+            # A file of unknown length is expected to double.
             wanted = size + staged + (written if is_growing and size > disk.room else 0)
             self._record(session, disk, wanted, 0, granted=False)
         spare = format_size(max(disk.room - promised, 0))
@@ -115,7 +116,7 @@ def wake_those_that_fit(store: JobStore, runtime: str | None = None) -> None:
     refused = (
         select(DiskClaim, Job.next_attempt_after)
         .join(Job, Job.id == DiskClaim.job_id)
-        # Pending, said in a way that keeps SQLite from starting with every pending job.
+        # Not `status = PENDING`, for which SQLite would scan every pending job.
         .where(~DiskClaim.granted, Job.fence == DiskClaim.fence + 1, Job.finished_at.is_(None))
         .where(~Job.paused, *([Job.runtime == runtime] if runtime else []))
         .order_by(Job.next_attempt_after.is_not(None), Job.priority.desc(), Job.turn, Job.seq)
@@ -130,7 +131,8 @@ def wake_those_that_fit(store: JobStore, runtime: str | None = None) -> None:
                 room[claim.disk] = disk.room - _promised(session, disk, "") if is_here else 0
             if claim.size <= room[claim.disk]:
                 room[claim.disk] -= claim.size  # Also for one that is awake and yet to start.
-                woken += [claim.job_id] * (sleeps_until is not None)
+                if sleeps_until is not None:
+                    woken.append(claim.job_id)
     if woken:
         with store.db.write() as session:
             due = update(Job).where(Job.id.in_(woken)).values(next_attempt_after=None, snoozes=0)
@@ -157,5 +159,5 @@ def _size_on(disk: Disk, folders: Iterable[str]) -> int:
             for name in names:
                 with suppress(OSError):
                     found = os.lstat(os.path.join(parent, name))
-                    total += found.st_blocks * 512 * (found.st_dev == disk.device)
+                    total += found.st_blocks * 512 if found.st_dev == disk.device else 0
     return total

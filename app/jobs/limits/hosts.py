@@ -65,7 +65,7 @@ def note_refusal(session: Session, job: Job, refusal: HostBusy, now: datetime) -
     ):
         return Snooze(code, message, _DOUBT_S, to_back=True)  # Wait to see how the others fare.
     if busy:
-        busy.gap_s = 0  # It is down rather than busy, and going slowly would only delay the news.
+        busy.gap_s = 0  # The host is down, not busy, so slowing would only delay the failures.
     return RetryableError(code, message)
 
 

@@ -1,4 +1,4 @@
-"""The thread that holds a running job: progress goes out, and cancellation comes in."""
+"""The thread that renews a running job's lease, reports its progress and sees a cancel."""
 
 import contextvars
 import logging

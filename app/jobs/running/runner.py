@@ -53,7 +53,7 @@ _secrets = JobSecret.__table__.c
 _SECRETS = select(_secrets.job_id, _secrets.data).where(
     _secrets.job_id.in_(bindparam("jobs", expanding=True))
 )
-_SPEND = (
+_CLEAR_STAMP = (
     update(Job)
     .where(Job.id == bindparam("job"), Job.sent_stamp == bindparam("stamp"))
     # If a part is unfinished, its chord brings another callback.
@@ -101,8 +101,8 @@ def _claim(store: JobStore, job_id: str, stamp: int | None, how: str) -> list[Jo
         if job := transitions.claim(store, session, job_id, process_id(), how, stamp):
             return _contexts(store, session, [job])
         if stamp is not None:
-            # This message came too early and is now spent: have another sent when it is time.
-            session.connection().execute(_SPEND, {"job": job_id, "stamp": stamp})
+            # This message came too early. Clearing its stamp gets another sent when it is time.
+            session.connection().execute(_CLEAR_STAMP, {"job": job_id, "stamp": stamp})
         return []
 
 
@@ -143,7 +143,7 @@ class _BatchRun:
                 outcome = self._attempt(context)
                 self._ran += 1
                 elapsed_s = time.monotonic() - self._started
-                # Any other error may be the host's or the disk's, and would hit the next job too.
+                # A temporary error may be the host's or the disk's, and would hit the next job too.
                 goes_on = isinstance(outcome, Outcome | PermanentError)
                 goes_on &= not self._task.shutdown.is_set()
                 with self._lock:

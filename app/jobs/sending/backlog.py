@@ -5,7 +5,17 @@ from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Executable, bindparam, exists, func, null, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    bindparam,
+    exists,
+    func,
+    null,
+    select,
+    true,
+)
 
 from app.core.db import StorableText
 from app.jobs.limits.readiness import IS_UNBLOCKED, JOBS, is_open_to
@@ -42,7 +52,7 @@ def _statements(is_private: bool) -> _Statements:
     """Built once, since building one costs more than running it."""
     is_ours = _job.runtime == bindparam("runtime") if is_private else _job.runtime.is_(None)
     # Shared workers take any job, also one that a command has left behind.
-    waits: tuple[Any, ...] = (IS_QUEUED, _job.queue == _queue, *[is_ours] * is_private)
+    waits: tuple[Any, ...] = (IS_QUEUED, _job.queue == _queue, is_ours if is_private else true())
     level = (*waits, _job.priority == bindparam("priority"))
 
     ours = _job.queue == _queue, is_ours

@@ -58,11 +58,11 @@ class LostMessages:
             sent = connection.execute(_SENT, {"queue": self._queue, "now": db.now()}).all()
             sent = [row for row in sent if runtime in (None, row.runtime)]
             top = next(self._backlog.by_priority(connection, db.now()), None) if sent else None
-        # The look passes over every extraction that waits for its parts, and there may be 100,000.
+        # The query scans every extraction that waits for its parts, and there may be 100,000.
         if (took := time.monotonic() - started) > _SLOW_LOOK_S:
             self._rests_until = started + min(10 * took, 5)
         overdue = self._overdue(sent)
-        # Another runtime's lost message was on another broker, and has no place in our count.
+        # Another runtime's message was on another broker, so its job goes through admission again.
         to_withdraw = self._out_of_place(sent, top and top[0])
         to_withdraw |= {row.id for row in overdue if row.runtime != runtime}
         if to_withdraw:
@@ -81,7 +81,8 @@ class LostMessages:
     def _out_of_place(self, sent: Sequence[Row[Any, Any, Any, Any]], top: int | None) -> set[str]:
         """Chord callbacks bypass admission, so they can overfill a queue or jump it."""
         most = 2 * (self._admission.slots(self._queue) + AHEAD)
-        best = max([row.priority for row in sent] + [top] * (top is not None), default=0)
+        priorities = [top, *(row.priority for row in sent)]
+        best = max((priority for priority in priorities if priority is not None), default=0)
         jumped = [row for row in sent if row.sent_stamp == WITH_ITS_PARTS and row.priority < best]
         return {row.id for row in (*sent[most:], *jumped)}
 

@@ -18,22 +18,22 @@ class PrivateReconciler(Reconciler):
         super().__init__(store, dispatcher, runtime)
         self._runtime = runtime
         self._job_ids: set[str] = set()
-        self._has_news = False
+        self._has_new_jobs = False
 
     def take(self, job_ids: Iterable[str]) -> None:
         known = len(self._job_ids)
         self._job_ids.update(job_ids)
-        self._has_news |= len(self._job_ids) > known
+        self._has_new_jobs |= len(self._job_ids) > known
 
     def _sending(self, queues: list[str]) -> dict[str, Callable[[], object]]:
         return {"mark its jobs": lambda: self._mark(queues)} | super()._sending(queues)
 
     def _mark(self, queues: list[str]) -> None:
-        """Another command may have taken some since, and stopped: an idle queue takes them back."""
+        """Marks new jobs, and in an idle queue also those that another command took and left."""
         is_in_flight = or_(Job.status == Status.IN_PROGRESS, Job.sent_stamp > WITH_ITS_PARTS)
         is_waiting = Job.status == Status.PENDING, Job.runtime.is_distinct_from(self._runtime)
         with self._store.db.read() as session:
-            if not self._has_news:
+            if not self._has_new_jobs:
                 busy = exists().where(
                     Job.status.in_(LIVE), Job.runtime == self._runtime, is_in_flight
                 )
@@ -53,4 +53,4 @@ class PrivateReconciler(Reconciler):
             marked = update(Job).where(Job.id.in_(ids), Job.status != Status.IN_PROGRESS)
             with self._store.db.write() as session:
                 session.connection().execute(marked.values(runtime=self._runtime, sent_stamp=stamp))
-        self._has_news = False
+        self._has_new_jobs = False

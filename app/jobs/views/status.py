@@ -19,6 +19,7 @@ from app.jobs.models import LIVE, Heartbeat, Job, Status
 from app.jobs.store import JobStore
 from app.jobs.upkeep import heartbeats
 from app.jobs.views.documents import HostView, QueueView, StatusView, WorkerView
+from app.results.publish import nearest_existing
 
 
 def read_status(
@@ -98,10 +99,10 @@ def _worker(row: Heartbeat) -> WorkerView:
 
 
 def why_unwritable(store: JobStore) -> str | None:
-    """Tries it, since free room says nothing of quotas, permissions or a read-only mount."""
+    """Makes a trial write, since free room says nothing of quotas or permissions."""
     settings = store.settings
     for path in (settings.home, settings.parts_dir, settings.output_dir):
-        folder = next(found for found in (path, *path.parents) if os.path.lexists(found))
+        folder = nearest_existing(path)
         try:
             with tempfile.TemporaryFile(dir=folder, prefix=".tugline-") as trial:
                 os.write(trial.fileno(), b"\1")

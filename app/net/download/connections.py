@@ -82,7 +82,7 @@ class Transfer:
         self._limits = limits
         self._watcher = watcher
         self.file = file
-        # Until its first answer, this link has yet to show that the bytes so far are of its file.
+        # The bytes so far came from another link, and the first answer must match them.
         self.is_taking_over = file is not None and (
             file.path.parent != folder or file.remote.link not in ("", source.link)
         )

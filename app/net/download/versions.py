@@ -28,7 +28,7 @@ def validators_of(remote: Remote) -> dict[str, Any]:
 
 def is_current(http: Http, url: str, validators: Validators) -> bool:
     """Also False when the server gave no ETag or date to compare."""
-    known = _remote(validators)
+    known = remote_of(validators)
     if not known.has_validator:
         return False
     condition = "If-None-Match" if known.etag else "If-Modified-Since"
@@ -48,7 +48,7 @@ def is_current(http: Http, url: str, validators: Validators) -> bool:
 
 def is_unreplaced(http: Http, url: str, validators: Validators) -> bool:
     """As `is_current`, but it also sees a replacement that has an older date."""
-    known = _remote(validators)
+    known = remote_of(validators)
     if not known.has_validator:
         return False
     with suppress(PermanentError, RetryableError):  # The download will report it.
@@ -67,7 +67,7 @@ def is_gone(http: Http, url: str) -> bool:
 
 def is_copy(http: Http, url: str, validators: Validators, path: Path) -> bool:
     """Whether `url` has the file that another link gave. Two files can share a validator."""
-    known = _remote(validators)
+    known = remote_of(validators)
     if not (known.has_validator and known.size):
         return False
     size, source = min(known.size, OVERLAP), RemoteFile(http, url)
@@ -82,6 +82,6 @@ def is_copy(http: Http, url: str, validators: Validators, path: Path) -> bool:
     return True
 
 
-def _remote(validators: Validators) -> Remote:
+def remote_of(validators: Validators) -> Remote:
     size, etag, modified, url_name = map(validators.get, ("size", "etag", "modified", "url_name"))
     return Remote(size, etag, modified, None, url_name, "", splits=True)
