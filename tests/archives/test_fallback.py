@@ -8,7 +8,6 @@ import sys
 import tarfile
 from pathlib import Path
 
-import libarchive as binding
 import pytest
 
 from tests.archives.old_writers import END_MARK, cab, lzh, pax_entry, tar_entry
@@ -22,6 +21,8 @@ OLD_STYLE = [(100, b"   644 \0"), (257, bytes(8))]
 
 
 def written(layout, compressor, files):
+    import libarchive as binding  # noqa: PLC0415 - this fails where the library is missing
+
     blocks = []
     with binding.custom_writer(
         lambda block: blocks.append(bytes(block)) or len(block), layout, compressor, block_size=0

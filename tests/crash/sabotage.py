@@ -12,4 +12,6 @@ if __name__ == "__main__":
     else:
         always = transitions._jobs.c.fence >= transitions.bindparam("seen_fence")
         transitions._SAME_FENCE = always
+        transitions._SAME_FENCES |= transitions._jobs.c.fence >= 0
+        transitions.held_among = lambda session, claimed, lock: {job.id for job in claimed}
     tugline.main()

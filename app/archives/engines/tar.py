@@ -2,7 +2,7 @@
 
 import tarfile
 from collections.abc import Callable, Iterator
-from typing import IO, Self, cast
+from typing import IO, cast
 
 from app.archives.content import (
     check_single_zero_block,
@@ -75,9 +75,10 @@ def _members(
     file = _ForwardFile(content)
     try:
         # As ASCII, only the names that a pax header gives as Unicode get decoded.
-        tar = tarfile.TarFile(fileobj=cast(IO[bytes], file), encoding="ascii", tarinfo=_Member)
+        tar = tarfile.TarFile(fileobj=cast(IO[bytes], file), encoding="ascii")
         while tar.offset and (member := tar.next()):  # Python 3.11.0 trips over an empty tar.
             vars(tar)["members"].clear()  # It would keep every header in memory.
+            _drop_false_prefix(member, file.last_read)
             job.budget.check_size(member.size)
             _check_supported(tar, member)
             yield tar, member
@@ -96,17 +97,11 @@ def _members(
         check_single_zero_block(content.peek(513))
 
 
-class _Member(tarfile.TarInfo):
-    __slots__ = ()
-
-    @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
-        member = super().frombuf(buf, encoding, errors)
-        prefix = buf[345:500].partition(b"\0")[0].decode(encoding, errors)
-        if prefix and buf[257:263] != b"ustar\0" and member.type not in tarfile.GNU_TYPES:
-            # Only POSIX has the name's first part here. GNU keeps times, and older writers junk.
-            member.name = member.name.removeprefix(f"{prefix}/")
-        return member
+def _drop_false_prefix(member: tarfile.TarInfo, header: bytes) -> None:
+    """Only POSIX has a name's first part in this field. GNU keeps times there, and others junk."""
+    prefix = header[345:500].partition(b"\0")[0].decode("ascii", "surrogateescape")
+    if prefix and header[257:263] != b"ustar\0" and member.type not in tarfile.GNU_TYPES:
+        member.name = member.name.removeprefix(f"{prefix}/")
 
 
 def _check_supported(tar: tarfile.TarFile, member: tarfile.TarInfo) -> None:
