@@ -81,9 +81,13 @@ async def _to_mods(notice: outbox.ToMods, sender: Sender) -> None:
     if (guild := sender.guild(review.server_id)) is None:
         await sender.backend.in_steps(partial(erasing.note_removal, server_id=review.server_id))
         return
-    if review.channel_id and review.message_id:
-        channel_id, message_id = review.channel_id, review.message_id
-    else:
+    channel_id, message_id = review.channel_id, review.message_id
+    if channel_id and message_id and notice.only_if_deleted:
+        modmail = sender.bot.get_partial_messageable(channel_id)
+        if await unless_refused(modmail.fetch_message(message_id)):
+            return
+        message_id = None
+    if not (channel_id and message_id):
         channel_id, message_id = await _post_review(sender, guild, review, notice.channel_id)
     # Without a thread the message still has all that a mod needs, so a refusal is no loss.
     name = clip(f"nOTP: {library.details_of(reviews.as_rec(review)).title}", _THREAD_NAME)

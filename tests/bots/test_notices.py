@@ -242,3 +242,15 @@ async def test_a_withdrawn_note_leaves_a_card_in_an_archived_thread(fandom):
     edits = [(r.path, r.json) for r in fandom.env.http_requests if r.method == "PATCH"][-3:]
     assert [path for path, _ in edits] == [path, f"/channels/{thread.id}", path]
     assert (edits[1][1], edits[2][1]["content"]) == ({"archived": False}, "This rec was removed.")
+
+
+async def test_a_deleted_review_is_posted_again_when_the_fic_is_added_again(fandom, flagged):
+    first = await fandom.add(flagged)
+    await fandom.add(flagged, fandom.other)
+    [message] = modmail(fandom)
+    await fandom.mod.delete(message)
+    await fandom.add(flagged, fandom.other)
+    [message] = modmail(fandom)
+    await fandom.mod.click(message, label="Approve")
+    await fandom.finish()
+    assert first.content.startswith("**done**")

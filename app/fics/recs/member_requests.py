@@ -13,7 +13,7 @@ from app.fics.links import Link, clean_url, parse_link
 from app.fics.models import DiscordOnlyJob, MemberRequest, Rec, Refresh, Review
 from app.fics.recs import library, outbox, queue, reviews
 from app.fics.recs.editing import Member
-from app.fics.recs.outbox import State, ToMember
+from app.fics.recs.outbox import State, ToMember, ToMods
 from app.fics.recs.request_group import RequestGroup, unread
 from app.fics.recs.servers import lock_server, settings_of
 from app.fics.request import job_key, queue_for_discord
@@ -162,6 +162,8 @@ def _answer_from_library(batch: Batch, request: MemberRequest) -> bool:
         group.listed(known, "It was in the library already.")
     else:
         group.under_review(known)
+        again = ToMods(review_id=known.id, channel_id=request.channel_id, only_if_deleted=True)
+        outbox.post(session, again)
     return True
 
 

@@ -110,6 +110,7 @@ class ToMods(_Body):
     to: Literal["mods"] = "mods"
     review_id: int
     channel_id: int  # Where the fic was submitted.
+    only_if_deleted: bool = False  # Its message was posted before.
 
 
 class ToQueueChannel(_Body):

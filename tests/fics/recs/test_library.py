@@ -175,7 +175,8 @@ def test_a_review_holds_up_only_its_own_server(any_home, members, rec, flagged):
     members.add(flagged, server=2)
     rec(flagged)
     rec(flagged, user=2)
-    assert states(members) == ["modmail", "nOTP", "done", "nOTP"]
+    # The last one only has the bot look whether its modmail message is still there.
+    assert states(members) == ["modmail", "nOTP", "done", "nOTP", "modmail"]
     assert (members.recs(), len(members.recs(server=2))) == ([], 1)
     [place] = members.write(lambda s: queue.places(s, any_home.client().store, 1)).values()
     assert (place.state, place.user_ids) == ("nOTP", [1, 2])
