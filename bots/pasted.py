@@ -17,13 +17,13 @@ from bots.interactions import parent_id
 
 MOST_CARDS = 3
 
-# Whoever wraps a link in <> or in a spoiler does not want it unfolded.
-_KEPT_FOLDED = re.compile(r"\|\|.*?\|\||<[^<>\s]+>|```.*?```|`[^`]*`", re.DOTALL)
+# Whoever wraps a link in <> or in a spoiler does not want a preview.
+_NO_PREVIEW = re.compile(r"\|\|.*?\|\||<[^<>\s]+>|```.*?```|`[^`]*`", re.DOTALL)
 _DISCORDS_OWN = re.compile(r"https?://([\w-]+\.)*(discord(app)?\.(com|net|gg)|tenor\.com)/")
 
 
 def fics_in(message: discord.Message, ao3_base_url: str) -> list[Link]:
-    """In its text, its cards or what it forwards. Beside a known fic site, no other counts."""
+    """In its text, its cards or what it forwards. Known fic sites hide other links."""
     parts: list[discord.Message | discord.MessageSnapshot] = [message, *message.message_snapshots]
     texts = [part.content for part in parts]
     texts += [embed.url or "" for part in parts for embed in part.embeds]
@@ -34,7 +34,7 @@ def fics_in(message: discord.Message, ao3_base_url: str) -> list[Link]:
 async def offer_cards(backend: Backend, message: discord.Message) -> None:
     if message.author.bot or message.guild is None:
         return
-    found = _links_in(_KEPT_FOLDED.sub(" ", message.content), backend.ao3_base_url)
+    found = _links_in(_NO_PREVIEW.sub(" ", message.content), backend.ao3_base_url)
     if not (links := [link for link in found if link.site == "ao3"][:MOST_CARDS]):
         return
     member = Member(message.guild.id, message.author.id, message.author.display_name)

@@ -42,7 +42,7 @@ def is_no_more_public(guild: discord.Guild, target_id: int, origin_id: int) -> b
     roles = (role for role in guild.roles if role.id not in own)
     if any(_sees(role, target) and not _sees(role, origin) for role in roles):
         return False
-    # What one role or member is let into or kept out of can outweigh what their other roles say.
+    # An overwrite for one role or member can outweigh their other roles.
     let_in = _overridden(target, True) - _overridden(origin, True)
     kept_out = _overridden(origin, False) - _overridden(target, False)
     is_open = _sees(guild.default_role, origin) and not _overridden(origin, False)

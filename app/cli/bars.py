@@ -34,7 +34,6 @@ class _Bars:
         self._jobs = self._jobs | {job.id: job for job in jobs}  # Another thread draws from it.
 
     def __rich__(self) -> RenderableType:
-
         jobs = list(self._jobs.values())
         table = Table.grid(
             Column(no_wrap=True, style="dim", min_width=8),
@@ -45,7 +44,7 @@ class _Bars:
             padding=(0, 1),
             expand=True,
         )
-        for job in _most_telling(jobs):
+        for job in _most_relevant(jobs):
             is_lost = job.status in ("FAILED", "CANCELLED")
             detail = job.status.lower() if not job.status.is_live else activity(job) + _left(job)
             table.add_row(
@@ -61,7 +60,7 @@ class _Bars:
         return Group(table, f"{finished} of {len(jobs)} jobs finished")
 
 
-def _most_telling(jobs: list[JobView]) -> list[JobView]:
+def _most_relevant(jobs: list[JobView]) -> list[JobView]:
     if len(jobs) <= _MOST_ROWS:
         return jobs
     in_order = ("IN_PROGRESS", "PENDING", "FAILED")

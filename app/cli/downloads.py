@@ -98,11 +98,11 @@ def _urls(arguments: list[str], input_file: Path | None) -> dict[str, Any]:
 
 
 def _refuse_a_list(argument: str) -> None:
-    """It would only be copied to the output folder."""
+    """A URL list given without --input-file would only be copied to the output folder."""
     if not os.path.isfile(argument) or os.path.getsize(argument) > MAX_TEXT_BYTES:
         return
     with suppress(OSError), open(argument, "rb") as file:
-        # Without its zero bytes and its mark, UTF-16 reads as any other text does.
+        # Without its zero bytes and byte-order mark, UTF-16 reads as any other text does.
         if _BEGINS_WITH_A_URL.match(file.read(4096).replace(b"\0", b"")):
             uri = Path(argument).absolute().as_uri()
             hint = f"to fetch them, run `tugline get --input-file {shlex.quote(argument)}`"

@@ -57,7 +57,7 @@ def print_results(
             say(f"Warning: {job.name}: {warning.message} [{warning.code}]")
             hinted[warning.code] = None
         if job.id in parts:
-            continue  # Its extraction speaks for it.
+            continue  # Its extraction's result is reported instead.
         if job.error:
             say(f"Failed: {job.name}: {job.error.message} [{job.error.code}, job {job.id}]")
             hinted[job.error.code] = None

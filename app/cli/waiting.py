@@ -39,13 +39,13 @@ def run_to_the_end(
     as_json: bool = False,
 ) -> int:
     """Return the command's exit status."""
-    if wiring.open_client is None:  # In the service it is not the user who sends this.
+    if wiring.open_client is None:  # In the service, SIGTERM means shutdown, not Ctrl-C.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     settings = settings or load_settings()
     runtime = PrivateRuntime(settings, wiring.command)
     try:
         if not detach and broker_url(settings) is None:
-            # It loads on another core while this process submits.
+            # The workers start on another core while this process submits.
             is_alone = threading.active_count() == 1
             runtime.start(partial(serve_command, settings, wiring) if is_alone else None)
         with open_client(wiring, settings) as client:

@@ -34,7 +34,7 @@ _MIN_PREFIX = 4
 
 class Following(JobReading):
     def follow(self, url: str, output_dir: PathLike | None = None, **options: Any) -> FollowView:
-        """Only record it. `options` are `every`, `from_now`, `type` and those of its lane."""
+        """Nothing is fetched yet. `options` are `every`, `from_now`, `type` and its lane's."""
         request = load(_REQUEST).of(url=url, output_dir=output_dir, **options)
         return self._add([request.plan(self.store.registry, self.settings)])[0]
 

@@ -77,11 +77,11 @@ class JobReading(Connection):
             yield from (views[id_] for id_ in ids if id_ in views)
 
     def children(self, job: JobRef) -> list[JobView]:
-        """The jobs that a completed job stands for, such as a playlist's videos."""
+        """The jobs that a completed job added, such as a playlist's videos."""
         return self.views(self.job(job).children)
 
     def report(self, job: JobView) -> Report:
-        """What there is to tell a person of a completed job."""
+        """A completed job's paths, details and remarks, for showing to a person."""
         return kind_of(self.store, job.kind).report(job)
 
     def history(self, job: JobRef) -> list[EventView]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 class Installed(Submitting):
     def releases(self, output_dir: PathLike | None = None) -> "list[InstalledView]":
-        """Those on record, or those of them that are below a folder."""
+        """The installed releases, or only those below `output_dir`."""
         return self._releases.below(output_dir)
 
     def verify(self, release_id: str, output_dir: PathLike | None = None) -> "VerifyView":

@@ -46,7 +46,7 @@ class JobError(TuglineError):
     to_back = False
 
     def __init__(self, code: str, message: str, *, to_back: bool = False) -> None:
-        """With `to_back`, a job that runs again first lets all pass that came before then."""
+        """With `to_back`, the job goes to the back of its queue before it runs again."""
         super().__init__(code, message)
         self.to_back = to_back
 

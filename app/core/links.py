@@ -21,7 +21,7 @@ _EMOJI = (
     "\U0001f000-\U0001faff\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\u203c\u2049\ufe0f"
 )
 _CJK_PUNCTUATION = "\u3001-\u3003\u3008-\u3011\u3014-\u301f（），：；！？［］｛｝～．｡｢｣､"
-_FENCE = re.compile(rf"[\t<>\"`“”«»‘’{_CJK_PUNCTUATION}{_EMOJI}]|\|\||\[/")
+_ENDS_A_LINK = re.compile(rf"[\t<>\"`“”«»‘’{_CJK_PUNCTUATION}{_EMOJI}]|\|\||\[/")
 _EMOJI_OR_CJK_PUNCTUATION = re.compile(f"[{_CJK_PUNCTUATION}{_EMOJI}]")
 _MARKDOWN_LABEL = re.compile(rf"\[[^\[\]]*\](?=\(<?{_SCHEME})")
 _COMMENT = re.compile(r"(^|\s)#(?!\d+\b).*")  # "#1" is a number.
@@ -85,7 +85,10 @@ def without_other_columns(text: str) -> str:
 
 
 def _links_of_bare_table(lines: list[str], delimiter: str) -> str | None:
-    """A URL may hold commas, so rows must be alike, and one must have a cell that no URL could."""
+    """The links of a table with no header, or None if the text is not one.
+
+    A URL may hold commas. So the rows must have one shape, and a cell that is no part of a URL.
+    """
     rows: dict[int, list[str]] = {}
     for number, line in enumerate(map(_without_comment, lines)):
         if re.search(_SCHEME, line):
@@ -150,7 +153,7 @@ def _links_in(line: str) -> list[str]:
         trimmed = _trimmed(line, "")
         return [trimmed if _is_complete(trimmed) or line.endswith((",", ";")) else line]
     links = []
-    for piece in _FENCE.split(_MARKDOWN_LABEL.sub(" ", line)):
+    for piece in _ENDS_A_LINK.split(_MARKDOWN_LABEL.sub(" ", line)):
         starts = list(_starts(piece))
         if len(starts) == 1 and _is_one_link_with_spaces(piece.strip()):
             links.append(piece.strip().rstrip(_PUNCTUATION))

@@ -23,7 +23,7 @@ def machine_id() -> str:
 
 
 def host_and_boot(machine: str | None = None) -> tuple[str, str]:
-    """Of a `machine_id`, by default ours. The containers on one kernel have the same boot."""
+    """Split a `machine_id`, by default ours. Containers on one kernel share a boot id."""
     host, _, rest = (machine or machine_id()).partition("/")
     return host, rest.partition(".")[0]
 

@@ -29,7 +29,7 @@ def is_in_place(home: Path) -> bool:
 
 
 def record_place(home: Path) -> None:
-    with suppress(OSError):  # It is looked into again next time.
+    with suppress(OSError):  # The next command checks for a move again.
         draft = home / f"place.{os.getpid()}"
         draft.write_bytes(os.fsencode(home))
         draft.replace(home / "place")

@@ -29,7 +29,7 @@ def check_library() -> None:
 
 
 def copy_whole(source: Path, target: Path) -> None:
-    """One moment's state, though others are writing, as one file that only its owner can read."""
+    """Copy a consistent snapshot, even during writes, to a file that only its owner can read."""
     _remove_abandoned_drafts(target.parent)
     prefix = f"{_DRAFT}{process_id().replace('/', '+')}+"
     descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=prefix)
@@ -55,7 +55,7 @@ def _remove_abandoned_drafts(folder: Path) -> None:
 
 
 def allow_shrinking(connection: sqlite3.Connection) -> None:
-    """The switch rewrites the file once, so it follows a migration, when nothing else runs."""
+    """Turn on auto-vacuum. That rewrites the file, so call it when nothing else runs."""
     with suppress(sqlite3.OperationalError):  # With no room for that, the file only stays large.
         if not connection.execute("PRAGMA auto_vacuum").fetchone()[0]:
             connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
@@ -81,7 +81,7 @@ def checked_revision(path: Path) -> str:
 
 
 def fold_log(path: Path, timeout_s: float = 2) -> None:
-    """Move the write-ahead log into the file. Processes that were killed have not."""
+    """Checkpoint the write-ahead log, which a killed process leaves behind."""
     with suppress(sqlite3.Error), closing(_open(path, timeout_s)) as connection:
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

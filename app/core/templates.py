@@ -8,7 +8,7 @@ from app.core.file_names import visible_name
 
 FIELDS = ("title", "id", "account", "date", "site", "playlist", "index", "year", "episode")
 
-# yt-dlp's spelling is taken too, since that is the one that people have by heart.
+# yt-dlp's spelling, such as %(title)s, is accepted too, since many people know it.
 _FIELD = re.compile(r"\{(\w*)\}|%\((\w+)\)\d*[sd]")
 _ALIASES = {
     "show": "playlist",

@@ -11,7 +11,7 @@ AO3_GATE = "ao3"
 
 # Members' requests have the default, 0.
 LINK_CARD_PRIORITY = -5
-CHECK_PRIORITY = -8  # Or an import would hold checks up for days.
+CHECK_PRIORITY = -8  # Above imports, which would otherwise delay checks for days.
 IMPORT_PRIORITY = -10
 STALE_PRIORITY = -100
 

@@ -58,7 +58,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def unroutable(request: Request, error: HTTPException) -> Response:
-        if error.status_code == 400:  # FastAPI's answer to bad UTF-8 and to bottomless nesting.
+        if error.status_code == 400:  # FastAPI's answer to bad UTF-8 and to very deep nesting.
             return error_response(422, "BAD_INPUT", "The body cannot be read as JSON")
         code = HTTPStatus(error.status_code).name
         headers = {"Allow": _methods_of(request)} if error.status_code == 405 else error.headers

@@ -53,7 +53,7 @@ class Feed:
     async def follow(
         self, key: Hashable, create: Callable[[], Watch[T]]
     ) -> AsyncGenerator[T | None]:
-        """Streams with the same key share one source. None means that all is quiet."""
+        """Streams with the same key share one source. None means that nothing changed."""
         if self._is_closed:
             return
         topic = self._topics.setdefault(key, _Topic(create()))

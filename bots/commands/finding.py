@@ -100,7 +100,7 @@ async def stats(interaction: discord.Interaction) -> None:
 
 class PageButton(PersistentButton, template=r"page:(?P<search>[0-9]{1,18}):(?P<page>[0-9]{1,6})"):
     async def pressed(self, interaction: discord.Interaction, match: re.Match[str]) -> None:
-        """Anyone but the searcher gets a copy of their own to turn."""
+        """Anyone but the searcher gets a private copy of the results."""
         search_id, page = int(match["search"]), int(match["page"])
         await interaction.response.defer()
         query, user_id = await backend_of(interaction).read(search.load, search_id)

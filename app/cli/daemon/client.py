@@ -52,7 +52,7 @@ class Channel:
 
 
 def identity() -> list[object]:
-    """Where this is equal, two processes run the same code and see the same files."""
+    """Two processes with the same identity run the same code and see the same files."""
     found: list[object] = [os.getuid(), os.getgid(), sorted(os.getgroups()), sys.prefix]
     found += [
         __file__,
@@ -93,7 +93,9 @@ def run_in_service() -> dict[str, Any] | None:
     if not arguments or arguments[0] not in FORWARDED or names_own_descriptor:
         return None
     if _reads_stdin(arguments) and os.isatty(0):
-        return None  # Job control keeps only this process from reading what is typed at the shell.
+        return (
+            None  # Job control does not apply to the service, which could take the shell's input.
+        )
     with socket.socket(socket.AF_UNIX) as connection:
         channel = Channel(connection)
         try:
@@ -157,7 +159,7 @@ def _await_exit(channel: Channel, pid: int, arguments: list[str]) -> dict[str, A
     if news.get("status") is not None or stopped:
         sys.exit(130 if news.get("status") is None else news["status"])
     if _reads_stdin(arguments) and not news.keys() & {"queued", "status"}:
-        # What is left of the input must not pass for all of it.
+        # Running the command here would read only the rest of the input.
         sys.exit("Error: The service stopped while it read the input. Run the command again.")
     return news.get("queued")
 

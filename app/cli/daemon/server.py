@@ -1,7 +1,7 @@
 """The part of the service that takes commands from the socket, and gives each to a runner.
 
-A runner is a forked process that carries out one command at a time. One stays on for a while after
-its command, since the second is much quicker than the first.
+A runner is a forked process that carries out one command at a time. One is kept for a while after
+its command, since it runs a second command much faster than its first.
 """
 
 import logging
@@ -30,8 +30,8 @@ def serve_commands(settings: Settings, runner: CommandRunner) -> None:
     idle: list[socket.socket] = []
     with _listen(settings) as listener:
         while True:
-            patience_s = _KEEP_RUNNER_S if idle else None
-            readable, _, _ = select.select([listener, *busy, *idle], [], [], patience_s)
+            timeout_s = _KEEP_RUNNER_S if idle else None
+            readable, _, _ = select.select([listener, *busy, *idle], [], [], timeout_s)
             for link in set(readable or idle) - {listener}:
                 is_free = link in busy and _has_finished(link)
                 (busy if link in busy else idle).remove(link)

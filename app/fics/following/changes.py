@@ -49,7 +49,7 @@ def news(before: Progress, fic: Fic) -> list[str]:
 
 
 def wait(fic: Fic, news_at: datetime | None, now: datetime) -> timedelta:
-    """Our own last news counts too, since an author can backdate a chapter."""
+    """The time until the next check. `news_at` counts, since authors can backdate a chapter."""
     changed = max(date.fromisoformat(fic.updated or ""), news_at.date() if news_at else date.min)
     return min((now.date() - changed) / _QUIET_DAYS_FOR_A_DAYS_WAIT, _LONGEST_WAIT)
 

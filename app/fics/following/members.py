@@ -48,7 +48,7 @@ def follow(batch: Batch, member: Member, link: Link) -> str:
     trusted = bool((shared := _find(session, link)) and shared.trusted)
     plan = records.Plan(url, FOLLOW_TYPE, trusted=trusted, secrets=secrets)
     found = records.add(batch, plan, name)
-    if found.ended:  # The operator's are kept, and an author can take a fic up again.
+    if found.ended:  # The operator's ended follows are kept, and a fic can be continued.
         found.ended, found.next_check_at = None, batch.now
     # What a member or an import typed may be wrong, so only AO3's own counts are taken.
     if not found.state and rec and (fic := rec.fetched).id:

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from app.fics.recs.words import words_of
 
-# Words that people put after a pairing, which are no one's surname.
+# Words that people put after a pairing, which must not be taken for a surname.
 _COMMENTS = frozenset(
     words_of(
         "endgame end ust pre slash preslash relationship freeform established eventual main au "
@@ -78,7 +78,7 @@ def _is_short_for(words: list[str], alias: list[str]) -> bool:
 
 
 def _is_same(word: str, name: str) -> bool:
-    """A long name survives a slip of the keyboard, and Viktor is Victor."""
+    """A long name may have a typo, and k matches c, as in Viktor and Victor."""
     if word == name or min(len(word), len(name)) < 5 or word[0] != name[0]:
         return word == name
     return SequenceMatcher(None, word.replace("k", "c"), name.replace("k", "c")).ratio() >= 0.85

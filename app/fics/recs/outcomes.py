@@ -57,7 +57,7 @@ def refresh_quietly(session: Session, rec: Rec, job: Job) -> None:
 
 
 def renew_quietly(session: Session, rec: Rec, result: Fic, now: datetime) -> None:
-    """After a background fetch. No member submitted it, so the ship rule has no say."""
+    """Store a background fetch. No member submitted it, so the ship rule does not apply."""
     if settings_of(session, rec.server_id).takes(result):
         rec = library.rekey(session, rec, result.link.key)
         library.renew(session, rec, result, now)

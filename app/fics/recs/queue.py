@@ -26,7 +26,7 @@ class Place:
     url: str
     user_ids: list[int]
     position: int | None = None  # Among every server's jobs. None for a fic under review.
-    wait_s: float | None = None  # None when no end is in sight.
+    wait_s: float | None = None  # None while it is paused or under review.
 
 
 def cooldown_among(held: Iterable[Hold]) -> Hold | None:

@@ -140,5 +140,5 @@ class RequestGroup:
 
 
 def unread(request: MemberRequest) -> Fic:
-    """What stands in for the result of a fetch."""
+    """A fic with only its link, for when it cannot be fetched."""
     return Fic.model_validate({"type": request.key.partition(":")[0], "url": request.url})

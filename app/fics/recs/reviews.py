@@ -26,7 +26,7 @@ def waiting_for(session: Session, review: Review) -> Sequence[MemberRequest]:
 def objections(
     session: Session, server_id: int, fic: Fic, member_tags: Sequence[str] = ()
 ) -> list[Objection]:
-    """What the server's rule has against the fic, less what a mod has seen in it and allowed."""
+    """How the fic breaks the server's ship rule, except in ways that a mod has approved."""
     rule = settings_of(session, server_id).ship_rule
     if not (found := rule.objections(fic, member_tags) if rule else []):
         return []

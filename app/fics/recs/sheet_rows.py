@@ -141,7 +141,7 @@ def _items(text: str) -> list[str]:
 
 
 def _count(text: str) -> int | None:
-    """These are whole numbers, so a mark before three digits can only group thousands."""
+    """Counts are whole, so a comma or point before three digits separates thousands."""
     text = re.sub(r"[\s'’_~+]|words?|/.*", "", unicodedata.normalize("NFKC", text).lower())
     if re.fullmatch(
         r"[0-9]{1,3}([.,][0-9]{2,3})*[.,][0-9]{3}([.,]00?)?|[0-9]{1,10}([.,]00?)?", text

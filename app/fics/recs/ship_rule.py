@@ -74,13 +74,15 @@ class ShipRule(BaseModel):
 
     def breaks(self, tag: str) -> bool:
         """Whether a relationship tag pairs either character with someone else, unexcused."""
-        return any(self._strays(p) and not self._excuses.search(p.context) for p in self._read(tag))
+        return any(
+            self._has_outsider(p) and not self._excuses.search(p.context) for p in self._read(tag)
+        )
 
     def explain(self, tag: str) -> str:
         if self.breaks(tag):
             return f"Flagged: it pairs {self.first[0]} or {self.second[0]} with someone else."
         for pairing in self._read(tag):
-            if self._strays(pairing) and (excuse := self._excuses.search(pairing.context)):
+            if self._has_outsider(pairing) and (excuse := self._excuses.search(pairing.context)):
                 return f"Passes: another pairing, but “{excuse[0].strip()}” excuses it."
         if self._is_ship(tag):
             return f"Passes: it is {self.pairing}."
@@ -134,7 +136,7 @@ class ShipRule(BaseModel):
         ships = self.ship_names + self.other_ships
         return pairings_in(tag, self._excuses, lambda text: _has_phrase(text, ships))
 
-    def _strays(self, pairing: Pairing) -> bool:
+    def _has_outsider(self, pairing: Pairing) -> bool:
         people = self._people(pairing)
         return _ANYONE_ELSE in people and len(people) > 1
 

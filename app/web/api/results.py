@@ -50,7 +50,7 @@ class Results:
     """What a job recorded that it saved, together with the jobs that it found."""
 
     job: Job
-    folder: str  # With no link on the way to it.
+    folder: str  # Its symbolic links are resolved.
     names: list[str]
     playable: Mapping[str, str]
 
@@ -80,7 +80,7 @@ class Results:
                 yield ResultFile(name=name, size=found.st_size)
 
     def file(self, name: str) -> FileResponse:
-        """Unless its lane has decoded it, a file is opaque bytes, whatever its name says."""
+        """Only a file that its lane has decoded gets a content type. Others are downloads."""
         if name not in self.names:
             raise NotFoundError(f"Job {self.job.id} has no file {name[:200]!r}")
         if not (found := stat_below(self.folder, name)):
@@ -105,7 +105,7 @@ class Results:
         return StreamingResponse(zip_stream(files), 200, headers, "application/zip")
 
     def absence(self, name: str) -> str:
-        """Why a recorded name is not a file that can be had."""
+        """Why a recorded name cannot be downloaded."""
         if stat_below(self.folder, name, stat.S_ISDIR):
             return "Empty folder"
         return "A link" if os.path.lexists(os.path.join(self.folder, name)) else "No longer on disk"
@@ -114,7 +114,7 @@ class Results:
 def stat_below(
     folder: str, name: str, is_wanted: Callable[[int], bool] = stat.S_ISREG
 ) -> os.stat_result | None:
-    """Only with no link on the way to it: a link could lead anywhere."""
+    """None if the path has a symbolic link, which could lead outside the folder."""
     path = os.path.join(folder, name)
     try:
         found = os.lstat(path)

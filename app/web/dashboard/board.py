@@ -35,7 +35,7 @@ _FINISHED = (Status.COMPLETED, Status.FAILED, Status.CANCELLED)
 
 
 def _has_news(job: type[Job]) -> ColumnElement[bool]:
-    """A follow's check that found nothing is no card, and heads none. Its follow shows it."""
+    """A follow's check that found nothing gets no card. The Following view shows it."""
     is_check = job.dedupe_key.startswith(check_key(""))
     return case((is_check, job.result["is_quiet"].as_boolean())).is_not(True)
 
@@ -112,7 +112,7 @@ def under_way(session: Session, wanted: Filter) -> Iterator[Subject]:
 def finished(session: Session, wanted: Filter) -> Iterator[tuple[Subject, Status]]:
     """By when they finished. One query for each status and kind, to read an index in order."""
     statuses = _FINISHED if wanted.show == "all" else (Status(wanted.show.upper()),)
-    # A failure can be mended while the rest of its card still runs.
+    # A card with a failed job counts as failed even while its other jobs run.
     accepted = (*statuses, *LIVE) if wanted.show == "failed" else statuses
     newest = wanted.order == "newest"
     order = [column.desc() if newest else column for column in (Job.finished_at, Job.seq)]

@@ -19,7 +19,7 @@ _PAGES = ("text/html", "application/xhtml+xml")
 
 
 def pick_lane(link: str, settings: Settings, *, is_page: bool = False) -> str:
-    """A hint that a link is a file is void once its server has answered with a page."""
+    """With `is_page`, a lane that the address only hints at is not chosen."""
     matches = _matches(link, settings)
     lanes = [lane for lane, match in matches.items() if not (is_page and match is Match.HINTED)]
     return max(lanes, key=matches.__getitem__)

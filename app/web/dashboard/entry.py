@@ -138,7 +138,7 @@ def _home(request: Request, shared: str) -> str:
 
 
 def _same_site_redirect(address: str) -> Response:
-    """A redirect would still count as the other site's request, and so leave the cookie out."""
+    """An HTTP redirect would stay cross-site, so the browser would leave the cookie out."""
     return HTMLResponse(render("continue.html", address=address))
 
 

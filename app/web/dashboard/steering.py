@@ -89,7 +89,7 @@ def steer_card(
 
 @router.get("/board/{verb}")
 def ask_before_all(client: TheClient, verb: Literal["clear", "retry"], wanted: Wanted) -> Response:
-    """What finishes while the question is open is not part of the answer."""
+    """Jobs that finish while the dialog is open are left out."""
     with client.store.db.read() as session:
         wanted = wanted.model_copy(update={"until": wanted.until or board.last_finish(session)})
         if verb == "clear":

@@ -73,7 +73,7 @@ def note_answer(session: Session, now: datetime) -> None:
 
 @contextmanager
 def turn(context: JobContext) -> Iterator[None]:
-    """A turn at AO3, which a job that was already running when a cooldown began does not get."""
+    """Wait until AO3 may be asked. During a cooldown, even a running job is snoozed."""
 
     def refuse_while_cooling(session: Session) -> None:
         now = context.db.now()

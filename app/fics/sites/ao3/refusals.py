@@ -17,7 +17,7 @@ class Outage(Exception):
 
     @property
     def may_be_the_page(self) -> bool:
-        """One work can answer so for days while the rest are fine."""
+        """Whether the fault may be this page's alone. One work can fail so for days."""
         return self.status in _ABOUT_THE_PAGE and not self.retry_after_s
 
 
