@@ -20,6 +20,8 @@ def tls_context() -> ssl.SSLContext:
 @cache
 def _context(file: str | None, folder: str | None) -> ssl.SSLContext:
     context = ssl.create_default_context()
+    # From 3.13, Python would refuse many private authorities that curl and browsers accept.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     try:
         # OpenSSL ignores a bad file silently, and Python on macOS has no system roots.
         context.load_verify_locations(file or certifi.where(), folder or None)
