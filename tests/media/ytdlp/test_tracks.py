@@ -113,7 +113,7 @@ def test_a_killed_download_goes_on_where_it_was(tube, server, home):
     server.add("/main.mp4", data, hold_after=3_000_000)
     arguments = "media", tube.video(), "-o", home.out, "--json"
     command = home.spawn(*arguments)
-    wait_for(lambda: partial_bytes(home) > 2_900_000)
+    wait_for(lambda: partial_bytes(home) > 2_700_000)  # The rest may sit in a write buffer.
     (job,) = wait_for(lambda: [job for job in home.client().jobs() if job.bytes_done])
     assert (job.bytes_total, job.progress_percent >= 50) == (len(data), True)
     command.kill_all()
