@@ -152,7 +152,7 @@ def queue_list(places: Sequence[Place], imported: int = 0) -> discord.Embed:
         f"{place_line(place)} · {listing((f'<@{id}>' for id in place.user_ids), 100)}"
         for place in places
     ]
-    behind = f"Imported recs still to be refreshed, behind these: {imported:,}" * bool(imported)
+    behind = f"Imported recs still to be refreshed, behind these: {imported:,}" if imported else ""
     waiting = listing(lines, DESCRIPTION, "\n") or "Nothing waits."
     return _Card("Fic queue", None, waiting, behind).embed
 
@@ -174,7 +174,9 @@ def news_text(notice: ToFollower) -> str:
     """Text and not a card, so that a phone's notification shows it."""
     heading = f"**{one_line(notice.title or 'A fic that you follow', 200)}** · {link(notice.url)}"
     lines = [heading, *(one_line(line, 150) for line in notice.news)]
-    return listing([*lines, *["You no longer follow it."] * notice.is_last], MESSAGE, "\n")
+    if notice.is_last:
+        lines.append("You no longer follow it.")
+    return listing(lines, MESSAGE, "\n")
 
 
 def place_line(place: Place) -> str:

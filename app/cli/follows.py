@@ -121,6 +121,8 @@ def _next_check(follow: "FollowView") -> str:
 def _remarks(follow: "FollowView") -> list[str]:
     remarks = [follow.ended] if follow.ended else []
     if follow.last_error:
-        times = f" {follow.failures} times in a row, so it backs off" * (follow.failures > 1)
+        times = f" {follow.failures} times in a row, so it backs off" if follow.failures > 1 else ""
         remarks.append(f"Failed{times}: {follow.last_error.message}")
-    return remarks + [f"{follow.failed_items} item(s) failed"] * bool(follow.failed_items)
+    if follow.failed_items:
+        remarks.append(f"{follow.failed_items} item(s) failed")
+    return remarks

@@ -173,6 +173,8 @@ def _plain(parameter: Any) -> Any:
         if (found := original(context)) is None:
             return None
         name, meaning = found
-        return _TYPE.sub(value, name), _RANGE.sub(lambda hit: "]" * (hit[1] == "; "), meaning)
+        return _TYPE.sub(value, name), _RANGE.sub(
+            lambda hit: "]" if hit[1] == "; " else "", meaning
+        )
 
     return record

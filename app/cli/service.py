@@ -215,7 +215,7 @@ def _print_addresses(settings: Settings, service: discovery.Service, embedded: b
         "Dashboard": _login_url(service.web_url, settings),
         "API": f"{service.web_url}/api (the token is in {token_is_in})",
         "Flower": f"{service.flower_url} (user tugline; the password is the token)",
-        "Broker": redact(service.broker_url) + " (embedded)" * embedded,
+        "Broker": redact(service.broker_url) + (" (embedded)" if embedded else ""),
         "Database": redact(settings.database_url).partition("?")[0],
         "Workers": slots,
         "Results": settings.output_dir,

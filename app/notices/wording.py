@@ -46,7 +46,7 @@ def notice_of(session: Session, trace_id: str) -> Notice | None:
     if not (done or failed):
         return None
     if len(done) + len(failed) > 1:
-        counts = [f"{len(done)} finished"] * bool(done) + [f"{len(failed)} failed"] * bool(failed)
+        counts = _counts(finished=len(done), failed=len(failed))
         return _notice(", ".join(counts), results.lines, results)
     title = f"Failed: {_cut(failed[0][0])}" if failed else f"Finished: {_cut(done[0])}"
     return _notice(title, results.lines, results)
@@ -68,7 +68,7 @@ def _of_check(session: Session, check: Job) -> Notice | None:
     news, is_first_try = found.news, found.new or follow.type == "folder"
     if not (news or done or (failed and is_first_try)):
         return None  # A repeated failure was already announced.
-    counts = [f"{len(done)} new"] * bool(done) + [f"{len(failed)} failed"] * bool(failed)
+    counts = _counts(new=len(done), failed=len(failed))
     lines = [*_few(news, "more"), *results.lines]
     return _notice(f"{name}: {', '.join(counts) or 'news'}", lines, results)
 
@@ -89,7 +89,7 @@ def _results(session: Session, trace_id: str, only_changes: bool) -> _Results:
     for jobs in groups.values():
         name = jobs[0].release_id or jobs[0].name
         if broken := next((job for job in jobs if job.status is Status.FAILED), None):
-            part = f"{broken.name}: " * (broken.name != name)
+            part = f"{broken.name}: " if broken.name != name else ""
             results.failed.append((name, f"{part}{broken.error_message}"))
         elif all(job.status is Status.COMPLETED for job in jobs) and not (
             only_changes and all(job.changed is False for job in jobs)
@@ -104,9 +104,13 @@ def _notice(title: str, lines: Sequence[str], results: _Results) -> Notice:
     return Notice(_line(title), _body(lines), "success" if results.done else "info")
 
 
+def _counts(**by_word: int) -> list[str]:
+    return [f"{count} {word}" for word, count in by_word.items() if count]
+
+
 def _few(lines: Sequence[str], rest: str) -> list[str]:
     left = len(lines) - _MOST_LINES
-    return [*lines[:_MOST_LINES], *[f"… and {left} {rest}"] * (left > 0)]
+    return [*lines[:_MOST_LINES], f"… and {left} {rest}"] if left > 0 else list(lines)
 
 
 def _body(lines: Sequence[str]) -> str:

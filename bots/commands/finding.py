@@ -153,5 +153,5 @@ def _no_match(query: Query) -> NotFoundError:
         return NotFoundError("This server has no recs yet, or none that can still be read")
     what = f" “{query.text}”" if query.text else ""
     is_limited = query.highest_rating not in (None, "Explicit")
-    limit = f"; this channel shows none above {query.highest_rating}" * is_limited
+    limit = f"; this channel shows none above {query.highest_rating}" if is_limited else ""
     return NotFoundError(f"No rec matches{what}{limit}")

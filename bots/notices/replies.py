@@ -52,7 +52,7 @@ async def to_member(notice: ToMember, sender: Sender) -> None:
     if edited:
         card = {}
         line += f" {_jump_url(guild.id, notice.channel_id, notice.message_id)}"
-    failed = " failed" * (notice.state is State.ERROR)
+    failed = " failed" if notice.state is State.ERROR else ""
 
     async def dm() -> discord.Message | None:
         text = f"Your rec in {plain(guild.name, 200)}{failed or ' has news'}.\n{line}{advice}"
@@ -64,9 +64,12 @@ async def to_member(notice: ToMember, sender: Sender) -> None:
     if is_dm_first and await dm():
         return
     channel_ids = [notice.channel_id]
-    if (queue_id := facts.queue_channel_id) and facts.suits_queue_channel:
-        channel_ids[:0] = [queue_id] * privacy.is_no_more_public(guild, queue_id, notice.channel_id)
-    pinged = discord.AllowedMentions(users=[discord.Object(notice.user_id)] * facts.wants_alerts)
+    queue_id = facts.queue_channel_id if facts.suits_queue_channel else None
+    if queue_id and privacy.is_no_more_public(guild, queue_id, notice.channel_id):
+        channel_ids.insert(0, queue_id)
+    pinged = discord.AllowedMentions(
+        users=[discord.Object(notice.user_id)] if facts.wants_alerts else []
+    )
     text = f"<@{notice.user_id}> {line}"
     posted = await remember(await sender.post(channel_ids, text, allowed_mentions=pinged, **card))
     if not (posted or is_dm_first):

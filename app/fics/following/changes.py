@@ -45,7 +45,7 @@ def news(before: Progress, fic: Fic) -> list[str]:
             lines.append(f"{counted(gained, 'new chapter')}{where}, now {count}")
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = [f"And {len(lines) - _MOST_LINES + 1} more"]
-    return lines + [COMPLETE] * is_finished(fic)
+    return [*lines, COMPLETE] if is_finished(fic) else lines
 
 
 def wait(fic: Fic, news_at: datetime | None, now: datetime) -> timedelta:

@@ -108,4 +108,4 @@ def _cell(value: object) -> str:
     text = ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
     start = unicodedata.normalize("NFKC", text.lstrip()[:1])
     is_formula = start in ("=", "+", "-", "@") or text.startswith(("\t", "\r"))
-    return ("'" * is_formula + text)[:_LONGEST_CELL]
+    return (f"'{text}" if is_formula else text)[:_LONGEST_CELL]

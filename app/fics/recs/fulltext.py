@@ -119,12 +119,12 @@ def _expression(terms: Sequence[Term], spell: Callable[[Phrase], str], and_: str
 
 # A word holds no quote or operator, so neither query language needs any escaped.
 def _for_fts5(phrase: Phrase) -> str:
-    quoted = f'"{" ".join(phrase.words)}"' + "*" * phrase.is_prefix
+    quoted = f'"{" ".join(phrase.words)}"' + ("*" if phrase.is_prefix else "")
     return f"{phrase.field}:{quoted}" if phrase.field else quoted
 
 
 def _for_tsquery(stems: Mapping[str, str], phrase: Phrase) -> str:
     label = _FIELDS[phrase.field][0] if phrase.field else ""
-    marks = [label] * (len(phrase.words) - 1) + ["*" * phrase.is_prefix + label]
+    marks = [label] * (len(phrase.words) - 1) + [f"*{label}" if phrase.is_prefix else label]
     pairs = zip(phrase.words, marks, strict=True)
     return "(" + " <-> ".join(f"'{stems[word]}':{mark}".rstrip(":") for word, mark in pairs) + ")"

@@ -53,7 +53,7 @@ class ImportReport(BaseModel):
         unused = sum(not problem.used for problem in self.problems)
         parts = [f"Added {counted(self.added, 'rec')}."]
         if self.known:
-            gained = f", and gained {counted(self.notes_added, 'note')}" * bool(self.notes_added)
+            gained = f", and gained {counted(self.notes_added, 'note')}" if self.notes_added else ""
             parts.append(f"The library had {self.known:,} already{gained}.")
         if self.corrected:
             parts.append(f"Corrected the text of {counted(self.corrected, 'rec')}.")

@@ -46,7 +46,9 @@ def begin(
 ) -> Review:
     key, reasons = fic.link.key, dict[str, str]()
     for one in found:
-        reasons.setdefault(one.subject, one.reason + f", in “{one.where}”" * bool(one.where))
+        reasons.setdefault(
+            one.subject, f"{one.reason}, in “{one.where}”" if one.where else one.reason
+        )
     review = Review(
         server_id=first.server_id,
         key=key,

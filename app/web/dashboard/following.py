@@ -114,5 +114,6 @@ def ask_before_unfollowing(client: TheClient, id: str) -> Response:
 
 @router.post("/{id}/remove")
 def stop_following(client: TheClient, id: str) -> dict[str, str]:
-    is_shared = client.unfollow(id).followers
-    return {"message": "Unfollowed" + ". It stays listed for its other followers" * bool(is_shared)}
+    if client.unfollow(id).followers:
+        return {"message": "Unfollowed. It stays listed for its other followers"}
+    return {"message": "Unfollowed"}
