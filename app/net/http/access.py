@@ -4,7 +4,7 @@ import base64
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +14,14 @@ from pydantic import BaseModel, Field
 
 from app.core.errors import InputError
 from app.core.urls import origin, redact
-from app.net.http.cookies import ALIASES, Cookie, EncryptedCookies, as_header_bytes, read_cookies
+from app.net.http.cookies import (
+    ALIASES,
+    Cookie,
+    EncryptedCookies,
+    as_header_bytes,
+    read_cookies,
+    read_cookies_once,
+)
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _MANAGED_HEADERS = ("range", "if-range", "content-length", "transfer-encoding")
@@ -114,10 +121,12 @@ class Access(BaseModel):
 
     def all_cookies(self) -> list[Cookie]:
         """The file has the latest ones. The stored ones serve for domains that it has lost."""
-        given: list[Cookie] = []
+        given: Sequence[Cookie] = []
         with suppress(InputError, OSError, ValueError):  # It is gone, or on another machine.
             if self.cookies_file and os.path.isfile(self.cookies_file):
-                given = read_cookies(Path(self.cookies_file))
+                found = os.stat(self.cookies_file)
+                version = found.st_ino, found.st_ctime_ns, found.st_size
+                given = read_cookies_once(self.cookies_file, version)
             elif self.encrypted_cookies:
                 given = self.encrypted_cookies.decrypted()
         domains = {cookie.domain for cookie in given}

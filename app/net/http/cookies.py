@@ -2,15 +2,20 @@
 
 import json
 import re
+import threading
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from email.message import Message
+from functools import lru_cache
 from http import cookiejar
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from urllib.parse import urlsplit
 from urllib.request import Request
 
 from pydantic import BaseModel, Field
@@ -64,13 +69,18 @@ class CookieJar:
         strict = cookiejar.DefaultCookiePolicy.DomainStrictNonDomain
         self._jar = cookiejar.CookieJar(cookiejar.DefaultCookiePolicy(strict_ns_domain=strict))
         self.has_changed = False
+        # A browser's file has thousands, and the jar is slow, so it gets a domain's when needed.
+        self._lock = threading.Lock()
+        self._unused: dict[str, list[Cookie]] = defaultdict(list)
         for cookie in given:
-            self._jar.set_cookie(jar_cookie(cookie))
+            self._unused[cookie.domain].append(cookie)
 
     def all(self) -> list[Cookie]:
-        return list(map(from_jar, self._jar))
+        with self._lock:
+            return [*map(from_jar, self._jar), *chain.from_iterable(self._unused.values())]
 
     def header_for(self, url: str) -> str | None:
+        self._load(urlsplit(url).hostname or "")
         if not len(self._jar):
             return None
         self._jar.add_cookie_header(request := Request(url))
@@ -83,6 +93,13 @@ class CookieJar:
                 message["Set-Cookie"] = line
             response: Any = SimpleNamespace(info=lambda: message)
             self._jar.extract_cookies(response, Request(url))
+
+    def _load(self, host: str) -> None:
+        """More than the host may get, since the jar decides that."""
+        with self._lock:
+            for domain in [d for d in self._unused if d.lower().lstrip(".") in f"{host}.local"]:
+                for cookie in self._unused.pop(domain):
+                    self._jar.set_cookie(jar_cookie(cookie))
 
 
 def as_header_bytes(text: str) -> str:
@@ -140,6 +157,12 @@ def jar_cookie(cookie: Cookie) -> cookiejar.Cookie:
 
 def read_cookies(path: Path) -> list[Cookie]:
     return parse_cookies(read_text(path, "cookies file"), str(path))
+
+
+@lru_cache(maxsize=1)
+def read_cookies_once(path: str, _version: object) -> Sequence[Cookie]:
+    """Each job of a list reads the same file, which may have thousands of lines."""
+    return read_cookies(Path(path))
 
 
 def parse_cookies(text: str, where: str) -> list[Cookie]:
