@@ -10,12 +10,14 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser
 
 from app.core.errors import PermanentError
+from app.core.textfiles import decode
 from app.fics.details import Fic
 from app.fics.links import parse_link
 from app.fics.sites import login_pages
 from app.fics.sites.html import line_of, prose_of, squeeze
 
 MAX_TITLE, MAX_SUMMARY, MAX_AUTHORS = 500, 5000, 20
+_DECLARED_WITHIN = 1024  # As far as a browser looks for a page's own charset.
 
 # Schema.org types that describe the text itself, and those that describe only its page.
 _WRITING = re.compile(r"Article|Posting|Book$|Story|Chapter|CreativeWork|Manuscript")
@@ -69,6 +71,8 @@ def parse_web_page(html: bytes, url: str, charset: str | None = None) -> Fic:
 
 def _with_declaration(html: bytes, charset: str | None) -> bytes:
     """The parser takes no header, so it gets the server's charset as the page's first tag."""
+    if not charset and b"charset" not in html[:_DECLARED_WITHIN].lower():
+        return decode(html, errors="replace").encode()
     if not (charset and html[:1].isascii()):  # A byte-order mark must stay in front.
         return html
     as_browsers_read_it = re.sub(r"(?i)^(iso-8859-1|latin1)$", "windows-1252", charset)

@@ -67,6 +67,8 @@ def test_json_ld_may_be_wrapped_in_cdata():
         ("Чай", "utf-8", "utf-8", '<meta charset="iso-8859-1">'),
         ("Чай", "utf-16", "utf-8", ""),
         ("“Café”", "cp1252", "iso-8859-1", ""),
+        ("It’s a café", "cp1252", None, ""),
+        ("Очень длинная история о чае", "cp1251", None, ""),
         ("“Café”", "utf-8", None, ""),
     ],
 )
