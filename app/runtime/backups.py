@@ -14,6 +14,7 @@ from app.core import postgresql, relocation, sqlite_files
 from app.core.db import Database, known_revisions, open_database
 from app.core.errors import InputError, TuglineError
 from app.core.settings import Settings, absolute
+from app.files.releases.merging import merge_releases
 from app.follows.seen import merge_episodes
 from app.jobs.lane import load
 from app.jobs.store import JobStore
@@ -89,6 +90,7 @@ def _keep_saved_files(settings: Settings, replaced: Path) -> None:
     ):
         merge_record(connection, session.connection())
         merge_episodes(connection, session.connection())
+        merge_releases(connection, session.connection())
 
 
 def _restore_into_postgresql(settings: Settings, backup: Path) -> None:
