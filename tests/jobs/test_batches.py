@@ -1,5 +1,6 @@
 """A task that goes on to its host's next jobs. Bodies are stand-ins; the engine is real."""
 
+import hashlib
 import os
 from unittest import mock
 
@@ -146,3 +147,32 @@ def test_a_dead_workers_batch_loses_no_attempt_and_its_jobs_then_run_alone(any_h
     Reconciler(client.store, dispatcher=None).rescue()
     assert states(client) == [("PENDING", 0)] * 4
     assert run(first) == ["a/0"]
+
+
+def test_the_last_jobs_are_shared_with_the_hosts_other_tasks(client):
+    done, running, *_ = client.submit_downloads(urls("a", 12))
+    with client.store.db.write() as session:
+        last = transitions.claim(client.store, session, done.id, "here/x/1")
+        finished = transitions.Finished(last, Outcome(), transitions.Progress(0, 0, None))
+        transitions.complete(client.store, session, [finished])
+    admission = Admission(client.store)
+    with client.store.db.write() as session:
+        assert len(admission.next_batch(session, last, 32)) == 11
+        transitions.claim(client.store, session, running.id, "here/x/2")
+        assert len(admission.next_batch(session, last, 32)) == 5
+
+
+def test_files_of_one_batch_may_clash_or_share_a_source(any_home, client, server, monkeypatch):
+    first, taken, twice, other = (server.add(f"/{name}.bin", name) for name in "abcd")
+    any_home.out.mkdir(exist_ok=True)
+    (any_home.out / "c.bin").write_text("c")
+    jobs = client.submit_downloads([first, taken, twice], any_home.out)
+    client.submit_downloads(twice, any_home.out, sha256=hashlib.sha256(b"c").hexdigest())
+    answer = server.routes["/d.bin"]
+    server.route("/d.bin", lambda r: (any_home.out / "b.bin").write_text("mine") and answer(r))
+    client.submit_downloads(other, any_home.out)
+    monkeypatch.setattr(runner, "BATCH_S", 1000)
+    runner.run_job(client.store, jobs[0].id, task=runner.TaskRun(admission=Admission(client.store)))
+    assert [status for status, _ in states(client)] == ["COMPLETED", "PENDING", *["COMPLETED"] * 3]
+    assert (any_home.out / "b.bin").read_text() == "mine"
+    assert sorted(os.path.basename(f.path) for f in client.files()) == ["a.bin", "c.bin", "d.bin"]
