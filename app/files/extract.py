@@ -82,7 +82,7 @@ class _Extraction:
     def _as_before(self) -> Outcome | None:
         """If no part has changed, the last extraction may already show how this one would end."""
         if self.job.release_id or any(
-            DownloadResult.of(p).changed is not False for p in self.parts
+            DownloadResult.model_validate(p.result).changed is not False for p in self.parts
         ):
             return None
         with self.context.db.read() as session:
@@ -147,7 +147,11 @@ class _Extraction:
         volumes = self._volumes()
         check_complete([volume.name for volume in volumes])
         saving = (
-            ReleaseSaving(context, self.options, {part: DownloadResult.of(part) for part in parts})
+            ReleaseSaving(
+                context,
+                self.options,
+                {part: DownloadResult.model_validate(part.result) for part in parts},
+            )
             if self.job.release_id and not self.detail.by_path
             else ArchiveSaving(context, self.detail, parts, self.downloads)
         )

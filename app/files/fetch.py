@@ -127,7 +127,10 @@ def _newest_attempt(job: Job) -> Path | None:
 
 def _take_whole(context: JobContext, donor: Job, options: DownloadOptions) -> Downloaded | None:
     """A volume that came in before its set's links expired."""
-    held, validators = Path(donor.output or ""), DownloadResult.of(donor).validators or {}
+    held, validators = (
+        Path(donor.output or ""),
+        DownloadResult.model_validate(donor.result).validators or {},
+    )
     with (
         suppress(JobError, OSError),
         client_for(context, context.job.url or "", access_of(context)) as http,

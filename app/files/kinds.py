@@ -31,7 +31,7 @@ class _Amendable(Kind):
 class DownloadKind(_Amendable):
     def report(self, job: JobView) -> Report:
         """A part's extraction speaks for it."""
-        result = DownloadResult.of(job)
+        result = DownloadResult.model_validate(job.result)
         return Report() if result.held or result.staged else super().report(job)
 
     def retry(self, batch: Batch, job: Job) -> None:
@@ -57,7 +57,7 @@ class ExtractKind(_Amendable):
         return sorted(str(path) for path in saved_by(session, job) if folder in path.parents)
 
     def report(self, job: JobView) -> Report:
-        if (result := ExtractResult.of(job)).staged:
+        if (result := ExtractResult.model_validate(job.result)).staged:
             return Report()
         guess = f"The names in {job.name} were read as {result.encoding}"
         remarks = [f"{guess}; --encoding overrides that."] if result.encoding_guessed else []

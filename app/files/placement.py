@@ -43,7 +43,7 @@ class ArchiveSaving(Saving):
                 message = f"Another archive of this submission is {wanted}; this is {source.name}"
                 context.warn("RENAMED", message)
             for part, download in zip(parts, downloads, strict=True):
-                result = DownloadResult.of(part)
+                result = DownloadResult.model_validate(part.result)
                 own = download_source("part", part, download, part.name, result, archive=source.key)
                 self._parts.append(own)
                 # Another checksum or another local file is another archive, except in a refresh.

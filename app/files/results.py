@@ -1,27 +1,15 @@
 """What the lane's completed jobs keep in `Job.result`. Only the fields that were set are stored."""
 
-from typing import Any, Self
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
-from app.jobs.models import Job
-from app.jobs.views.documents import JobView
+from app.jobs.result import Result
 
 SHARE_THE_PARTS = "Workers on several machines must share TUGLINE_PARTS_DIR, at the same path"
 
 
-class _Result(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-    @classmethod
-    def of(cls, job: Job | JobView) -> Self:
-        return cls.model_validate(job.result)
-
-    def stored(self) -> dict[str, Any]:
-        return self.model_dump(exclude_unset=True)
-
-
-class DownloadResult(_Result):
+class DownloadResult(Result):
     size: int = 0
     validators: dict[str, Any] | None = None  # The server's ETag and date, to ask about changes.
     digest: str | None = None  # Of an archive's part.
@@ -33,7 +21,7 @@ class DownloadResult(_Result):
     staged: bool = False  # It waits for its release's `install` job.
 
 
-class ExtractResult(_Result):
+class ExtractResult(Result):
     """Most of the fields are those of `Extracted`."""
 
     format: str = ""
@@ -46,10 +34,11 @@ class ExtractResult(_Result):
     staged: bool = False
 
 
-class InstallResult(_Result):
+class InstallResult(Result):
     added: int = 0
     replaced: int = 0
     removed: int = 0
     changed: bool = False
     is_rollback: bool = False
-    fetching: list[str] = []  # The assets that it queued downloads for, instead of installing.
+    # The assets that it queued downloads for, instead of installing.
+    fetching: list[str] = Field(default_factory=list)

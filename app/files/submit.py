@@ -79,7 +79,7 @@ class _Submitter:
         if job is None:
             return [known.add_download(item, source)]
         detail = known.downloads[job.id]
-        is_archive = detail.role == Role.PART or DownloadResult.of(job).held
+        is_archive = detail.role == Role.PART or DownloadResult.model_validate(job.result).held
         extraction = known.jobs.get(detail.extract_job_id or "") if is_archive else None
         if extraction and extraction.status is not Status.COMPLETED:
             return self._queue_set(item, extraction)

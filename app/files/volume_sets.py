@@ -86,7 +86,7 @@ def own_parts(session: Session, job: Job) -> list[Job]:
 
 def is_skipped(part: Job) -> bool:
     """Whether a refresh did not fetch it, since the server had nothing new."""
-    return part.output is None and DownloadResult.of(part).changed is False
+    return part.output is None and DownloadResult.model_validate(part.result).changed is False
 
 
 def is_available(part: Job) -> bool:
@@ -101,7 +101,7 @@ def is_unusable(session: Session, part: Job, extraction: Job | None) -> bool:
         return not extraction.status.is_live
     if not os.path.isfile(path := part.output or ""):
         return True
-    if DownloadResult.of(part).fingerprint not in (None, fingerprint(path)):
+    if DownloadResult.model_validate(part.result).fingerprint not in (None, fingerprint(path)):
         return True
     # The same bytes would fail again.
     was_damaged = extraction is not None and extraction.error_code in DAMAGE_CODES

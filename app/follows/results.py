@@ -1,22 +1,8 @@
 """The results that checks store, and what a follow reads of its items' results."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Self, cast
+from collections.abc import Sequence
 
-from pydantic import BaseModel, ConfigDict
-
-
-class Result(BaseModel):
-    """A job's `result`. Only the fields that were set are stored."""
-
-    model_config = ConfigDict(defer_build=True)
-
-    @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> Self:
-        return cast(Self, cls.model_construct(**stored))
-
-    def stored(self) -> dict[str, Any]:
-        return self.model_dump(exclude_unset=True)
+from app.jobs.result import Result
 
 
 class ItemResult(Result):

@@ -7,8 +7,9 @@ from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.db import Base
-from app.follows.results import ItemResult, Result
+from app.follows.results import ItemResult
 from app.jobs.models import job_reference
+from app.jobs.result import Result
 
 
 class MediaDetail(Base):

@@ -28,7 +28,7 @@ class InstallKind(Kind):
     def report(self, job: JobView) -> Report:
         if job.output is None:
             return Report()  # It queued more downloads, and a later `install` job reports.
-        result = InstallResult.of(job)
+        result = InstallResult.model_validate(job.result)
         counts = f"{result.added} added, {result.replaced} replaced, {result.removed} removed"
         what = f"Files: {counts}" if result.changed else "Nothing has changed"
         state = "rolled back" if result.is_rollback else "up to date"
