@@ -104,16 +104,16 @@ def look_up(connection: Connection, jobs: Sequence[Job]) -> dict[str, Known]:
         detail = Download()
         vars(detail).update(zip(_COLUMNS, row, strict=True))  # With no changes to track.
         known[detail.job_id] = Known(detail, has_rival, None, None)
-    places = {job.id: _places(job, known[job.id].detail) for job in jobs if job.id in known}
-    recorded = record.sources_at(connection, chain.from_iterable(places.values()))
+    wanted = {job.id: _identities(job, known[job.id].detail) for job in jobs if job.id in known}
+    recorded = record.sources_by_identity(connection, chain.from_iterable(wanted.values()))
     for job_id, (detail, has_rival, _, _) in known.items():
-        sources = [recorded[place] for place in places[job_id] if place in recorded]
+        sources = [recorded[each] for each in wanted[job_id] if each in recorded]
         known[job_id] = Known(detail, has_rival, *_saved_before(connection, detail, sources))
     return known
 
 
-def _places(job: Job, detail: Download) -> list[tuple[str, str]]:
-    """Where the record may have this URL, the preferred one first."""
+def _identities(job: Job, detail: Download) -> list[tuple[str, str]]:
+    """The sources under which this URL may be recorded, the preferred one first."""
     if job.release_id:
         return []  # The release says what is to be fetched.
     kinds = ["part", "file"] if detail.role == Role.UNDECIDED else [detail.role]

@@ -235,7 +235,8 @@ def record_publications(
     connection: Connection, applied: Sequence[Publication]
 ) -> list[Source | None]:
     """After `apply`. Return what was recorded of each one's source before."""
-    if len({each.source.place for each in applied}) < len(applied):
+    if len({each.source.identity for each in applied}) < len(applied):
+        # Two share a source, so the second must see the first one's row.
         return [record_publications(connection, [each])[0] for each in applied]
     changed: list[str] = []
     for each in applied:

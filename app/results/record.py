@@ -68,8 +68,8 @@ class Source:
     id: int = 0
 
     @property
-    def place(self) -> tuple[str, str]:
-        """What tells it from every other source."""
+    def identity(self) -> tuple[str, str]:
+        """No two recorded sources have the same key and folder."""
         return self.key, self.folder
 
 
@@ -99,14 +99,16 @@ def find_source(connection: Connection, key: str, folder: Path | str) -> Source 
     return next(iter(find_sources(connection, [key], folder)), None)
 
 
-def sources_at(
-    connection: Connection, places: Iterable[tuple[str, str]]
+def sources_by_identity(
+    connection: Connection, identities: Iterable[tuple[str, str]]
 ) -> dict[tuple[str, str], Source]:
-    """Those that are recorded, by their `place`."""
+    """Return the recorded sources that have these identities."""
     keys = defaultdict(list)
-    for key, folder in places:
+    for key, folder in identities:
         keys[folder].append(key)
-    return {s.place: s for folder in keys for s in find_sources(connection, keys[folder], folder)}
+    return {
+        s.identity: s for folder in keys for s in find_sources(connection, keys[folder], folder)
+    }
 
 
 def sources_where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Source]:
@@ -166,21 +168,21 @@ def store_source(connection: Connection, source: Source) -> Source | None:
 
 
 def store_sources(connection: Connection, sources: Sequence[Source]) -> list[Source | None]:
-    """Give each source its id. Return what was recorded in the place of each before."""
-    earlier = sources_at(connection, (source.place for source in sources))
-    ids, new = {place: source.id for place, source in earlier.items()}, []
+    """Give each source its id. Return what was recorded under each one's identity before."""
+    earlier = sources_by_identity(connection, (source.identity for source in sources))
+    ids, new = {identity: source.id for identity, source in earlier.items()}, []
     for source in sources:
         columns = vars(source) | {"url": source.url and without_query(source.url)}
         del columns["id"]
-        if source.place in earlier:
-            connection.execute(update(SavedSource).filter_by(id=ids[source.place]), columns)
+        if source.identity in earlier:
+            connection.execute(update(SavedSource).filter_by(id=ids[source.identity]), columns)
         else:
             new.append(columns)
     if new:
         ids |= {(key, folder): id_ for key, folder, id_ in connection.execute(_ADD_SOURCES, new)}
     for source in sources:
-        source.id = ids[source.place]
-    return [earlier.get(source.place) for source in sources]
+        source.id = ids[source.identity]
+    return [earlier.get(source.identity) for source in sources]
 
 
 def retire_files(connection: Connection, source: Source, but: Sequence[str]) -> None:

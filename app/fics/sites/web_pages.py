@@ -70,7 +70,10 @@ def parse_web_page(html: bytes, url: str, charset: str | None = None) -> Fic:
 
 
 def _with_declaration(html: bytes, charset: str | None) -> bytes:
-    """The parser takes no header, so it gets the server's charset as the page's first tag."""
+    """The parser takes no header, so it gets the server's charset as the page's first tag.
+
+    A page that declares no charset is converted to UTF-8, which the parser assumes.
+    """
     if not charset and b"charset" not in html[:_DECLARED_WITHIN].lower():
         return decode(html, errors="replace").encode()
     if not (charset and html[:1].isascii()):  # A byte-order mark must stay in front.

@@ -20,7 +20,7 @@ from app.jobs.store import JobStore
 
 _UNTIDY = select(Job.__table__).where(Job.needs_tidy == true()).limit(500)
 _PASS_S = 0.5
-_BETWEEN_LOOKS_AT_THE_CLOCK = 20
+_JOBS_AT_ONCE = 20
 
 
 def tidy(store: JobStore, jobs: Sequence[Job]) -> None:
@@ -50,7 +50,7 @@ def tidy_finished(store: JobStore) -> None:
     deadline, tidied = time.monotonic() + _PASS_S, list[Job]()
     with store.db.read() as session:
         jobs = list(map(snapshot, session.connection().execute(_UNTIDY).all()))
-    for some in chunks(jobs, _BETWEEN_LOOKS_AT_THE_CLOCK):
+    for some in chunks(jobs, _JOBS_AT_ONCE):
         tidy(store, some)
         tidied += some
         if time.monotonic() > deadline:

@@ -20,7 +20,7 @@ from app.net.http.cookies import (
     EncryptedCookies,
     as_header_bytes,
     read_cookies,
-    read_cookies_once,
+    read_cookies_cached,
 )
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
@@ -120,13 +120,13 @@ class Access(BaseModel):
         return forwardable(own | basic_authorization(self.credentials), self.origin, url)
 
     def all_cookies(self) -> list[Cookie]:
-        """The file has the latest ones. The stored ones serve for domains that it has lost."""
+        """The file's cookies, and the stored ones of any domain that it no longer has."""
         given: Sequence[Cookie] = []
         with suppress(InputError, OSError, ValueError):  # It is gone, or on another machine.
             if self.cookies_file and os.path.isfile(self.cookies_file):
                 found = os.stat(self.cookies_file)
                 version = found.st_ino, found.st_ctime_ns, found.st_size
-                given = read_cookies_once(self.cookies_file, version)
+                given = read_cookies_cached(self.cookies_file, version)
             elif self.encrypted_cookies:
                 given = self.encrypted_cookies.decrypted()
         domains = {cookie.domain for cookie in given}

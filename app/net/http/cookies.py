@@ -69,15 +69,15 @@ class CookieJar:
         strict = cookiejar.DefaultCookiePolicy.DomainStrictNonDomain
         self._jar = cookiejar.CookieJar(cookiejar.DefaultCookiePolicy(strict_ns_domain=strict))
         self.has_changed = False
-        # A browser's file has thousands, and the jar is slow, so it gets a domain's when needed.
+        # Adding a browser's thousands of cookies is slow, so each domain's are added on first use.
         self._lock = threading.Lock()
-        self._unused: dict[str, list[Cookie]] = defaultdict(list)
+        self._not_loaded: dict[str, list[Cookie]] = defaultdict(list)
         for cookie in given:
-            self._unused[cookie.domain].append(cookie)
+            self._not_loaded[cookie.domain].append(cookie)
 
     def all(self) -> list[Cookie]:
         with self._lock:
-            return [*map(from_jar, self._jar), *chain.from_iterable(self._unused.values())]
+            return [*map(from_jar, self._jar), *chain.from_iterable(self._not_loaded.values())]
 
     def header_for(self, url: str) -> str | None:
         self._load(urlsplit(url).hostname or "")
@@ -95,10 +95,10 @@ class CookieJar:
             self._jar.extract_cookies(response, Request(url))
 
     def _load(self, host: str) -> None:
-        """More than the host may get, since the jar decides that."""
+        """Add every domain that might match the host. The jar decides which cookies are sent."""
         with self._lock:
-            for domain in [d for d in self._unused if d.lower().lstrip(".") in f"{host}.local"]:
-                for cookie in self._unused.pop(domain):
+            for domain in [d for d in self._not_loaded if d.lower().lstrip(".") in f"{host}.local"]:
+                for cookie in self._not_loaded.pop(domain):
                     self._jar.set_cookie(jar_cookie(cookie))
 
 
@@ -160,8 +160,8 @@ def read_cookies(path: Path) -> list[Cookie]:
 
 
 @lru_cache(maxsize=1)
-def read_cookies_once(path: str, _version: object) -> Sequence[Cookie]:
-    """Each job of a list reads the same file, which may have thousands of lines."""
+def read_cookies_cached(path: str, _version: object) -> Sequence[Cookie]:
+    """Each job of a list reads the same file. `_version` changes when the file does."""
     return read_cookies(Path(path))
 
 
