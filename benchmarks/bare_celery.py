@@ -8,7 +8,8 @@ import urllib3
 from celery import Celery
 
 from app.core.settings import load_settings
-from app.net.download.whole_file import DownloadOptions, download
+from app.net.download.options import DownloadOptions
+from app.net.download.whole_file import download
 from app.net.http.access import Access
 from app.net.http.client import Http
 

@@ -1,10 +1,10 @@
 """Reads one file name as that of an archive, or of a volume in one of the naming schemes."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache, reduce
 from string import ascii_lowercase
+from typing import NamedTuple
 
 _SUFFIX = (
     r"\.(?:(?:tar\.)?(?:gz|gzip|bz2|bzip2|xz|lzma86|lzma|zst|zstd|lz4|lz|(?-i:Z))|tar\.z"
@@ -12,6 +12,8 @@ _SUFFIX = (
 )
 _FLAGS = re.IGNORECASE | re.DOTALL | re.ASCII
 ARCHIVE_NAME = re.compile(rf"(.*?){_SUFFIX}", _FLAGS)
+# Every name of an archive or of one of its volumes has this somewhere, and few others do.
+ARCHIVE_MARK = re.compile(rf"{_SUFFIX}|\.[r-z]\d\d|\.part\d", _FLAGS)
 _PIECE_MARK = r"[._-]part[._-]?"
 # Four digits from 1900 on are a year, as in backup.tar.gz.2024.
 _PIECE = re.compile(
@@ -34,8 +36,7 @@ class Scheme(Enum):
     ZIP = auto()  # t.z01, t.z02, t.zip
 
 
-@dataclass(frozen=True)
-class VolumeName:
+class VolumeName(NamedTuple):
     name: str
     scheme: Scheme
     base: str

@@ -6,7 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from app.archives.volume_names import ARCHIVE_NAME, CLOSING_ZIP, Scheme, VolumeName, parse_volume
+from app.archives.volume_names import (
+    ARCHIVE_MARK,
+    ARCHIVE_NAME,
+    CLOSING_ZIP,
+    Scheme,
+    VolumeName,
+    parse_volume,
+)
 from app.core.errors import PermanentError
 from app.core.units import listed
 
@@ -18,6 +25,8 @@ _NUMBER_BEFORE_SUFFIX = re.compile(r"(.*?)(\d{1,5})((?:\.tar)?\.\w+)", re.DOTALL
 
 def archive_stem(name: str) -> str | None:
     """The folder to unpack into, or None if the name is not that of an archive."""
+    if not ARCHIVE_MARK.search(name):
+        return None
     volume = parse_volume(name)
     if volume and not volume.is_piece:
         stem = None if volume.is_ambiguous else volume.base
@@ -37,7 +46,7 @@ def set_stem(names: Sequence[str]) -> str | None:
     """`archive_stem` for one of `group_volumes`' sets. Together, f.001 and f.002 have one."""
     if stem := next(filter(None, map(archive_stem, names)), None):
         return stem
-    whole = set_name(names)
+    whole = set_name(names) if len(names) > 1 else names[0]
     return None if whole == names[0] else Path(whole).stem.strip(". ") or "archive"
 
 

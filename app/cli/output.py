@@ -78,8 +78,8 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
     """Plain columns that `grep` and `awk` can read. The last one is never cut or padded."""
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(map(str.ljust, row, [*widths[:-1], 0])).rstrip())
+    widths[-1:] = [0]
+    sys.stdout.writelines("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)
 
 
 def print_report(report: Report) -> None:

@@ -7,15 +7,17 @@ import shlex
 import sqlite3
 import time
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import (
     JSON,
     URL,
+    ColumnDefault,
     Connection,
     DateTime,
     Dialect,
@@ -45,6 +47,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _BEFORE_COMMIT = "before_commit"
+_encode_json = json.JSONEncoder(ensure_ascii=False).encode
 _CLOCK_REFRESH_S = 30
 _MIGRATION_LOCK = 0x7467_6C6E
 _OUTPUT_FOLDERS = "SELECT folder FROM saved_sources UNION SELECT folder FROM follows"
@@ -60,10 +63,15 @@ class UtcDateTime(TypeDecorator[datetime]):
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.astimezone(UTC)
 
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        if value is None:
-            return None
-        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[Any], datetime | None]:
+        return _aware
+
+
+@lru_cache(maxsize=256)  # Rows that were written together have the same times.
+def _aware(value: datetime | str | None) -> datetime | None:
+    if isinstance(value, str):
+        return datetime.fromisoformat(value).replace(tzinfo=UTC)
+    return value and value.astimezone(UTC)
 
 
 class StorableText(TypeDecorator[str]):
@@ -72,8 +80,14 @@ class StorableText(TypeDecorator[str]):
     impl = Text
     cache_ok = True
 
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace("\0", "").encode(errors="replace").decode()
+    def bind_processor(self, dialect: Dialect) -> Callable[[str | None], str | None]:
+        return _storable
+
+
+def _storable(text: str | None) -> str | None:
+    if text is None or (text.isascii() and "\0" not in text):
+        return text
+    return text.replace("\0", "").encode(errors="replace").decode()
 
 
 class Base(DeclarativeBase):
@@ -273,6 +287,36 @@ def before_commit(session: Session, key: object, action: Callable[[], object]) -
     session.info.setdefault(_BEFORE_COMMIT, {})[key] = action
 
 
+def insert_many(
+    connection: Connection, model: type[Base], rows: Sequence[dict[str, Any]], **shared: Any
+) -> None:
+    """Rows that have the same keys, and `shared` values too.
+
+    SQLAlchemy would convert each shared or default value again for every row, which takes longer
+    than the insert itself.
+    """
+    if not rows:
+        return
+    table = Base.metadata.tables[model.__tablename__]
+    dialect, own = connection.dialect, list(rows[0])
+    for each in table.c:
+        if isinstance(default := each.default, ColumnDefault) and each.key not in own:
+            shared.setdefault(each.key, default.arg(None) if default.is_callable else default.arg)
+
+    def stored(name: str, values: list[Any]) -> Iterable[Any]:
+        convert = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
+        if convert and values.count(values[0]) == len(values):
+            return [convert(values[0])] * len(values)
+        return map(convert, values) if convert else values
+
+    columns = [stored(name, [row[name] for row in rows]) for name in own]
+    columns += [stored(name, [value] * len(rows)) for name, value in shared.items()]
+    names = ", ".join(map(dialect.identifier_preparer.quote, [*own, *shared]))
+    marks = ", ".join(["?" if dialect.positional else "%s"] * len(columns))
+    statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks})"
+    connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
+
+
 def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
     """Slices that are short enough for an IN list."""
     return (values[start : start + size] for start in range(0, len(values), size))
@@ -296,7 +340,7 @@ def migrations_dir() -> Path:
 
 def _to_json(value: object) -> str:
     """A title that its site cut in mid-emoji holds a lone surrogate, which UTF-8 cannot carry."""
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    return _encode_json(value).encode(errors="replace").decode()
 
 
 def _revision(connection: Connection) -> str | None:

@@ -6,19 +6,21 @@ from contextlib import suppress
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 from pathlib import Path
-from urllib.parse import unquote, unquote_to_bytes, urlsplit
+from urllib.parse import unquote, unquote_to_bytes
 
 from pathvalidate import FileNameSanitizer
 
 from app.core.errors import InputError
 from app.core.settings import absolute
 from app.core.textfiles import decode
+from app.core.urls import redact, site_part, without_query
 
 MAX_NAME_BYTES = 240
 
 _BIDI_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _HIGH_BYTES = re.compile("[\x80-\xff]+")
 _HIGH_ESCAPES = re.compile("(?:%[89a-f][0-9a-f])+", re.IGNORECASE)
+_PATH_PARAMETERS = re.compile(r";\w+=.*")
 _SANITIZER = FileNameSanitizer(platform="universal")
 # Most names, which need none of the slow cleaning. Windows reserves those of its devices.
 _PLAIN = re.compile(r"(?!(?i:con|prn|aux|nul|com|lpt)\d?\b)[\w-][\w.-]*[\w-]", re.ASCII)
@@ -47,8 +49,8 @@ def storable(path: Path | str) -> Path:
 
 
 def name_from_url(url: str) -> str | None:
-    last = re.sub(r";\w+=.*", "", urlsplit(url).path.rpartition("/")[2])
-    return _base_name(unquoted(last))
+    path = without_query(url).removeprefix(site_part(redact(url)))
+    return _base_name(unquoted(_PATH_PARAMETERS.sub("", path.rpartition("/")[2])))
 
 
 def name_from_disposition(header: str) -> str | None:
@@ -67,6 +69,8 @@ def name_from_disposition(header: str) -> str | None:
 
 
 def unquoted(text: str) -> str:
+    if "%" not in text:
+        return text
     return unquote(_HIGH_ESCAPES.sub(lambda run: _as_text(unquote_to_bytes(run[0])), text))
 
 
@@ -86,4 +90,4 @@ def visible_name(text: str, fallback: str = "download", max_bytes: int = MAX_NAM
 
 
 def _base_name(path: str) -> str | None:
-    return visible_name(re.split(r"[/\\]", path)[-1], fallback="") or None
+    return visible_name(path.replace("\\", "/").rpartition("/")[2], fallback="") or None

@@ -45,11 +45,11 @@ class _Formatter(logging.Formatter):
         self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        time = datetime.fromtimestamp(record.created, UTC)
         message = redact(record.getMessage())
         trace = redact(self.formatException(record.exc_info)) if record.exc_info else None
         job_id, trace_id = _job.get() or (None, None)
         if self._as_json:
+            time = datetime.fromtimestamp(record.created, UTC)
             fields = {
                 "time": time.isoformat(timespec="milliseconds"),
                 "level": record.levelname.lower(),
@@ -59,14 +59,14 @@ class _Formatter(logging.Formatter):
                 "trace_id": trace_id,
             }
             return json.dumps(fields | ({"exception": trace} if trace else {}))
-        line = f"{time.astimezone():%Y-%m-%d %H:%M:%S} {record.levelname:<7} {self._process:<10} "
+        line = f"{self.formatTime(record, '%F %T')} {record.levelname:<7} {self._process:<10} "
         line += printable(message) + (f"  job={job_id} trace={trace_id}" if job_id else "")
         return f"{line}\n{trace}" if trace else line
 
 
 def printable(text: str) -> str:
     """Keep remote text from forging log lines or steering a terminal, by escapes or direction."""
-    return _CONTROLS.sub(" ", _DIRECTIONS.sub("", text))
+    return text if text.isprintable() else _CONTROLS.sub(" ", _DIRECTIONS.sub("", text))
 
 
 def configure_logging(settings: "Settings", process: str) -> None:
@@ -74,5 +74,7 @@ def configure_logging(settings: "Settings", process: str) -> None:
     handler.setFormatter(_Formatter(process, settings.log_format == "json"))
     logging.basicConfig(handlers=[handler], level=settings.log_level.upper(), force=True)
     logging.captureWarnings(True)
+    # No line shows its caller, thread or process, and finding them is half of its cost.
+    logging._srcfile, logging.logThreads, logging.logMultiprocessing = None, False, False
     for name, level in _QUIET.items():
         logging.getLogger(name).setLevel(level)

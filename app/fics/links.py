@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 from app.core.errors import InputError
 from app.core.links import find_links
 from app.core.settings import Settings
-from app.core.urls import origin, parse_http_url
+from app.core.urls import hostname, origin, parse_http_url
 from app.jobs.lane import Match
 
 AO3_HOST = "archiveofourown.org"
@@ -78,7 +78,7 @@ def ao3_link(type: LinkType, id: int) -> Link:
 
 
 def is_ao3_host(url: str) -> bool:
-    return bool(_AO3_HOST.fullmatch(urlsplit(url).hostname or ""))
+    return bool(_AO3_HOST.fullmatch(hostname(url)))
 
 
 def clean_url(text: str) -> tuple[str, str | None]:

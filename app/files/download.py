@@ -33,9 +33,10 @@ from app.jobs.outcome import Outcome
 from app.jobs.running import workspace
 from app.jobs.running.context import JobContext
 from app.jobs.saving import Saving, confirm
+from app.net.download.options import Downloaded, DownloadOptions
 from app.net.download.partial import Remote
 from app.net.download.versions import validators_of
-from app.net.download.whole_file import Downloaded, DownloadOptions, verify
+from app.net.download.whole_file import verify
 from app.net.limits import RateLimit
 from app.results.policy import XXH3, OnConflict, digest_of
 from app.results.publication import in_the_way
@@ -137,7 +138,7 @@ class _Attempt:
             settings,
             self.detail.checksums or {},
             self.detail.size,
-            RateLimit(settings.home / "locks" / f"rate-{shared_by}", limit) if limit else None,
+            RateLimit(settings, shared_by, limit) if limit else None,
             revalidate=self.options.refresh or self.options.overwrite,
             inspect=self._refuse_web_page,
             on_answer=self._refuse_if_in_the_way,
@@ -145,11 +146,10 @@ class _Attempt:
         )
 
     def _refuse_web_page(self, fetched: Downloaded) -> None:
-        name, listed = self._name(fetched.remote), self.history.listed
-        is_labelled = fetched.remote.content_type == "text/html"
+        listed, is_labelled = self.history.listed, fetched.remote.content_type == "text/html"
         if listed and (not is_labelled or listed["size"] == fetched.remote.size):
             return  # A folder may hold pages under any name.
-        is_part = self.detail.role == Role.PART or archive_stem(name) is not None
+        name, is_part = self._name(fetched.remote), self.detail.role == Role.PART
         refuse_web_page(self.job.url or "", self.job.name, name, fetched, is_part)
 
     def _refuse_if_in_the_way(self, remote: Remote) -> None:
@@ -188,7 +188,9 @@ class _Attempt:
 
     def _name(self, remote: Remote) -> str:
         own, is_part = self.job.name, self.detail.role == Role.PART
-        if self.detail.is_named or archive_stem(own) or (is_part and is_file_name(own)):
+        if self.detail.is_named or (remote.name, remote.url_name) == (None, own):
+            return own
+        if archive_stem(own) or (is_part and is_file_name(own)):
             return own  # Its set was grouped by this name.
         from_urls = (name for name in (own, remote.url_name) if name and is_file_name(name))
         return remote.name or next(from_urls, own)
@@ -258,7 +260,7 @@ class _Attempt:
 
         def keep(session: Session) -> None:
             if path and output and not self.original:
-                output.parent.mkdir(exist_ok=True)
+                output.parent.mkdir(parents=True, exist_ok=True)
                 os.replace(path, output)
 
         result.held = True

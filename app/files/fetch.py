@@ -15,9 +15,11 @@ from app.files.models import History
 from app.files.results import DownloadResult
 from app.jobs.limits.readiness import IS_READY
 from app.jobs.models import Job, Status
+from app.jobs.running import workspace
 from app.jobs.running.context import JobContext
+from app.net.download.options import Downloaded, DownloadOptions
 from app.net.download.versions import Validators, is_copy, is_current, remote_of
-from app.net.download.whole_file import Downloaded, DownloadOptions, download, verify
+from app.net.download.whole_file import download, verify
 from app.net.http.access import Access
 from app.net.http.address import rule_for
 from app.net.http.client import Http
@@ -39,22 +41,22 @@ def has_changed(context: JobContext, url: str, access: Access, validators: Valid
 
 
 def fetch(context: JobContext, options: DownloadOptions, history: History) -> Downloaded:
-    options = replace(options, while_waiting=lambda: _make_way(context))
     if donor := _donor(context, history):
         if donor.status is Status.FAILED:
-            options = replace(options, inherit_from=_newest_attempt(donor))
+            options = options._replace(inherit_from=_newest_attempt(donor))
         elif taken := _take_whole(context, donor, options):
             return taken
     links = list(enumerate(_links(context)))
     first = history.refetches % len(links)
+    spool = workspace.spool_file(context.job) if len(links) == 1 else None
     errors: dict[int, JobError] = {}
     for index, (url, access) in [*links[first:], *links[:first]]:
         # Without a checksum, a mirror's bytes are kept apart from the others'.
-        folder = context.workdir
+        folder = workspace.workdir(context.job) if spool else context.workdir
         if index and not options.checksums:
             folder /= f"mirror-{index}"
-            folder.mkdir(exist_ok=True)
-        own = replace(options, link=hashlib.sha256(url.encode()).hexdigest()[:16])
+        link = hashlib.sha256(url.encode()).hexdigest()[:16]
+        own = options._replace(link=link, spool=spool, while_waiting=lambda: _make_way(context))
         try:
             with client_for(context, url, access) as http:
                 return download(http, url, folder, own, context)

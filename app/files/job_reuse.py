@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import or_, select
 
-from app.core.db import chunks
+from app.core.db import chunks, insert_many
 from app.files.earlier_results import download_key
 from app.files.models import Download, Extract, Role
 from app.files.plan import PlannedItem
@@ -19,7 +19,6 @@ from app.files.sources import Source
 from app.jobs import transitions
 from app.jobs.batch import Batch, NewJob
 from app.jobs.models import Dependency, Job, JobSecret, Status
-from app.jobs.store import insert_many
 from app.jobs.views.queries import load_jobs
 from app.net.http.access import Access
 from app.results import record
@@ -137,9 +136,9 @@ class KnownJobs:
     def flush(self) -> None:
         self.jobs |= {job.id: job for job in self.batch.add_all(self._drafts)}
         if self._new_downloads:
-            insert_many(self.session, Download, list(self._new_downloads.values()))
+            insert_many(self.session.connection(), Download, list(self._new_downloads.values()))
         for model, rows in self._details.items():
-            insert_many(self.session, model, rows)
+            insert_many(self.session.connection(), model, rows)
         for job_id, code, message in self._warnings:
             self.batch.warn(self.jobs[job_id], code, message)
         self._drafts, self._new_downloads, self._details, self._warnings = [], {}, {}, []

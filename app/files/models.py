@@ -21,7 +21,7 @@ _KEPT_UNLESS_GIVEN = ("encoding", "keep_in")
 
 def _rate(value: object) -> int | None:
     try:
-        return parse_size("0" if value in (None, "") else str(value)) or None
+        return None if value in (None, "") else parse_size(str(value)) or None
     except ValueError as error:
         raise InputError(f"The rate limit {error}") from None
 

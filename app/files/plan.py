@@ -70,7 +70,7 @@ class DownloadSpec:
         return place_of(self.folder, self.trusted, self.release_id, self.asset_id, name)
 
     def key(self, kind: str, *identity: object) -> str:
-        folder = self.known_as or self.folder
+        folder = str(self.known_as or self.folder)
         return dedupe_key(kind, folder, self.trusted, self.release_id, self.asset_id, *identity)
 
 
@@ -82,7 +82,7 @@ def check_encoding(name: str | None) -> None:
         raise InputError(f"{name!r} is not a known encoding; try cp437, cp932 or gbk") from None
 
 
-@dataclass(frozen=True)
+@dataclass
 class PlannedItem:
     """One file, or the parts of one archive."""
 
@@ -90,9 +90,8 @@ class PlannedItem:
     role: Role
     spec: DownloadSpec
 
-    @cached_property
-    def keys(self) -> list[str]:
-        return [self.spec.key("download", self.role, source.identity) for source in self.sources]
+    def __post_init__(self) -> None:
+        self.keys = [self.spec.key("download", self.role, each.identity) for each in self.sources]
 
     @cached_property
     def extraction_key(self) -> str:
@@ -112,7 +111,7 @@ class PlannedItem:
         """The name of an archive's folder."""
         return set_stem([source.name for source in self.sources]) or self.sources[0].name
 
-    @cached_property
+    @property
     def place(self) -> str:
         name = self.stem.casefold() if self.role is Role.PART else self.sources[0].name
         return self.spec.place(name)

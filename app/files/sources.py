@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,11 +14,11 @@ from app.net.download.checksums import Checksums, combined, in_fragment, parse_c
 
 MAX_MIRRORS = 20
 
-_SCRIPT_SUFFIXES = ("", ".php", ".asp", ".aspx", ".ashx", ".cgi", ".jsp", ".do", ".action")
+_HAS_FILE_SUFFIX = re.compile(r"(?is).\.(?!(php|aspx?|ashx|cgi|jsp|do|action|\d\d?)\Z)[^.]+\Z")
 _LACKS_A_SCHEME = re.compile(r"(//)?((\w[\w-]*\.)+\w+|localhost)(:\d+)?/\S*|www\.\S+")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Source:
     url: str
     name: str
@@ -31,12 +30,12 @@ class Source:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     sums: Mapping[str, Checksums] | None = None  # By name, if only its server can name it.
     warnings: Sequence[tuple[str, str]] = ()  # Codes and messages.
+    path: Path | None = field(init=False)  # If it is on this machine.
 
-    @cached_property
-    def path(self) -> Path | None:
-        return local_path(self.url)
+    def __post_init__(self) -> None:
+        self.path = local_path(self.url)
 
-    @cached_property
+    @property
     def identity(self) -> list[object]:
         """Stored dedupe keys depend on this order. A local file that has changed is new work."""
         found = self.path and self.path.stat()
@@ -98,6 +97,8 @@ def _given_name(text: str, trusted: bool) -> str:
 
 
 def local_path(url: str) -> Path | None:
+    if url.startswith(("http://", "https://")):
+        return None
     if url.lower().startswith("file:"):
         match = re.fullmatch(r"file:(?://(?:localhost)?(?=/)|(?!//))([^?#]*).*", url, re.I | re.S)
         if not match:
@@ -106,8 +107,6 @@ def local_path(url: str) -> Path | None:
     return None if re.match(r"<?[A-Za-z][A-Za-z0-9+.-]*://", url) else storable(url)
 
 
-@lru_cache(maxsize=64)
 def is_file_name(name: str) -> bool:
     """False for `download`, `get.php` or `v1.2`, which do not say what the response will be."""
-    suffix = Path(name).suffix.lower()
-    return suffix not in _SCRIPT_SUFFIXES and not re.fullmatch(r"\.\d\d?", suffix)
+    return bool(_HAS_FILE_SUFFIX.search(name))

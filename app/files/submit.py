@@ -35,7 +35,7 @@ from app.jobs.request import Step
 from app.jobs.saving import is_still_saved
 from app.jobs.views.queries import find_job, load_jobs
 
-_JOBS_IN_A_STEP = 2000
+_JOBS_IN_A_STEP = 4000
 _EXTRACTION_WEIGHT = 2  # Adding an extraction takes about as long as adding two downloads.
 
 

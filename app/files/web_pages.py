@@ -6,10 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from app.archives.volumes import archive_stem
 from app.core.errors import PermanentError
 from app.core.urls import without_query
 from app.files.sources import is_file_name
-from app.net.download.whole_file import Downloaded
+from app.net.download.options import Downloaded
 
 _HEAD = 4096
 _PAGE_NAME = re.compile(r"\.([sx]?html?|xht|mht(ml)?)$", re.IGNORECASE)
@@ -41,6 +42,9 @@ def refuse_web_page(url: str, asked_as: str, name: str, fetched: Downloaded, is_
             f"{without_query(url)} sent a Git LFS pointer instead of {name}. Use the site's "
             "download link; on Hugging Face it has /resolve/ in place of /raw/",
         )
+    if not (is_labelled or start.startswith(b"<")):
+        return
+    is_part = is_part or archive_stem(name) is not None
     if not is_part and _is_meant_as_a_page(url, asked_as, fetched):
         return
     is_page = bool(_BEGINS_AS_A_PAGE.match(start))
@@ -73,7 +77,7 @@ def _is_meant_as_a_page(url: str, asked_as: str, fetched: Downloaded) -> bool:
 
 
 def _start(path: Path, unzip: bool) -> bytes:
-    with path.open("rb") as file:
+    with open(path, "rb", buffering=0) as file:
         start = file.read(_HEAD)
     if unzip and start.startswith(b"\x1f\x8b"):  # Some compress their pages unasked.
         with suppress(zlib.error):

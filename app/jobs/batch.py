@@ -11,16 +11,14 @@ from typing import Any, TypeVar
 from sqlalchemy import bindparam, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError, OperationalError
 from sqlalchemy.orm import Session
-from sqlalchemy.orm.attributes import set_committed_value
 
-from app.core.db import chunks
+from app.core.db import chunks, insert_many
 from app.core.errors import ConflictError
 from app.core.urls import redact
 from app.jobs import transitions
 from app.jobs.limits.hosts import host_of
 from app.jobs.limits.readiness import AWAITS_PARTS
 from app.jobs.models import (
-    JOB_COLUMNS,
     LIVE,
     WITH_ITS_PARTS,
     Child,
@@ -30,17 +28,18 @@ from app.jobs.models import (
     JobEvent,
     JobSecret,
     Status,
-    snapshot,
+    snapshot_of,
     stamp_at,
 )
 from app.jobs.sending.admission import withdraw
-from app.jobs.store import JobStore, insert_many
+from app.jobs.store import JobStore
 from app.jobs.views.queries import read_jobs
 from app.results.owners import SUBMITTER, add_owners
 
 T = TypeVar("T")
 
 _TRIES = 4
+_encode = json.JSONEncoder(default=str).encode
 _LEAVE_TO_CHORD = (
     update(Job)
     .where(Job.seq.in_(bindparam("seqs", expanding=True)), AWAITS_PARTS)
@@ -50,14 +49,14 @@ _LEAVE_TO_CHORD = (
 
 def dedupe_key(kind: str, *identity: object) -> str:
     """Equal for two requests that mean the same work. Hashed, since an index limits length."""
-    return f"{kind}:{hashlib.sha256(json.dumps(identity, default=str).encode()).hexdigest()[:32]}"
+    return f"{kind}:{hashlib.sha256(_encode(identity).encode()).hexdigest()[:32]}"
 
 
 def new_id() -> str:
     return os.urandom(8).hex()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class NewJob:
     kind: str
     key: str
@@ -140,12 +139,13 @@ class Batch:
             "max_attempts": self.settings.max_attempts,
             **dict.fromkeys(("created_at", "updated_at", "queued_at"), self.now),
         }
+        kinds, parts_dir = self.store.registry.kinds, str(self.settings.parts_dir)
         rows: list[dict[str, Any]] = [
             {
                 "id": draft.job_id,
                 "turn": turn,
                 "kind": draft.kind,
-                "queue": self.store.registry.kinds[draft.kind].queue,
+                "queue": kinds[draft.kind].queue,
                 "dedupe_key": draft.key,
                 "name": draft.name,
                 "url": draft.url,
@@ -155,27 +155,23 @@ class Batch:
                 "release_id": draft.release_id,
                 "release_asset_id": draft.asset_id,
                 "target_directory": draft.target_directory and str(draft.target_directory),
-                "work_directory": f"{self.settings.parts_dir}/{draft.job_id}",
+                "work_directory": f"{parts_dir}/{draft.job_id}",
             }
             for turn, draft in enumerate(drafts, stamp_at(self.now) + len(self.queued))
         ]
         self.session.flush()
-        insert_many(self.session, Job, rows, **shared)
+        insert_many(self.session.connection(), Job, rows, **shared)
         event = {"type": EventType.SUBMITTED.value, "message": "", "created_at": self.now}
-        insert_many(self.session, JobEvent, [{"job_id": d.job_id} for d in drafts], **event)
+        insert_many(
+            self.session.connection(), JobEvent, [{"job_id": d.job_id} for d in drafts], **event
+        )
         if secrets := [{"job_id": d.job_id, "data": d.secrets} for d in drafts if d.secrets]:
-            insert_many(self.session, JobSecret, secrets)
+            insert_many(self.session.connection(), JobSecret, secrets)
         # Reading every row back would cost more than inserting it did.
         [first] = read_jobs(self.session, [drafts[0].job_id])
-        defaults = {name: getattr(first, name) for name in JOB_COLUMNS}
-        numbered = (
-            select(Job.id, Job.seq).where(Job.id.in_(ids))
-            for ids in chunks([d.job_id for d in drafts])
-        )
-        seqs = dict(
-            row for query in numbered for row in self.session.connection().execute(query).all()
-        )
-        jobs = [snapshot((defaults | row | {"seq": seqs[row["id"]]}).values()) for row in rows]
+        numbered = select(Job.id, Job.seq).where(Job.seq >= first.seq)
+        seqs = dict(self.session.connection().execute(numbered).all())
+        jobs = [snapshot_of({**vars(first), **row, "seq": seqs[row["id"]]}) for row in rows]
         self.queued += jobs
         return jobs
 
@@ -206,7 +202,7 @@ class Batch:
         ]
         withdraw(self.session, [job.id for job in sent])
         for job in changed:
-            set_committed_value(job, "priority", priority)
+            vars(job)["priority"] = priority  # Past the ORM, which would write it again.
         self.moved += changed
 
     def keep_order(self) -> None:

@@ -143,12 +143,18 @@ class Job(Base):
 
 
 JOB_COLUMNS = Job.__table__.c.keys()
+# Hides the ORM's attributes, which track every change and make reading ten times as slow.
+_Snapshot = type("Snapshot", (Job,), {"__abstract__": True, **dict.fromkeys(JOB_COLUMNS)})
 
 
 def snapshot(values: Iterable[Any]) -> Job:
-    """A row of `jobs` as a `Job` outside any session, which is far cheaper than loading one."""
-    job = Job()
-    vars(job).update(zip(JOB_COLUMNS, values, strict=True))
+    """A row of `jobs` as a `Job` outside any session. Setting its attributes changes no row."""
+    return snapshot_of(dict(zip(JOB_COLUMNS, values, strict=True)))
+
+
+def snapshot_of(columns: dict[str, Any]) -> Job:
+    job: Job = object.__new__(_Snapshot)
+    job.__dict__ = columns
     return job
 
 

@@ -12,6 +12,7 @@ from app.core.db import Database, before_commit, chunks
 from app.core.errors import Interrupted
 from app.jobs import transitions
 from app.jobs.models import Child, Job
+from app.jobs.running import workspace
 from app.results import owners, record
 from app.results.deleting import delete_sources
 from app.results.models import SavedSource
@@ -37,7 +38,7 @@ class Saving(Publication):
             context.db,
             source,
             lambda: context.staging,
-            lambda: context.workdir / "intent",
+            context.job.work_directory + workspace.INTENT,
             on_conflict,
             is_update,
             context.alive,

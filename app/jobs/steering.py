@@ -31,7 +31,7 @@ from app.jobs.views.queries import children_of, load_jobs, read_jobs
 Transact = Callable[[Callable[[Batch], list[Job]]], list[Job]]
 Change = Callable[[Sequence[str], Batch], list[Job]]
 
-_SLICE = 2000
+_SLICE = 4000
 _UNFINISHED = (*LIVE, Status.FAILED, Status.CANCELLED)
 _MEMBERS = select(Job.seq, Job.id, Job.status, Job.host == "").where(
     Job.id.in_(bindparam("jobs", expanding=True))

@@ -41,6 +41,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 
+from app.core.db import insert_many
 from app.core.errors import FolderUnavailable, HostBusy, JobError, PermanentError, Snooze
 from app.core.urls import redact
 from app.jobs.faults import contained
@@ -57,7 +58,7 @@ from app.jobs.models import (
     snapshot,
     stamp_at,
 )
-from app.jobs.store import JobStore, insert_many
+from app.jobs.store import JobStore
 
 MAX_MESSAGE_LENGTH = 2000
 MOST_SNOOZES = 100
@@ -94,8 +95,7 @@ _SET_RESULT = update(_jobs).where(_IS_THE_JOB, _SAME_FENCE)
 _ERASE_SECRETS = delete(JobSecret).where(JobSecret.job_id.in_(_JOB_IDS))
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(NamedTuple):
     percent: int
     bytes_done: int
     bytes_total: int | None
@@ -496,7 +496,7 @@ def _record(
     messages = map(_shown, map(message, jobs)) if callable(message) else repeat(_shown(message))
     shared = {"type": event.value, "created_at": jobs[0].updated_at}
     rows = [{"job_id": job.id, "message": text} for job, text in zip(jobs, messages, strict=False)]
-    insert_many(session, JobEvent, rows, **shared)
+    insert_many(session.connection(), JobEvent, rows, **shared)
 
 
 def _shown(message: str) -> str:

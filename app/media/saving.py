@@ -62,7 +62,6 @@ class PostSaving(Saving):
         source = Source(source_key("show", show, place.name), folder, title=show, collection=show)
         saving = Saving(self._context, source, OnConflict.FAIL, is_update=False)
         source.job_id = None
-        saving.intent_file = lambda: self._context.workdir / f"intent-{place.name}"
         with suppress(OSError, PermanentError):
             saving.add_file(self._staged(content), place)
             saving.prepare()

@@ -12,6 +12,8 @@ from typing import Protocol
 from app.core.settings import Settings
 from app.core.urls import origin
 
+LOCKS = "locks"  # In the home folder.
+
 _LOWERED_FOR_S = 60
 _WANTED_FOR_S = 0.1
 _LOOK_AGAIN_S = 0.25
@@ -33,11 +35,12 @@ class Slot:
 class HostSlots:
     """At most `limit` connections to one host."""
 
-    def __init__(self, folder: Path, url: str, limit: int, stale_after_s: float) -> None:
-        self._folder = f"{folder}/{hashlib.sha256(origin(url).encode()).hexdigest()[:16]}"
-        self._stale_after_s = stale_after_s
+    def __init__(self, settings: Settings, url: str) -> None:
+        name = hashlib.sha256(origin(url).encode()).hexdigest()[:16]
+        self._folder = f"{settings.home}/{LOCKS}/{name}"
+        self._stale_after_s = settings.lease_s
         self._began = time.time()
-        self.limit = limit
+        self.limit = settings.host_connections
 
     def acquire(self) -> Slot | None:
         lowered = self._lowered_limit()
@@ -108,10 +111,10 @@ class HostSlots:
 
 
 class RateLimit:
-    """Bytes per second, shared by every download that names the same file."""
+    """Bytes per second, shared by every download that gives the same name."""
 
-    def __init__(self, path: Path, bytes_per_second: int) -> None:
-        self._path = path
+    def __init__(self, settings: Settings, name: str, bytes_per_second: int) -> None:
+        self._path = f"{settings.home}/{LOCKS}/rate-{name}"
         self.bytes_per_second = bytes_per_second
 
     def spend(self, size: int) -> float:
@@ -144,8 +147,7 @@ def machine_rate(context: Throttled) -> RateLimit | None:
     """The limit that all of this machine's transfers share, as it stands now."""
     limit = context.speed_limit
     # A booking made under a lower limit must not outlast it, so each limit has its own file.
-    path = f"rate-machine-{limit}"
-    return RateLimit(context.settings.home / "locks" / path, limit) if limit else None
+    return RateLimit(context.settings, f"machine-{limit}", limit) if limit else None
 
 
 def throttle(context: Throttled, size: int) -> None:
@@ -156,7 +158,7 @@ def throttle(context: Throttled, size: int) -> None:
             context.sleep(min(max(until - time.monotonic(), 0), _LOOK_AGAIN_S))
 
 
-def _open(path: Path | str) -> int:
+def _open(path: str) -> int:
     try:
         return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     except FileNotFoundError:
@@ -164,7 +166,7 @@ def _open(path: Path | str) -> int:
         return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
 
 
-def _age(path: Path | str) -> float:
+def _age(path: str) -> float:
     try:
         return time.time() - os.stat(path).st_mtime
     except OSError:

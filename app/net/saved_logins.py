@@ -14,6 +14,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.db import Base, Database
 from app.core.errors import InputError, JobError, NotFoundError, PermanentError
+from app.core.urls import hostname
 from app.net.http.access import Access
 from app.net.http.cookies import ALIASES, Cookie
 
@@ -88,7 +89,7 @@ class JobLogins:
 
     def added_to(self, access: Access, url: str) -> Access:
         """Cookies that the submitter gave for the site take the place of its saved login."""
-        labels = (urlsplit(url).hostname or "").split(".")
+        labels = hostname(url).split(".")
         domains = (".".join(labels[start:]) for start in range(len(labels)))
         sites = [ALIASES.get(domain, domain) for domain in domains]
         if not (site := next(filter(self._saved_sites().__contains__, sites), None)):

@@ -19,7 +19,7 @@ from app.jobs.views.documents import View
 from app.jobs.views.queries import describe
 from app.net.http.access import proxies_from_environment
 from app.net.http.client import USER_AGENT
-from app.net.http.pools import close_pool, new_pool, proxy_for
+from app.net.http.pools import new_pool, proxy_for
 from app.net.http.responses import network_errors, retry_after_s
 from app.notices.models import Message, ReleaseCheck
 from app.notices.outbox import NotAccepted, add_message, announce_finished, deliver
@@ -81,23 +81,11 @@ def _post(settings: Settings, message: Message, timestamp: int) -> None:
         "Webhook-Signature": sign(secret, message.id, timestamp, body),
     }
     proxy = proxy_for(url, proxies_from_environment())
-    pool = new_pool(proxy, url.lower().startswith("https"), rule=None, connections=1)
     try:
-        with network_errors(url):
-            response = pool.urlopen(
-                "POST",
-                url,
-                body=body,
-                headers=headers,
-                redirect=False,
-                retries=False,
-                timeout=TIMEOUT_S,
-                preload_content=False,
-            )
-        response.close()
+        with network_errors(url), new_pool(url, proxy, rule=None, connections=1) as pool:
+            response = pool.send("POST", url, headers, TIMEOUT_S, body)
+            response.close()
     except JobError as error:
         raise NotAccepted(error.message) from None
-    finally:
-        close_pool(pool)
     if not 200 <= response.status < 300:
         raise NotAccepted(f"It answered {response.status}", retry_after_s(response.headers))

@@ -6,12 +6,10 @@ the transaction that completes the job. After a crash, both steps are safe to re
 """
 
 import errno
-import json
 import os
 import stat
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -21,7 +19,7 @@ from sqlalchemy import Connection
 
 from app.core.db import Database
 from app.core.errors import PermanentError, Snooze
-from app.results import record
+from app.results import intents, record
 from app.results.deleting import deletable, unlink_all
 from app.results.policy import XXH3, FileState, OnConflict, is_unchanged, state_of
 from app.results.publish import (
@@ -48,7 +46,7 @@ class Publication:
     source: Source
     staging: Callable[[], Path]  # Gives a folder on the destination's file system.
     # Lists what is about to be renamed, so that a crash cannot turn our file into a found one.
-    intent_file: Callable[[], Path]
+    intent_file: str
     on_conflict: OnConflict = OnConflict.FAIL
     is_update: bool = False  # The source's own unchanged files may be replaced.
     check: Check = lambda: None  # Called during slow steps; raises to stop them.
@@ -103,7 +101,7 @@ class Publication:
         new = (state for path, state in self.states.items() if path not in self._there)
         ours = {state.stamp: state.digest for state in new if not state.is_folder}
         if self._moves:
-            self.intent_file().write_text(json.dumps(self._intended | ours))
+            intents.add(self.intent_file, ours)
 
     def apply(
         self, most: int | None = None, flush: Callable[[set[Path]], None] = flush_folders
@@ -128,10 +126,7 @@ class Publication:
 
     @cached_property
     def _intended(self) -> dict[str, str | None]:
-        """The digests, by stamp, of what an earlier attempt may have put in place."""
-        with suppress(OSError, ValueError):
-            return dict(json.loads(self.intent_file().read_text()))
-        return {}
+        return intents.read(self.intent_file)
 
     @property
     def _replaces_own(self) -> bool:

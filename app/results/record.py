@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, insert, select, update
 
-from app.core.db import chunks
+from app.core.db import chunks, insert_many
 from app.core.urls import without_query
 from app.results.models import SavedFile, SavedSource
 from app.results.policy import FileState, is_unchanged
@@ -39,7 +39,6 @@ _IS_AT_PATHS = _files.path.in_(bindparam("paths", expanding=True))
 _DROP_PATHS = delete(SavedFile).where(_IS_AT_PATHS)
 _DROP_OWN_PATHS = delete(SavedFile).where(_IS_AT_PATHS, _files.source_id == bindparam("source"))
 _ADD_SOURCES = insert(SavedSource).returning(_sources.key, _sources.folder, _sources.id)
-_ADD_FILES = insert(SavedFile)
 
 
 class Saved(NamedTuple):
@@ -212,7 +211,7 @@ def file_rows(
 
 def insert_files(connection: Connection, rows: Iterator[dict[str, Any]]) -> None:
     while some := list(islice(rows, _ROWS_AT_ONCE)):
-        connection.execute(_ADD_FILES, some)
+        insert_many(connection, SavedFile, some)
 
 
 def add_files(

@@ -25,7 +25,7 @@ def publish(home):
     def plan(staged, target, on_conflict=OnConflict.FAIL):
         db, source = home.client().store.db, Source("key", str(target))
         staging = folder("staging", {"x": b""})
-        publication = Publication(db, source, lambda: staging, lambda: Path("intent"), on_conflict)
+        publication = Publication(db, source, lambda: staging, "intent", on_conflict)
         if staged.is_dir():
             states = {path: state_of(staged / path, lambda: None) for path in stamps_below(staged)}
             publication.add_tree(staged, target, states)

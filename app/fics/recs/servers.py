@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.core.errors import InputError
+from app.core.urls import hostname
 from app.fics.details import Fic
 from app.fics.lane import INSTANT_MS, QUEUE_CHANNEL
 from app.fics.links import AO3, AO3_HOST, Link, clean_url, is_ao3_host
@@ -34,7 +34,7 @@ class ServerSettings:
         return self.takes_restricted or not fic.restricted
 
     def check_site(self, link: Link) -> None:
-        host = f".{urlsplit(link.url).hostname}".rstrip(".")
+        host = f".{hostname(link.url)}".rstrip(".")
         if self.sites and not any(host.endswith(f".{site}") for site in self.sites):
             raise InputError(f"This server takes recs only from {', '.join(self.sites)}")
 
@@ -42,7 +42,7 @@ class ServerSettings:
 def site_named(text: str) -> str:
     """The host of a site that an admin typed as a name or a link."""
     url, _ = clean_url(AO3 if text.casefold() == "ao3" else text)
-    host = (urlsplit(url).hostname or "").rstrip(".")
+    host = hostname(url).rstrip(".")
     return AO3_HOST if is_ao3_host(url) else re.sub(r"^(www|m)\.", "", host)
 
 

@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
-from urllib.parse import urlsplit
 
 from app.core.errors import InputError, PermanentError
-from app.core.urls import origin, parse_http_url, without_query
+from app.core.urls import hostname, origin, parse_http_url, without_query
 from app.fics.details import Fic
 from app.fics.links import Link, parse_link
 from app.fics.sites import login_pages, paced
@@ -87,7 +86,7 @@ def _turn(context: JobContext, url: str) -> AbstractContextManager[None]:
     if origin(url) == origin(context.settings.ao3_base_url):
         return cooldown.turn(context)
     interval_s = context.settings.ao3_min_request_interval_ms / 1000
-    host = (urlsplit(url).hostname or "").removeprefix("www.").rstrip(".")
+    host = hostname(url).removeprefix("www.").rstrip(".")
     return paced.turn(context, f"host:{host}", min(interval_s, LONGEST_HOST_INTERVAL_S))
 
 

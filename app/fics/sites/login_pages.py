@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 from selectolax.lexbor import LexborHTMLParser
 
 from app.core.errors import PermanentError
+from app.core.urls import hostname
 
 _LOG_IN = r"(log|sign)[ _-]?(in|on|up)"
 _LOGIN_NAMES = (
@@ -22,7 +23,7 @@ _MOST_WORDS_ON_A_LOGIN_PAGE = 150
 
 
 def login_required(url: str) -> PermanentError:
-    message = f"{urlsplit(url).hostname} shows this page only to those who log in"
+    message = f"{hostname(url)} shows this page only to those who log in"
     return PermanentError("LOGIN_REQUIRED", message)
 
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from html import unescape
 from typing import Any
-from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
 from app.core.errors import PermanentError
 from app.core.textfiles import decode
+from app.core.urls import hostname
 from app.fics.details import Fic
 from app.fics.links import parse_link
 from app.fics.sites import login_pages
@@ -52,7 +52,7 @@ def parse_web_page(html: bytes, url: str, charset: str | None = None) -> Fic:
     )
     # A bare <title> is as likely to be a login page's, so it counts only beside other details.
     title = squeeze(title or (line_of(page.css_first("title")) if authors or summary else ""))
-    site = urlsplit(url).hostname or ""
+    site = hostname(url)
     if not writing and login_pages.is_login_page(
         page, title or line_of(page.css_first("title")), authors
     ):

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import delete, select, update
 
-from app.core.db import chunks
+from app.core.db import chunks, insert_many
 from app.core.errors import PermanentError
 from app.core.textfiles import MAX_TEXT_BYTES, decode, read_text
 from app.core.urls import parse_http_url, without_query
@@ -30,7 +30,7 @@ from app.jobs.models import Child, Job, Status
 from app.jobs.outcome import Outcome
 from app.jobs.running.context import JobContext
 from app.jobs.saving import lock_held
-from app.jobs.store import insert_many, sharing_the_lock
+from app.jobs.store import sharing_the_lock
 from app.net.download.versions import is_gone, is_unreplaced
 from app.net.http.client import Http
 from app.net.http.responses import http_date
@@ -213,7 +213,12 @@ class _Update:
             for job_id, history in session.execute(histories).all()
         ]
         session.execute(update(Download), rows)
-        insert_many(session, Child, [{"child_id": id_} for id_ in listed], parent_id=self.job.id)
+        insert_many(
+            session.connection(),
+            Child,
+            [{"child_id": id_} for id_ in listed],
+            parent_id=self.job.id,
+        )
 
     def _delete_withdrawn(self) -> None:
         """A listing can be cut with no sign of it, so the server is also asked for each file."""
@@ -233,7 +238,7 @@ class _Update:
         if not items:
             return
         settings, url = self.context.settings, self.job.url or ""
-        host = HostSlots(settings.home / "locks", url, settings.host_connections, settings.lease_s)
+        host = HostSlots(settings, url)
         with ExitStack() as stack:
             slots = [slot for _ in items[:_MOST_CONNECTIONS] if (slot := host.acquire())]
             for slot in slots:

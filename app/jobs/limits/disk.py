@@ -20,6 +20,7 @@ from app.core.settings import Settings
 from app.core.units import format_size
 from app.jobs.limits.pacing import lock_gate
 from app.jobs.models import DiskClaim, Job, Status
+from app.jobs.running import workspace
 from app.jobs.store import JobStore
 
 TOO_SMALL = "DISK_TOO_SMALL"
@@ -28,6 +29,7 @@ _DEFAULT_RESERVE = 1024**3
 _DEFAULT_SHARE = 0.05
 # A write of at most this share of the room is not worth a transaction.
 _NEGLIGIBLE_SHARE = 1 / 256
+_SMALL_WRITE = 256 * 1024
 _MOST_WOKEN = 100
 
 
@@ -58,19 +60,33 @@ class Disk:
         return self.free - self.reserve
 
 
+@dataclass
+class Allowance:
+    """How many more bytes may be written below a folder without a claim in SQL."""
+
+    disk: Disk
+    left: float
+
+
 class Reservations:
     """One attempt's requests for room."""
 
-    def __init__(self, store: JobStore, job: Job, staging: Iterable[str]) -> None:
+    def __init__(self, store: JobStore, job: Job, allowances: dict[Path, Allowance]) -> None:
+        """The jobs of a batch share `allowances`, and so mostly share one look at the disk."""
         self._store = store
         self._job = job
-        self._staging = staging
+        self._allowances = allowances
         self._granted_on: set[int] = set()
 
     def reserve(self, path: Path, size: int, bytes_done: int) -> None:
-        disk = Disk.at(path, self._store.settings)
+        allowance = self._allowances.get(path)
+        if allowance is None or size > min(allowance.left, _SMALL_WRITE):
+            disk = Disk.at(path, self._store.settings)
+            allowance = self._allowances[path] = Allowance(disk, disk.room * _NEGLIGIBLE_SHARE)
+        disk = allowance.disk
         # Some network and FUSE file systems report no size at all.
-        if size <= 0 or not disk.total or size <= disk.room * _NEGLIGIBLE_SHARE:
+        if size <= 0 or not disk.total or size <= allowance.left:
+            allowance.left -= size
             self._granted_on.add(disk.device)
             return
         with self._store.db.write() as session:
@@ -83,7 +99,7 @@ class Reservations:
         self._granted_on.add(disk.device)
 
     def _refusal(self, disk: Disk, size: int, promised: int) -> PermanentError | Snooze:
-        staged = _size_on(disk, self._staging)
+        staged = _size_on(disk, workspace.staging_roots(self._job))
         written = staged + _size_on(disk, [self._job.work_directory])
         capacity = max(disk.total - disk.reserve, 0)
         holds = (

@@ -6,13 +6,14 @@ the pace settles just under what the host allows and recovers when the host does
 
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, or_, select
 from sqlalchemy.orm import Session
 
 from app.core.errors import HostBusy, JobError, RetryableError, Snooze
-from app.core.urls import redact
+from app.core.urls import redact, site_part
 from app.jobs.limits.pacing import insert_if_absent
 from app.jobs.models import BusyHost, Job, Status
 
@@ -30,8 +31,13 @@ _IS_BUSY = select(BusyHost.__table__.c.gap_s).where(BusyHost.__table__.c.host ==
 
 def host_of(url: str | None) -> str:
     """The name, with the port if that is unusual. Empty for a file on this machine."""
+    return _host_of(site_part(url or ""))
+
+
+@lru_cache(maxsize=64)
+def _host_of(site: str) -> str:
     with suppress(ValueError):
-        parts = urlsplit(url or "")
+        parts = urlsplit(site)
         if parts.scheme in ("http", "https", "ftp", "ftps") and parts.hostname:
             return parts.hostname + ("" if parts.port in (None, 21, 80, 443) else f":{parts.port}")
     return ""

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from threading import Event
@@ -17,7 +17,7 @@ from app.core.errors import Interrupted
 from app.jobs.batch import with_warning
 from app.jobs.config import read_config
 from app.jobs.lane import LIMIT_RATE
-from app.jobs.limits.disk import Reservations
+from app.jobs.limits.disk import Allowance, Reservations
 from app.jobs.models import Job
 from app.jobs.running import workspace
 from app.jobs.store import JobStore
@@ -35,6 +35,7 @@ class BatchReads:
 
     jobs: Sequence[Job]
     results: dict[object, Mapping[str, Any]] = field(default_factory=dict)
+    allowances: dict[Path, Allowance] = field(default_factory=dict)
     speed_limit: int | None = None
     speed_limit_read_at: float = float("-inf")
 
@@ -90,7 +91,7 @@ class JobContext:
     def note(self, text: str | None, percent: float | None = None) -> None:
         """Say what the job is doing when there are no bytes to count."""
         shown = self.latest.percent if percent is None else min(int(percent), 99)
-        self._report(replace(self.latest, note=text, percent=shown))
+        self._report(self.latest._replace(note=text, percent=shown))
 
     def warn(self, code: str, message: str) -> None:
         """Add to what the user is told if this attempt completes."""
@@ -140,7 +141,7 @@ class JobContext:
 
     @cached_property
     def _reservations(self) -> Reservations:
-        return Reservations(self.store, self.job, workspace.staging_roots(self.job))
+        return Reservations(self.store, self.job, self._reads.allowances)
 
     def _report(self, progress: Progress) -> None:
         if progress != self.latest:

@@ -37,6 +37,7 @@ from app.jobs.limits import folders
 from app.jobs.limits.readiness import IS_UNBLOCKED
 from app.jobs.models import WITH_ITS_PARTS, Job, JobSecret, Status
 from app.jobs.outcome import Outcome
+from app.jobs.running import workspace
 from app.jobs.running.completing import complete_all
 from app.jobs.running.context import BatchReads, JobContext
 from app.jobs.running.lease import Lease, Shutdown
@@ -47,7 +48,8 @@ from app.jobs.upkeep.tidy import tidy
 log = logging.getLogger(__name__)
 
 BATCH_S = 0.45  # A batch is sized to take this long, and starts no job after twice as long.
-MOST_IN_A_BATCH = 32
+MOST_IN_A_BATCH = 100  # Each keeps a file open until the batch is flushed.
+_GROWTH = 8  # From one batch to the next, in case the first jobs were the only quick ones.
 
 _secrets = JobSecret.__table__.c
 _SECRETS = select(_secrets.job_id, _secrets.data).where(
@@ -191,7 +193,7 @@ class _BatchRun:
             self._folder_is_good_until[folder] = now + BATCH_S
 
     def _next_size(self, elapsed_s: float) -> int:
-        return min(int(BATCH_S * self._ran / elapsed_s), 4 * self._ran, MOST_IN_A_BATCH)
+        return min(int(BATCH_S * self._ran / elapsed_s), _GROWTH * self._ran, MOST_IN_A_BATCH)
 
     def _settle_others(self) -> None:
         if not self._lock.locked():  # The lease must be renewed even while a flush is stuck.
@@ -247,6 +249,8 @@ class _BatchRun:
                 self._statuses[job.id] = ended.status
                 if ended.status is not Status.COMPLETED:
                     self._task.incomplete.append(ended)
+            else:  # It was forgotten while it ran.
+                workspace.remove_all(job)
         tidy(self._store, to_tidy)
 
 

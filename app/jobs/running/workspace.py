@@ -1,6 +1,13 @@
-"""Where a job keeps unfinished files. Folders are named by fence, so attempts never share one."""
+"""Where a job keeps unfinished files.
+
+parts/JOB/FENCE/    An attempt's partial files. Attempts never share a folder.
+parts/JOB/done/     A finished file that another job has yet to use.
+parts/JOB.spool     A first attempt's download, while it is too small to need a folder.
+parts/JOB.intent    The files that the job was about to publish.
+"""
 
 import os
+import re
 import shutil
 from contextlib import suppress
 from functools import lru_cache
@@ -8,16 +15,27 @@ from pathlib import Path
 
 from app.jobs.models import Job
 
+SPOOL, INTENT = ".spool", ".intent"
+
+
+def workdir(job: Job) -> Path:
+    return Path(f"{job.work_directory}/{job.fence}")
+
+
+def spool_file(job: Job) -> Path | None:
+    """None if an earlier attempt may have left something to continue."""
+    return Path(job.work_directory + SPOOL) if job.fence == 1 else None
+
 
 def adopt_workdir(job: Job) -> Path:
     """Take over the previous attempt's folder by renaming it, which breaks that worker's paths."""
-    mine = os.path.join(job.work_directory, str(job.fence))
+    mine = workdir(job)
     for earlier in _attempts(job.work_directory, job.fence - 1):
         with suppress(OSError):
             os.rename(earlier, mine)
-            return Path(mine)
-    os.makedirs(mine, exist_ok=True)
-    return Path(mine)
+            return mine
+    mine.mkdir(parents=True, exist_ok=True)
+    return mine
 
 
 def kept_dir(job: Job) -> Path:
@@ -40,7 +58,25 @@ def remove_staging(job: Job) -> None:
 
 
 def remove_partial_files(job: Job) -> None:
+    _remove_loose_files(job.work_directory)
     _remove_attempts(job.work_directory, job.fence)
+
+
+def remove_work_files(work_directory: str) -> bool:
+    """Those of every attempt. False if there was no folder."""
+    _remove_loose_files(work_directory)
+    existed = os.path.isdir(work_directory)
+    remove_tree(work_directory)
+    return existed
+
+
+def job_id_of(path: Path) -> str | None:
+    """For an entry of the parts folder. None unless it looks like a job's."""
+    if not re.fullmatch(r"[0-9a-f]{16}", path.stem) or path.suffix not in ("", SPOOL, INTENT):
+        return None
+    folder = path.with_suffix("")
+    names = os.listdir(folder) if folder.is_dir() else []
+    return path.stem if all(name.isdigit() or name == "done" for name in names) else None
 
 
 def remove_kept(job: Job) -> None:
@@ -52,6 +88,7 @@ def remove_kept(job: Job) -> None:
 
 def remove_all(job: Job) -> bool:
     """Everything but its results. False if there was nothing."""
+    _remove_loose_files(job.work_directory)
     folders = [root for root in (job.work_directory, *staging_roots(job)) if os.path.isdir(root)]
     for folder in folders:
         remove_tree(folder)
@@ -59,12 +96,6 @@ def remove_all(job: Job) -> bool:
 
 
 def remove_tree(path: Path | str) -> None:
-    with suppress(OSError):  # Most hold only a file or two, for which this is much quicker.
-        if not os.path.islink(path):
-            for name in os.listdir(path):
-                os.unlink(f"{path}/{name}")
-            os.rmdir(path)
-        return
     shutil.rmtree(path, ignore_errors=True)
     if os.path.isdir(path) and not os.path.islink(path):
         # Archives can carry read-only folders.
@@ -86,6 +117,12 @@ def _upwards(folder: str) -> tuple[str, ...]:
     """The folder and those above it, each with its closing slash."""
     start = Path(folder)
     return tuple(os.path.join(each, "") for each in (start, *start.parents)) if folder else ()
+
+
+def _remove_loose_files(work_directory: str) -> None:
+    for suffix in (SPOOL, INTENT):
+        with suppress(OSError):
+            os.unlink(work_directory + suffix)
 
 
 def _attempts(root: str, up_to_fence: int) -> list[str]:

@@ -1,8 +1,6 @@
 """Forgets old jobs and deletes their partial files. Results are never touched."""
 
 import itertools
-import os
-import re
 import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -17,10 +15,10 @@ from app.jobs.models import LIVE, BusyHost, Child, Dependency, Heartbeat, Hold, 
 from app.jobs.running import workspace
 from app.jobs.store import JobStore, sharing_the_lock
 from app.jobs.upkeep.tidy import tidy
+from app.net.limits import LOCKS
 from app.results.models import Owner, SavedSource
 
 _ORPHAN_AGE_S = 3600
-_WORK_FOLDER_ENTRY = re.compile(r"\d+|done")
 
 
 @dataclass(frozen=True)
@@ -59,14 +57,14 @@ def prune(store: JobStore, older_than: timedelta) -> Pruned:
             doomed = delete(Job).where(Job.id.in_([job.id for job in jobs]), *is_old)
             gone = session.connection().scalars(doomed.returning(Job.work_directory)).all()
         count += len(gone)
-        folders += sum(_remove(Path(folder)) for folder in gone)
+        folders += sum(map(workspace.remove_work_files, gone))
     _forget_unused_rows(store, cutoff)
     if database := store.settings.sqlite_file:
         for _ in sharing_the_lock(store, itertools.count()):
             if not sqlite_files.shrink(database):
                 break
         sqlite_files.fold_log(database, timeout_s=0)
-    _remove_old_locks(store.settings.home / "locks")
+    _remove_old_locks(store.settings.home / LOCKS)
     return Pruned(count, folders + _remove_orphans(store))
 
 
@@ -87,14 +85,14 @@ def _forget_unused_rows(store: JobStore, cutoff: datetime) -> None:
 
 
 def _remove_orphans(store: JobStore) -> int:
-    """Work folders whose job is gone, as after a crash in mid-prune."""
+    """Work files whose job is gone, as after a crash in mid-prune."""
     removed = 0
-    for folder in store.settings.parts_dir.glob("*"):
-        if re.fullmatch(r"[0-9a-f]{16}", folder.name) and _is_stale(folder):
+    for path in store.settings.parts_dir.glob("*"):
+        if (job_id := workspace.job_id_of(path)) and _is_stale(path):
             with store.db.read() as session:
-                known = session.scalar(select(Job.id).where(Job.id == folder.name))
-            if not known and all(map(_WORK_FOLDER_ENTRY.fullmatch, os.listdir(folder))):
-                removed += _remove(folder)
+                known = session.scalar(select(Job.id).where(Job.id == job_id))
+            if not known:
+                removed += workspace.remove_work_files(str(path.with_name(job_id)))
     return removed
 
 
@@ -110,9 +108,3 @@ def _is_stale(path: Path) -> bool:
         return time.time() - path.stat().st_mtime > _ORPHAN_AGE_S
     except OSError:
         return False
-
-
-def _remove(folder: Path) -> bool:
-    existed = folder.is_dir()
-    workspace.remove_tree(folder)
-    return existed

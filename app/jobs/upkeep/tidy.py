@@ -41,7 +41,8 @@ def tidy(store: JobStore, jobs: Sequence[Job]) -> None:
 
 def discard(store: JobStore, job: Job) -> None:
     with contained(job, "tidy up after"):
-        workspace.remove_partial_files(job)
+        if job.started_at:
+            workspace.remove_partial_files(job)
         kind_of(store, job.kind).tidy(store, job)
 
 

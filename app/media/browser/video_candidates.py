@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from urllib.parse import unquote, urldefrag, urlsplit
 
+from app.core.urls import hostname
 from app.media.browser.frame_report import Declared, Element, FrameReport, Place
 from app.media.browser.tokens import Load, with_tokens
 from app.media.find.posts import Subtitles, Video
@@ -191,8 +192,8 @@ class PageVideos:
         return -3 if is_foreign or is_forced else -0.35
 
     def _is_on_own_site(self, shown: PlayerSource) -> bool:
-        site = (urlsplit(self.page_url).hostname or "").removeprefix("www.")
-        return any(f".{urlsplit(url).hostname}".endswith(f".{site}") for url in shown.urls)
+        site = hostname(self.page_url).removeprefix("www.")
+        return any(f".{hostname(url)}".endswith(f".{site}") for url in shown.urls)
 
 
 def _likelihood(shown: PlayerSource, is_suspect: bool) -> Likelihood:

@@ -21,7 +21,8 @@ from app.media.mp4.verdict import MediaWarning, moment
 from app.media.streams.manifests import pointer_in, protocol_in
 from app.media.streams.segments import SegmentFetcher
 from app.media.streams.tracks import Resource, Segment, Track, Version
-from app.net.download.whole_file import DownloadOptions, download
+from app.net.download.options import DownloadOptions
+from app.net.download.whole_file import download
 from app.net.http.client import HttpError
 from app.net.limits import throttle
 

@@ -94,7 +94,7 @@ def _keep_connections(adapter: Any) -> None:
 
     def leave() -> None:
         if adapter.poolmanager is pool:  # It is closed once for each scheme.
-            IDLE_POOLS.keep(context, pool)
+            IDLE_POOLS.keep(context, pool, pool.clear)
             adapter.poolmanager = PoolManager()
         close()
 

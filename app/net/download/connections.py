@@ -2,13 +2,15 @@
 
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Protocol
+from queue import Empty, SimpleQueue
 
 from app.core.errors import Interrupted, JobError, RetryableError, Snooze
+from app.core.threads import in_background
+from app.net.download.options import DownloadOptions, Watcher
 from app.net.download.partial import PartialFile, Remote
 from app.net.download.ranges import ClaimedRange, next_claim, room_ahead
 from app.net.download.remote_file import (
@@ -21,7 +23,7 @@ from app.net.download.remote_file import (
     refuse_notice,
 )
 from app.net.http.responses import HttpError, NetworkError, Response
-from app.net.limits import HostSlots, RateLimit, Slot, Throttled, machine_rate, throttle
+from app.net.limits import HostSlots, Slot, machine_rate, throttle
 
 MIB = 1024 * 1024
 
@@ -33,29 +35,6 @@ _PIECE_S = 5  # An extra connection can be handed to a waiting download this oft
 _WAIT_BEFORE_YIELDING_S = 1
 _WORTH_RECORDING = 64 * 1024
 _FAST_BYTES_PER_S = 8 * MIB
-
-
-class Watcher(Throttled, Protocol):
-    def check(self) -> None: ...
-
-    def alive(self) -> None: ...
-
-    def progress(self, done: int, total: int | None, *, note: str | None = None) -> None: ...
-
-    def reserve(self, path: Path, size: int) -> None: ...
-
-
-@dataclass(frozen=True)
-class Limits:
-    slots: HostSlots
-    rate: RateLimit | None = None
-    size: int | None = None  # The size that the caller expects.
-    single: bool = False
-    will_verify: bool = False  # A checksum follows, so ranges are safe without a validator.
-    # Either may raise to end the transfer.
-    on_answer: Callable[[Remote], None] | None = None
-    while_waiting: Callable[[], None] | None = None  # Each second without a connection.
-    flush_later: Callable[[int], None] | None = None  # Takes over the last flush.
 
 
 @dataclass(eq=False)
@@ -74,23 +53,27 @@ class Transfer:
         source: RemoteFile,
         folder: Path,
         file: PartialFile | None,
-        limits: Limits,
+        options: DownloadOptions,
+        slots: HostSlots,
         watcher: Watcher,
+        *,
+        single: bool,
     ) -> None:
         self._source = source
         self._folder = folder
-        self._limits = limits
+        self._options = options
+        self._slots = slots
         self._watcher = watcher
         self.file = file
         # The bytes so far came from another link, and the first answer must match them.
         self.is_taking_over = file is not None and (
-            file.path.parent != folder or file.remote.link not in ("", source.link)
+            file.folder != folder or file.remote.link not in ("", source.link)
         )
         self._lock = threading.RLock()
-        self._changed = threading.Event()
+        self._ended = SimpleQueue[_Connection]()
         self._over = threading.Event()
         self._connections: list[_Connection] = []
-        self._most = 1 if limits.single or limits.rate else limits.slots.limit
+        self._most = 1 if single or options.rate else slots.limit
         self._error: BaseException | None = None
         self._furthest = 0
         self._unconnected_since = time.monotonic()
@@ -108,8 +91,8 @@ class Transfer:
                 self._watcher.check()
                 self._add_connections()
                 self._report()
-                self._changed.wait(_TICK_S)
-                self._changed.clear()
+                with suppress(Empty):
+                    self._ended.get(timeout=_TICK_S)
                 now = time.monotonic()
                 if self.file and now - saved > _SAVE_EVERY_S:
                     saved = now
@@ -120,8 +103,8 @@ class Transfer:
                     self._sync_in_background(self.file)
             if self._error:
                 raise self._error
-            if self._limits.flush_later:
-                self.file.sync_with(self._limits.flush_later)
+            if self._options.flush_later:
+                self.file.sync_with(self._options.flush_later)
             else:
                 self.file.sync()
             return self.file
@@ -151,11 +134,11 @@ class Transfer:
         self._watcher.progress(done, size, note="Waiting for a free connection to this host")
         self._watcher.alive()  # Waiting for one's turn is not a stall.
         if (
-            self._limits.while_waiting
+            self._options.while_waiting
             and time.monotonic() - self._unconnected_since > _WAIT_BEFORE_YIELDING_S
         ):
             self._unconnected_since = time.monotonic()
-            self._limits.while_waiting()
+            self._options.while_waiting()
 
     def _sync_in_background(self, file: PartialFile) -> None:
         """Flushing as we go leaves little for the final flush to wait for."""
@@ -171,7 +154,6 @@ class Transfer:
             self._syncer.start()
 
     def _add_connections(self) -> None:
-        slots = self._limits.slots
         with self._lock:
             if self._error:
                 return
@@ -179,25 +161,25 @@ class Transfer:
                 connection.slot.keep_alive()
             wanted = self._extra_connections() if self._connections else 1
             added: list[_Connection] = []
-            while len(added) < wanted and (slot := slots.acquire()):
+            while len(added) < wanted and (slot := self._slots.acquire()):
                 added.append(_Connection(slot))
             self._connections += added
             if len(added) < wanted:
-                slots.ask(for_first=not self._connections)
+                self._slots.ask(for_first=not self._connections)
             for connection in added:
                 if self._claim(connection):
-                    threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
+                    in_background(partial(self._serve, connection))
 
     def _extra_connections(self) -> int:
         file = self.file
         if not (file and self._first_answer and file.remote.splits and file.remote.size):
             return 0
-        if not (file.remote.has_validator or self._limits.will_verify):
+        if not (file.remote.has_validator or self._options.checksums):
             return 0  # Nothing would show that two ranges came from different versions.
         missing = file.remote.size - file.done
         elapsed = time.monotonic() - self._first_answer[0]
         is_slow = elapsed > 0.1 and missing > (file.done - self._first_answer[1]) / elapsed / 2
-        if not (missing >= 16 * MIB or is_slow) or self._limits.slots.is_wanted():
+        if not (missing >= 16 * MIB or is_slow) or self._slots.is_wanted():
             return 0
         return min(self._most, missing // (MIB // 2)) - len(self._connections)
 
@@ -236,7 +218,7 @@ class Transfer:
         try:
             while self._fetch_claim(connection):
                 with self._lock:
-                    is_spare = len(self._connections) > 1 and self._limits.slots.is_wanted()
+                    is_spare = len(self._connections) > 1 and self._slots.is_wanted()
                     if self._over.is_set() or is_spare or not self._claim(connection):
                         break
         except BaseException as error:
@@ -244,7 +226,7 @@ class Transfer:
         finally:
             with self._lock:
                 self._retire(connection)
-            self._changed.set()
+            self._ended.put(connection)
 
     def _fetch_claim(self, connection: _Connection) -> bool:
         """False when this connection should close and leave its bytes to the others."""
@@ -269,9 +251,9 @@ class Transfer:
         is_busy = isinstance(error, HttpError) and error.status in (429, 503)
         with self._lock:
             self._retire(connection)
-            others = self._limits.slots.in_use() if is_busy else 0
+            others = self._slots.in_use() if is_busy else 0
             if others:
-                self._limits.slots.lower(others)
+                self._slots.lower(others)
             if not connection.alone:
                 self._most = max(min(self._most, len(self._connections)), 1)
             elif not others or (isinstance(error, Snooze) and error.delay_s):
@@ -281,7 +263,7 @@ class Transfer:
         claim, file = connection.claim, self.file
         assert claim is not None
         known = file.remote if file and file.remote.size is not None else None
-        if known and self.is_taking_over and self._limits.will_verify:
+        if known and self.is_taking_over and self._options.checksums:
             known = replace(known, etag=None, modified=None)  # Each mirror has its own.
         # With no validator, only the bytes themselves can show a change: the first and the last.
         must_compare = (
@@ -312,7 +294,7 @@ class Transfer:
 
     def _fits(self, known: Remote, answer: Answer, connection: _Connection) -> bool:
         """False for a whole file where other connections are already fetching its ranges."""
-        if self.file and self.file.path.parent == self._folder:
+        if self.file and self.file.folder == self._folder:
             refuse_notice(known, answer)
         if not is_same_version(known, answer.remote) and (answer.is_range or not connection.alone):
             raise RemoteChanged
@@ -322,7 +304,8 @@ class Transfer:
         if self.file:
             self.file.close()
             answer.remote.splits &= self.is_taking_over
-        self.file, self.is_taking_over = PartialFile.create(self._folder, answer.remote), False
+        self.file = PartialFile.create(self._folder, answer.remote, self._options.spool)
+        self.is_taking_over = False
         return self.file
 
     def _begin(self, file: PartialFile, found: Remote) -> None:
@@ -330,11 +313,11 @@ class Transfer:
         # A small file of the wrong size is fetched anyway, since it may be an error page.
         if size is not None and expected not in (None, size) and size > MIB:
             raise size_mismatch(size, expected)
-        if self._limits.on_answer:
-            self._limits.on_answer(found)
+        if self._options.on_answer:
+            self._options.on_answer(found)
         if size is not None:
             self._watcher.progress(file.done, size)
-            self._watcher.reserve(self._folder, size - file.done)
+            self._watcher.reserve(file.path.parent, size - file.done)
         with self._lock:
             if self._over.is_set():
                 raise Interrupted
@@ -347,7 +330,7 @@ class Transfer:
     def _receive(
         self, connection: _Connection, claim: ClaimedRange, response: Response, file: PartialFile
     ) -> None:
-        rate, size, started = self._limits.rate, file.remote.size, time.monotonic()
+        rate, size, started = self._options.rate, file.remote.size, time.monotonic()
         reserved = 0
         while True:
             room = self._block_size()
@@ -364,7 +347,7 @@ class Transfer:
                         response.read(1)  # The last chunk, without which the connection closes.
                 return
             received, elapsed = connection.received, time.monotonic() - started
-            if not claim.streaming and elapsed > _PIECE_S and self._limits.slots.is_wanted():
+            if not claim.streaming and elapsed > _PIECE_S and self._slots.is_wanted():
                 return  # The piece is slower than planned, and another download is waiting.
             is_fast = received > MIB and received > elapsed * _FAST_BYTES_PER_S
             data = response.read(room, fill=is_fast)
@@ -390,11 +373,11 @@ class Transfer:
 
     def _expected_size(self, file: PartialFile) -> int | None:
         """An encoded file's size says nothing until it has been decoded."""
-        return None if file.remote.encoding else self._limits.size
+        return None if file.remote.encoding else self._options.size
 
     def _block_size(self) -> int:
         """A tenth of a second's worth under a limit, so that the flow is even."""
-        rates = filter(None, (self._limits.rate, machine_rate(self._watcher)))
+        rates = filter(None, (self._options.rate, machine_rate(self._watcher)))
         return max(min([MIB, *(rate.bytes_per_second // 10 for rate in rates)]), 1)
 
 

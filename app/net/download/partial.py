@@ -15,6 +15,7 @@ from app.core.machine import machine_id
 Span = tuple[int, int]  # Half open.
 
 _STATE = "download.json"
+_NEW = os.O_CREAT | os.O_EXCL
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
@@ -60,18 +61,23 @@ class PartialFile:
     worker still writes through its open descriptor is the right byte in the right place.
     """
 
-    def __init__(self, path: Path, remote: Remote, written: list[Span], synced: list[Span]) -> None:
+    def __init__(self, folder: Path, path: Path, remote: Remote, flags: int = 0) -> None:
+        self.folder = folder  # Holds the record, and the file unless that is still a spool file.
         self.path = path
         self.remote = remote
-        self.written = written
-        self._synced = synced
+        self.written: list[Span] = []
+        self.done = 0
+        self._synced: list[Span] = []
         self._lock = threading.Lock()
-        self._descriptor: int | None = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        self._descriptor: int | None = os.open(path, os.O_RDWR | flags, 0o666)
 
     @classmethod
-    def create(cls, folder: Path, remote: Remote) -> "PartialFile":
-        _clear(folder)
-        return cls(folder / f"{secrets.token_hex(4)}.partial", remote, [], [])
+    def create(cls, folder: Path, remote: Remote, spool: Path | None = None) -> "PartialFile":
+        """Making and removing a folder costs more than writing a small file, hence the `spool`."""
+        if spool:
+            with suppress(FileExistsError, FileNotFoundError):
+                return cls(folder, spool, remote, _NEW)
+        return cls(folder, _new_path_in(folder), remote, _NEW)
 
     @classmethod
     def resume(cls, folder: Path) -> "PartialFile | None":
@@ -83,13 +89,12 @@ class PartialFile:
             path = folder / state["file"]
             if not written or path.stat().st_size < written[-1][1]:
                 return None
-            return cls(path, Remote(**state["remote"]), written, state["synced"])
+            synced, file = state["synced"], cls(folder, path, Remote(**state["remote"]))
+            file._synced = synced
+            file._add(written)
+            return file
         except (OSError, ValueError, KeyError, TypeError):
             return None
-
-    @property
-    def done(self) -> int:
-        return sum(end - start for start, end in self.written)
 
     @property
     def is_complete(self) -> bool:
@@ -103,17 +108,24 @@ class PartialFile:
             while view:
                 count = os.pwrite(self._descriptor, view, position)
                 view, position = view[count:], position + count
-            self.written = merged([*self.written, (offset, position)])
+            self._add([(offset, position)])
+
+    def _add(self, spans: list[Span]) -> None:
+        self.written = merged([*self.written, *spans])
+        self.done = sum(end - start for start, end in self.written)
 
     def continue_as(self, remote: Remote, folder: Path) -> None:
         """Another link, perhaps another job's, takes the bytes over."""
-        if self.path.parent != folder:
-            _clear(folder)
-            self.path = self.path.rename(folder / self.path.name)
-        self.remote, remote.is_mixed = remote, True
+        self.folder, self.remote, remote.is_mixed = folder, remote, True
+        self.move_to_folder()
+
+    def move_to_folder(self) -> None:
+        with self._lock:
+            if self.path.parent != self.folder:
+                self.path = self.path.rename(_new_path_in(self.folder))
 
     def read(self, offset: int, size: int) -> bytes:
-        with self.path.open("rb") as file:
+        with self._lock, self.path.open("rb") as file:
             file.seek(offset)
             return file.read(size)
 
@@ -133,18 +145,19 @@ class PartialFile:
             os.close(descriptor)
 
     def save(self) -> None:
-        state = {
-            "file": self.path.name,
-            "remote": vars(self.remote),
-            "machine": machine_id(),
-            "written": self.written,
-            "synced": self._synced,
-        }
-        draft = self.path.with_name(f"{_STATE}.new")
         # On a full disk the last record still holds: it only knows of fewer bytes.
         with suppress(OSError):
+            self.move_to_folder()
+            state = {
+                "file": self.path.name,
+                "remote": vars(self.remote),
+                "machine": machine_id(),
+                "written": self.written,
+                "synced": self._synced,
+            }
+            draft = self.folder / f"{_STATE}.new"
             draft.write_text(json.dumps(state))
-            draft.replace(self.path.with_name(_STATE))
+            draft.replace(self.folder / _STATE)
 
     def close(self) -> None:
         with self._lock:
@@ -154,11 +167,14 @@ class PartialFile:
 
     def discard(self) -> None:
         self.close()
-        self.path.with_name(_STATE).unlink(missing_ok=True)
+        (self.folder / _STATE).unlink(missing_ok=True)
         self.path.unlink(missing_ok=True)
 
 
-def _clear(folder: Path) -> None:
+def _new_path_in(folder: Path) -> Path:
+    """Also removes any earlier version."""
+    folder.mkdir(parents=True, exist_ok=True)
     for name in os.listdir(folder):
         if name == _STATE or name.endswith(".partial"):
             os.unlink(folder / name)
+    return folder / f"{secrets.token_hex(4)}.partial"

@@ -1,49 +1,24 @@
 """Downloads one URL into a folder: resumable, in ranges, and verified."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from app.core.errors import JobError, RetryableError
-from app.core.settings import Settings
 from app.core.urls import without_query
 from app.net.download import checksums, content_encoding
-from app.net.download.connections import Limits, Transfer, Watcher, compare, size_mismatch
-from app.net.download.partial import PartialFile, Remote
+from app.net.download.connections import Transfer, compare, size_mismatch
+from app.net.download.options import Downloaded, DownloadOptions, Watcher
+from app.net.download.partial import PartialFile
 from app.net.download.remote_file import OVERLAP, RemoteChanged, RemoteFile
 from app.net.download.versions import is_current, validators_of
 from app.net.http.client import Http
 from app.net.http.responses import http_date
-from app.net.limits import HostSlots, RateLimit
-
-__all__ = ["DownloadOptions", "Downloaded", "Watcher", "download", "verify"]
+from app.net.limits import HostSlots
 
 _MAX_RESTARTS = 2
-
-
-@dataclass(frozen=True)
-class Downloaded:
-    path: Path
-    remote: Remote
-
-
-@dataclass(frozen=True)
-class DownloadOptions:
-    settings: Settings
-    checksums: Mapping[str, str] = field(default_factory=dict)
-    size: int | None = None
-    rate: RateLimit | None = None
-    # Tells this link's bytes in the folder from those of a mirror, or of a link that expired.
-    link: str = ""
-    inherit_from: Path | None = None  # Another job's folder, whose bytes may be of this file.
-    revalidate: bool = False  # Ask again about a whole file that an earlier attempt left.
-    # Called for a file that no checksum has verified. It may raise a more specific error.
-    inspect: Callable[[Downloaded], None] | None = None
-    on_answer: Callable[[Remote], None] | None = None
-    while_waiting: Callable[[], None] | None = None
-    flush_later: Callable[[int], None] | None = None  # Takes over flushing the open file.
 
 
 def download(
@@ -53,16 +28,15 @@ def download(
     if options.revalidate:
         _discard_if_outdated(http, url, folder)
     file = _fetch(RemoteFile(http, url, options.link), url, folder, options, watcher)
-    result = Downloaded(file.path, file.remote)
     try:
-        result = _decoded(result, url, options, watcher)
+        result = _decoded(file, url, options, watcher)
         _check(result, options, watcher)
     except JobError:
         file.discard()
         if not file.remote.is_mixed:
             raise
         # The fault may lie in the other link's bytes.
-        return download(http, url, folder, replace(options, inherit_from=None), watcher)
+        return download(http, url, folder, options._replace(inherit_from=None), watcher)
     if modified := http_date(file.remote.modified or ""):
         os.utime(result.path, (modified, modified))
     watcher.progress(file.done, file.done)
@@ -78,10 +52,8 @@ def verify(path: Path, expected: Mapping[str, str], size: int | None, watcher: W
         checksums.check(path, expected, watcher.alive)
 
 
-def _decoded(
-    fetched: Downloaded, url: str, options: DownloadOptions, watcher: Watcher
-) -> Downloaded:
-    path, remote = fetched.path, fetched.remote
+def _decoded(file: PartialFile, url: str, options: DownloadOptions, watcher: Watcher) -> Downloaded:
+    path, remote = fetched = Downloaded(file.path, file.remote)
     if not content_encoding.needs_decoding(path, remote, url):
         return fetched
     if options.checksums or options.size is not None:
@@ -90,8 +62,9 @@ def _decoded(
             return fetched  # The caller asked for exactly these bytes.
     if not options.checksums:
         verify(path, remote.digests, None, watcher)
+    file.move_to_folder()
     path = content_encoding.decode(
-        path, remote.encoding, options.settings.max_extract_bytes, watcher
+        file.path, remote.encoding, options.settings.max_extract_bytes, watcher
     )
     return Downloaded(path, replace(remote, digests={}))
 
@@ -109,19 +82,10 @@ def _check(fetched: Downloaded, options: DownloadOptions, watcher: Watcher) -> N
 def _fetch(
     source: RemoteFile, url: str, folder: Path, options: DownloadOptions, watcher: Watcher
 ) -> PartialFile:
-    settings = options.settings
-    limits = Limits(
-        HostSlots(settings.home / "locks", url, settings.host_connections, settings.lease_s),
-        options.rate,
-        options.size,
-        will_verify=bool(options.checksums),
-        on_answer=options.on_answer,
-        while_waiting=options.while_waiting,
-        flush_later=options.flush_later,
-    )
-    earlier = _bytes_so_far(folder, options)
+    slots = HostSlots(options.settings, url)
+    earlier, single = _bytes_so_far(folder, options), False
     for _ in range(_MAX_RESTARTS + 1):
-        transfer = Transfer(source, folder, earlier, limits, watcher)
+        transfer = Transfer(source, folder, earlier, options, slots, watcher, single=single)
         try:
             file = transfer.run()
             if file.remote.is_mixed and not options.checksums:
@@ -129,10 +93,10 @@ def _fetch(
             return file
         except RemoteChanged:
             earlier = None
-            if transfer.file and transfer.file.path.parent == folder:
+            if transfer.file and transfer.file.folder == folder:
                 transfer.file.discard()
             # Mirrors behind one name can differ in their validators; one stream is safe there too.
-            limits = replace(limits, single=not transfer.is_taking_over)
+            single = not transfer.is_taking_over
     raise RetryableError("FILE_CHANGED", f"{without_query(url)} keeps changing on the server")
 
 
@@ -145,7 +109,7 @@ def _discard_if_outdated(http: Http, url: str, folder: Path) -> None:
 
 
 def _bytes_so_far(folder: Path, options: DownloadOptions) -> PartialFile | None:
-    file = PartialFile.resume(folder)
+    file = None if options.spool else PartialFile.resume(folder)
     if file and (file.is_complete or file.remote.link in ("", options.link)):
         return file
     file = file or (PartialFile.resume(options.inherit_from) if options.inherit_from else None)

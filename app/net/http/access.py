@@ -13,7 +13,7 @@ from urllib.parse import urldefrag, urlsplit
 from pydantic import BaseModel, Field
 
 from app.core.errors import InputError
-from app.core.urls import origin, redact
+from app.core.urls import hostname, origin, redact
 from app.net.http.cookies import (
     ALIASES,
     Cookie,
@@ -147,14 +147,14 @@ class Access(BaseModel):
 
 
 def _of_sites(cookies: list[Cookie], urls: Iterable[str]) -> list[Cookie]:
-    hosts = {(urlsplit(url).hostname or "").removeprefix("www.") for url in urls}
+    hosts = {hostname(url).removeprefix("www.") for url in urls}
     hosts |= {ALIASES[host] for host in hosts & ALIASES.keys()}
     return [cookie for cookie in cookies if any(map(cookie.belongs_to, hosts))]
 
 
 def forwardable(headers: Mapping[str, str], meant_for: str | None, url: str) -> dict[str, str]:
     """Of the headers that were given for one origin, those that a request for `url` may carry."""
-    before_upgrade = f"http://{urlsplit(url).hostname}:80"
+    before_upgrade = f"http://{hostname(url)}:80"
     if meant_for == origin(url) or (meant_for == before_upgrade and origin(url).endswith(":443")):
         return dict(headers)
     return {

@@ -1,6 +1,5 @@
 """GET with redirects, cookies, credentials, proxies and the address rule."""
 
-import re
 import string
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -8,17 +7,15 @@ from contextlib import contextmanager, suppress
 from typing import Literal, Self
 from urllib.parse import quote, urljoin, urlsplit
 
-import urllib3
-
 from app.core.errors import InputError, PermanentError
-from app.core.urls import origin, parse_http_url, without_query
+from app.core.urls import hostname, origin, parse_http_url, without_query
 from app.net.ftp import Ftp
 from app.net.http.access import Access, basic_authorization, forwardable
 from app.net.http.address import AddressRule
 from app.net.http.cookies import Cookie, CookieJar, as_header_bytes, joined_cookies
 from app.net.http.kept import IDLE_POOLS, Route
 from app.net.http.logins import netrc_login
-from app.net.http.pools import StaleConnection, new_pool, proxy_for
+from app.net.http.pools import Pool, StaleConnection, new_pool, proxy_for
 from app.net.http.responses import (
     HttpError,
     NetworkError,
@@ -33,8 +30,12 @@ __all__ = ["USER_AGENT", "Http", "HttpError", "Response", "retry_after_s"]
 USER_AGENT = "Tugline/0.1"
 MAX_REDIRECTS = 20
 
+_DEFAULT_HEADERS = {
+    "user-agent": ("User-Agent", USER_AGENT),
+    "accept": ("Accept", "*/*"),
+    "accept-encoding": ("Accept-Encoding", "identity"),
+}
 _MOST_ORIGINS = 10
-_SENT_AS_GIVEN = "".join(set(string.punctuation) - set('"<>'))
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -63,7 +64,7 @@ class Http:
         self._uses_netrc = netrc
         self._keep_cookies = keep_cookies
         self._lock = threading.Lock()
-        self._pools: dict[Route, urllib3.PoolManager] = {}
+        self._pools: dict[Route, Pool] = {}
         self._ftp: dict[str, Ftp] = {}
         self._is_closed = False
         self._cookies = CookieJar(access.all_cookies())
@@ -79,7 +80,8 @@ class Http:
         with self._lock:
             self._is_closed = True
             while self._pools:
-                IDLE_POOLS.keep(*self._pools.popitem())
+                route, pool = self._pools.popitem()
+                IDLE_POOLS.keep(route, pool, pool.close)
         for server in list(self._ftp.values()):
             server.close()
         if self._keep_cookies and self._cookies.has_changed:
@@ -125,48 +127,43 @@ class Http:
 
     def _ftp_for(self, url: str) -> Ftp:
         own = self._access.credentials if self._access.origin == origin(url) else None
-        login = own or (netrc_login(urlsplit(url).hostname or "") if self._uses_netrc else None)
+        login = own or (netrc_login(hostname(url)) if self._uses_netrc else None)
         return self._ftp.setdefault(origin(url), Ftp(login, self._timeout_s))
 
     def _headers(self, url: str, asked: str, extra: Mapping[str, str]) -> dict[str, str]:
-        headers = urllib3.HTTPHeaderDict(
-            {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "identity"}
+        host = hostname(url)
+        is_downgraded = asked.startswith("https:") and origin(url).startswith("http:")
+        is_trusted = self._rule is None or self._rule.own_host == host
+        login = netrc_login(host) if self._uses_netrc and is_trusted and not is_downgraded else None
+        given = (
+            basic_authorization(login),
+            self._access.headers_for(url),
+            forwardable(extra, asked, url),
         )
-        parts = urlsplit(url)
-        is_downgraded = asked.startswith("https:") and parts.scheme == "http"
-        is_trusted = self._rule is None or self._rule.own_host == parts.hostname
-        if self._uses_netrc and is_trusted and not is_downgraded:
-            headers.update(basic_authorization(netrc_login(parts.hostname or "")))
-        headers.update(self._access.headers_for(url))
-        headers.update(forwardable(extra, asked, url))
-        if cookies := joined_cookies(headers.get("Cookie"), self._cookies.header_for(url)):
-            headers["Cookie"] = cookies
-        return {name: _on_the_wire(value) for name, value in headers.items()}
+        # By lower-case name, so that a later header replaces an earlier one however it is spelt.
+        headers = _DEFAULT_HEADERS | {
+            name.lower(): (name, _on_the_wire(value))
+            for some in given
+            for name, value in some.items()
+        }
+        _, given_cookies = headers.get("cookie", ("", ""))
+        if cookies := joined_cookies(given_cookies, self._cookies.header_for(url)):
+            headers["cookie"] = "Cookie", _on_the_wire(cookies)
+        return dict(headers.values())
 
     def _send(self, method: str, url: str, headers: dict[str, str]) -> Response:
         while True:  # A stale connection is closed, and the next try makes a new one.
             with network_errors(url), suppress(StaleConnection):
-                raw = self._pool(url).urlopen(
-                    method,
-                    url,
-                    target=_target(url),
-                    headers=headers,
-                    redirect=False,
-                    retries=False,
-                    timeout=self._timeout_s,
-                    preload_content=False,
-                    decode_content=False,
-                )
+                raw = self._pool(url).send(method, url, headers, self._timeout_s)
                 self._cookies.keep(url, raw.headers.getlist("Set-Cookie"))
                 return Response(raw, url)
 
-    def _pool(self, url: str) -> urllib3.PoolManager:
+    def _pool(self, url: str) -> Pool:
         proxy = proxy_for(url, self._access.proxies)
-        parts = urlsplit(url)
         if proxy and self._rule:
             # The proxy makes the connection, so the name is all that we can judge.
-            self._rule.resolve(parts.hostname or "", parts.port or 0)
-        trust = tls_context() if parts.scheme == "https" else None
+            self._rule.resolve(hostname(url), urlsplit(url).port or 0)
+        trust = tls_context() if origin(url).startswith("https:") else None
         route = Route(origin(url), proxy, self._rule, self._identity, trust, self._connections)
         with self._lock:
             if self._is_closed:
@@ -176,19 +173,9 @@ class Http:
                     oldest = next(iter(self._pools))
                     del self._pools[oldest]  # It closes once nothing reads from it.
                 self._pools[route] = IDLE_POOLS.take(route) or new_pool(
-                    proxy, bool(trust), self._rule, self._connections
+                    url, proxy, self._rule, self._connections
                 )
             return self._pools[route]
-
-
-def _target(url: str) -> str:
-    """The path and query as they were spelt, which a signature may cover.
-
-    Only what no server accepts is escaped: spaces, letters beyond ASCII, and a path's stray `%`.
-    """
-    path, mark, query = re.sub(r"^[^/]*//[^/?#]*|#.*", "", url).partition("?")
-    path = re.sub(r"%(?![0-9A-Fa-f]{2})", "%25", path)
-    return quote((path or "/") + mark + query, _SENT_AS_GIVEN)
 
 
 def _checked(url: str, base: str = "") -> str:

@@ -15,13 +15,13 @@ from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
-from urllib.parse import urlsplit
 from urllib.request import Request
 
 from pydantic import BaseModel, Field
 
 from app.core.errors import InputError
 from app.core.textfiles import read_text
+from app.core.urls import hostname
 
 # Hosts whose links lead to another host's pages.
 ALIASES = {"twitter.com": "x.com", "youtu.be": "youtube.com", "redd.it": "reddit.com"}
@@ -80,7 +80,7 @@ class CookieJar:
             return [*map(from_jar, self._jar), *chain.from_iterable(self._not_loaded.values())]
 
     def header_for(self, url: str) -> str | None:
-        self._load(urlsplit(url).hostname or "")
+        self._load(hostname(url))
         if not len(self._jar):
             return None
         self._jar.add_cookie_header(request := Request(url))

@@ -3,13 +3,10 @@
 import os
 import threading
 import time
-from collections.abc import Hashable
-from typing import NamedTuple
-
-import urllib3
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
 
 from app.net.http.address import AddressRule
-from app.net.http.pools import close_pool
 
 # Long enough to bridge two jobs. Any longer would deny other workers a host's few connections.
 IDLE_S = 4.0
@@ -29,7 +26,8 @@ class Route(NamedTuple):
 
 class _Idle(NamedTuple):
     route: Hashable
-    pool: urllib3.PoolManager
+    pool: object
+    close: Callable[[], object]
     until: float
 
 
@@ -45,7 +43,7 @@ class IdlePools:
         self._idle: list[_Idle] = []  # Oldest first
         self._is_sweeping = False
 
-    def take(self, route: Hashable) -> urllib3.PoolManager | None:
+    def take(self, route: Hashable) -> Any:
         with self._lock:
             for idle in reversed(self._idle):
                 if idle.route == route:
@@ -53,11 +51,11 @@ class IdlePools:
                     return idle.pool
         return None
 
-    def keep(self, route: Hashable, pool: urllib3.PoolManager) -> None:
+    def keep(self, route: Hashable, pool: object, close: Callable[[], object]) -> None:
         with self._lock:
-            self._idle.append(_Idle(route, pool, time.monotonic() + IDLE_S))
+            self._idle.append(_Idle(route, pool, close, time.monotonic() + IDLE_S))
             if len(self._idle) > _MOST_KEPT:
-                close_pool(self._idle.pop(0).pool)
+                self._idle.pop(0).close()
             if not self._is_sweeping:
                 threading.Thread(target=self._sweep, name="kept-pools", daemon=True).start()
                 self._is_sweeping = True
@@ -67,7 +65,7 @@ class IdlePools:
             with self._lock:
                 now = time.monotonic()
                 while self._idle and self._idle[0].until <= now:
-                    close_pool(self._idle.pop(0).pool)
+                    self._idle.pop(0).close()
                 if not self._idle:
                     self._is_sweeping = False
                     return

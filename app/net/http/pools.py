@@ -1,22 +1,28 @@
 """urllib3 connection pools, with the proxy variables and the address rule built in."""
 
 import http.client
+import re
 import socket
+import string
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address, ip_network
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from typing import Any, cast
+from urllib.parse import quote, unquote, urlsplit
 
 import urllib3
 from urllib3.connection import HTTPConnection
 from urllib3.contrib.socks import SOCKSProxyManager
 
 from app.core.errors import PermanentError
-from app.core.urls import redact
+from app.core.urls import origin, redact, site_part
 from app.net.http.address import AddressRule
 from app.net.http.tls import tls_context
+
+_NO_RETRIES = urllib3.Retry(False)
+_SENT_AS_GIVEN = "".join(set(string.punctuation) - set('"<>'))
+_STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 
 
 class StaleConnection(Exception):
@@ -24,6 +30,8 @@ class StaleConnection(Exception):
 
 
 def proxy_for(url: str, proxies: Mapping[str, str]) -> str | None:
+    if not proxies:
+        return None
     parts = urlsplit(url)
     proxy = proxies.get(parts.scheme) or proxies.get("all")
     exempt = proxies.get("no", "").replace(",", " ").lower().split()
@@ -32,24 +40,17 @@ def proxy_for(url: str, proxies: Mapping[str, str]) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def new_pool(
-    proxy: str | None, secure: bool, rule: AddressRule | None, connections: int
-) -> urllib3.PoolManager:
+def new_pool(url: str, proxy: str | None, rule: AddressRule | None, connections: int) -> "Pool":
+    """For the URL's origin."""
     options: dict[str, Any] = {"maxsize": connections}
-    if secure:
+    if origin(url).startswith("https:"):
         options["ssl_context"] = tls_context()
     manager = _proxied(proxy, options) if proxy else urllib3.PoolManager(**options)
     manager.pool_classes_by_scheme = {
         scheme: _adapted(pool, None if proxy else rule)
         for scheme, pool in manager.pool_classes_by_scheme.items()
     }
-    return manager
-
-
-def close_pool(manager: urllib3.PoolManager) -> None:
-    for key in manager.pools.keys():  # noqa: SIM118 - this container cannot be iterated
-        if pool := manager.pools.get(key):
-            pool.close()
+    return cast(Pool, manager.connection_from_url(site_part(url)))
 
 
 def _covers(entry: str, host: str, port: int | None) -> bool:
@@ -81,13 +82,33 @@ class _FinalResponse(http.client.HTTPResponse):
         return version, 100 if 101 < status < 200 else status, reason
 
 
-class _ExactRequests(urllib3.HTTPConnectionPool):
-    """Lets `urlopen` take a `target` to send in place of the one that urllib3 has normalised."""
+class Pool(urllib3.HTTPConnectionPool):
+    def send(
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        timeout_s: float,
+        body: bytes | None = None,
+    ) -> urllib3.BaseHTTPResponse:
+        """One request, with no retry or redirect. The response's body is left unread."""
+        is_forwarded = self.proxy and origin(url).startswith("http:")  # HTTPS is tunnelled.
+        return self.urlopen(
+            method,
+            "/",
+            body,
+            headers,
+            target=(_absolute_origin(url) if is_forwarded else "") + _target(url),
+            assert_same_host=False,
+            redirect=False,
+            retries=_NO_RETRIES,
+            timeout=timeout_s,
+            preload_content=False,
+            decode_content=False,
+        )
 
     def _make_request(self, conn: Any, method: str, url: str, *rest: Any, **options: Any) -> Any:
-        if target := options.pop("target", None):
-            proxied_origin = "" if url.startswith("/") else "/".join(url.split("/")[:3])
-            url = proxied_origin + target
+        url = options.pop("target")  # urllib3 would normalise a URL that it was given.
         has_served = conn.sock is not None and conn.sock is getattr(conn, "served_on", None)
         try:
             response = super()._make_request(conn, method, url, *rest, **options)
@@ -100,6 +121,21 @@ class _ExactRequests(urllib3.HTTPConnectionPool):
             raise StaleConnection
         conn.served_on = conn.sock
         return response
+
+
+def _absolute_origin(url: str) -> str:
+    """With the host in ASCII."""
+    parsed = urllib3.util.parse_url(site_part(url))
+    return f"{parsed.scheme}://{parsed.netloc}"
+
+
+def _target(url: str) -> str:
+    """The path and query as they were spelt, which a signature may cover.
+
+    Only what no server accepts is escaped: spaces, letters beyond ASCII, and a path's stray `%`.
+    """
+    path, mark, query = url.removeprefix(site_part(url)).partition("#")[0].partition("?")
+    return quote((_STRAY_PERCENT.sub("%25", path) or "/") + mark + query, _SENT_AS_GIVEN)
 
 
 @cache
@@ -115,4 +151,4 @@ def _adapted(pool: type[urllib3.HTTPConnectionPool], rule: AddressRule | None) -
 
         members["_new_conn"] = connect
     connection = type("Connection", (pool.ConnectionCls,), members)
-    return type("Pool", (_ExactRequests, pool), {"ConnectionCls": connection})
+    return type("Pool", (Pool, pool), {"ConnectionCls": connection})

@@ -2,7 +2,7 @@
 
 import re
 from typing import Annotated
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import parse_qs, urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from app.client import Client
 from app.core.errors import InputError
 from app.core.links import find_links
+from app.core.urls import hostname
 from app.web.credentials import Credentials
 from app.web.dashboard.filters import Filter, Wanted
 from app.web.dashboard.live import draw
@@ -82,7 +83,7 @@ def _page(
 
 
 def _is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
+    host = hostname(url)
     return host in ("localhost", "::1") or re.fullmatch(r"127(\.\d+){3}", host) is not None
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from sqlalchemy import exists, select
 
 from app.core.errors import JobError, PermanentError, Snooze
-from app.core.urls import origin, parse_http_url
+from app.core.urls import hostname, origin, parse_http_url
 from app.fics.details import Fic
 from app.fics.links import Link, ao3_link, ao3_link_in, is_ao3_host
 from app.fics.sites import paced
@@ -178,7 +178,7 @@ class Ao3:
     def _at_base(self, url: str) -> str:
         """These requests are exempt from the address rule, so they never leave the base URL."""
         parts = urlsplit(url)
-        secured = f"https://{urlsplit(self._base).hostname}:443"
+        secured = f"https://{hostname(self._base)}:443"
         if origin(url) in (origin(self._base), secured):
             return url
         if is_ao3_host(url):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
+from app.core.urls import hostname
 from app.media.find.posts import Post
 
 
@@ -33,7 +34,7 @@ class Site(ABC):
         return None
 
     def owns(self, url: str) -> bool:
-        host = f".{urlsplit(url).hostname}"
+        host = f".{hostname(url)}"
         return any(host.endswith(f".{domain}") for domain in self.domains)
 
     def post_id(self, url: str) -> str | None:
