@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from app.client.connection import PathLike
 from app.client.reading import JobReading
-from app.core.db import chunks
+from app.core.bulk import chunks
 from app.core.errors import InputError, NotFoundError
 from app.core.textfiles import read_text
 from app.core.urls import without_query

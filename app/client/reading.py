@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 from app.client.connection import Connection
-from app.core.db import chunks
+from app.core.bulk import chunks
 from app.core.errors import InputError
 from app.jobs.kind import Report, kind_of
 from app.jobs.lane import load

@@ -7,17 +7,16 @@ import shlex
 import sqlite3
 import time
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from sqlalchemy import (
     JSON,
     URL,
-    ColumnDefault,
     Connection,
     DateTime,
     Dialect,
@@ -43,8 +42,6 @@ from app.core.machine import GONE_AFTER, is_known_dead
 from app.core.settings import Settings
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 _BEFORE_COMMIT = "before_commit"
 _encode_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -285,41 +282,6 @@ def open_database(settings: Settings) -> Database:
 def before_commit(session: Session, key: object, action: Callable[[], object]) -> None:
     """Run `action` at the end of a `Database.write`, once for each key."""
     session.info.setdefault(_BEFORE_COMMIT, {})[key] = action
-
-
-def insert_many(
-    connection: Connection, model: type[Base], rows: Sequence[dict[str, Any]], **shared: Any
-) -> None:
-    """Rows that have the same keys, and `shared` values too.
-
-    SQLAlchemy would convert each shared or default value again for every row, which takes longer
-    than the insert itself.
-    """
-    if not rows:
-        return
-    table = Base.metadata.tables[model.__tablename__]
-    dialect, own = connection.dialect, list(rows[0])
-    for each in table.c:
-        if isinstance(default := each.default, ColumnDefault) and each.key not in own:
-            shared.setdefault(each.key, default.arg(None) if default.is_callable else default.arg)
-
-    def stored(name: str, values: list[Any]) -> Iterable[Any]:
-        convert = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
-        if convert and values.count(values[0]) == len(values):
-            return [convert(values[0])] * len(values)
-        return map(convert, values) if convert else values
-
-    columns = [stored(name, [row[name] for row in rows]) for name in own]
-    columns += [stored(name, [value] * len(rows)) for name, value in shared.items()]
-    names = ", ".join(map(dialect.identifier_preparer.quote, [*own, *shared]))
-    marks = ", ".join(["?" if dialect.positional else "%s"] * len(columns))
-    statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks})"
-    connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
-
-
-def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
-    """Slices that are short enough for an IN list."""
-    return (values[start : start + size] for start in range(0, len(values), size))
 
 
 def unavailable(error: DBAPIError) -> TuglineError:

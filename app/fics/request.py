@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from pydantic import Field
 from sqlalchemy import delete
 
-from app.core.db import chunks
+from app.core.bulk import chunks
 from app.core.settings import Settings
 from app.fics.lane import KIND
 from app.fics.links import AO3_HOST, Link, clean_url, parse_link

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
+from app.core.bulk import among
 from app.core.errors import PermanentError
 from app.files.models import Download, Options, Role
 from app.files.naming import HAS_RIVAL
@@ -19,9 +20,7 @@ from app.results.record import Saved, Source, source_key
 
 # What a download's source keeps of its result.
 _REMEMBERED = {"size", "digest", "validators", "wanted_name"}
-_DETAILS = select(Download.__table__, HAS_RIVAL).where(
-    Download.job_id.in_(bindparam("jobs", expanding=True))
-)
+_DETAILS = select(Download.__table__, HAS_RIVAL).where(among(Download.job_id, bindparam("jobs")))
 _COLUMNS = Download.__table__.c.keys()
 
 

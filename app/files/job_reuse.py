@@ -4,14 +4,14 @@ People submit lists by the thousand and repeat them to resume, so neither may co
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import or_, select
 
-from app.core.db import chunks, insert_many
+from app.core.bulk import among, insert_many
 from app.files.earlier_results import download_key
 from app.files.models import Download, Extract, Role
 from app.files.plan import PlannedItem
@@ -171,19 +171,16 @@ class KnownJobs:
 
     def _newest(self, keys: Sequence[str]) -> dict[str, Job]:
         """As `Batch.find`, for many keys."""
-        found: dict[str, Job] = {}
-        for some in chunks(keys):
-            having = select(Job).where(Job.dedupe_key.in_(some)).with_for_update(key_share=True)
-            jobs = sorted(self.session.scalars(having), key=lambda j: (j.status.is_live, j.seq))
-            found |= {job.dedupe_key: job for job in jobs}
-        return found
+        having = select(Job).where(among(Job.dedupe_key, keys)).with_for_update(key_share=True)
+        jobs = sorted(self.session.scalars(having), key=lambda job: (job.status.is_live, job.seq))
+        return {job.dedupe_key: job for job in jobs}
 
     def _ids(self, kind: str) -> list[str]:
         return [job.id for job in self.jobs.values() if job.kind == kind]
 
-    def _rows(self, model: type[Row], ids: Iterable[str]) -> dict[str, Row]:
-        queries = (select(model).where(model.job_id.in_(some)) for some in chunks(list(ids)))
-        return {row.job_id: row for query in queries for row in self.session.scalars(query)}
+    def _rows(self, model: type[Row], ids: Sequence[str]) -> dict[str, Row]:
+        query = select(model).where(among(model.job_id, ids))
+        return {row.job_id: row for row in (self.session.scalars(query) if ids else ())}
 
 
 def is_as_strict(detail: Download, source: Source) -> bool:

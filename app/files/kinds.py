@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.core.bulk import among
 from app.core.settings import Settings
 from app.files.amend import AMENDABLE, amend
 from app.files.models import Download
@@ -43,7 +44,7 @@ class DownloadKind(_Amendable):
             retry_extraction(batch, extraction, joined(parts, [job]) or parts)
 
     def needs_only_requeuing(self, session: Session, job_ids: Sequence[str]) -> Iterable[str]:
-        plain = Download.job_id.in_(job_ids), Download.extract_job_id.is_(None)
+        plain = among(Download.job_id, job_ids), Download.extract_job_id.is_(None)
         return session.connection().scalars(select(Download.job_id).where(*plain)).all()
 
     def tidy(self, store: JobStore, job: Job) -> None:

@@ -44,7 +44,7 @@ class DownloadSpec:
 
     @cached_property
     def stored_options(self) -> dict[str, Any]:
-        return self.options.model_dump()
+        return self.options.model_dump(exclude_defaults=True)
 
     @cached_property
     def stored_access(self) -> dict[str, Any]:

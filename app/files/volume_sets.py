@@ -14,7 +14,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from app.archives.volumes import archive_stem, group_volumes, is_numbered_volume, set_name
-from app.core.db import chunks
+from app.core.bulk import among
 from app.files.models import Download, Extract, History, Options, Role
 from app.files.naming import GATE, place_for
 from app.files.results import DownloadResult
@@ -148,9 +148,8 @@ def open_sets(
     )
     if but_of:
         volumes = volumes.where(Download.submission != but_of)
-    for some in chunks(list(places)):
-        for place, job_id, name in session.execute(volumes.where(Download.place.in_(some))):
-            found[place or ""][job_id].append(name)
+    for place, job_id, name in session.execute(volumes.where(among(Download.place, places))):
+        found[place or ""][job_id].append(name)
     return found
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks
+from app.core.bulk import among
 from app.core.errors import PermanentError
 from app.follows import records, schedule, seen
 from app.follows.check import Check, guess_type
@@ -120,9 +120,8 @@ def _retry(check: Check, key: str, batch: Batch) -> list[str]:
 def _adopt_requeued(batch: Batch) -> None:
     """Move retried jobs to this check, or their end would announce an earlier check again."""
     others = [job.seq for job in batch.queued if job.trace_id != batch.trace_id]
-    for seqs in chunks(others):
-        adopted = update(Job).where(Job.seq.in_(seqs)).values(trace_id=batch.trace_id)
-        batch.session.connection().execute(adopted)
+    adopted = update(Job).where(among(Job.seq, others)).values(trace_id=batch.trace_id)
+    batch.session.connection().execute(adopted)
 
 
 def _result(check: Check, findings: Findings, retried: int) -> CheckResult:

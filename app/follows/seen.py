@@ -8,6 +8,7 @@ from functools import cached_property
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 from sqlalchemy.orm import Session
 
+from app.core.bulk import among
 from app.core.db import Database
 from app.core.errors import ConflictError
 from app.follows import records
@@ -24,9 +25,7 @@ from app.jobs.views.queries import load_jobs
 _PROMPT_TRIES = 3  # After this many tries, the delay before the next one starts to double.
 
 _LONGEST_DELAY_S = 7 * 86_400
-_AWAITED = select(UnfinishedJob.job_id).where(
-    UnfinishedJob.job_id.in_(bindparam("jobs", expanding=True))
-)
+_AWAITED = select(UnfinishedJob.job_id).where(among(UnfinishedJob.job_id, bindparam("jobs")))
 
 HAS_LIVE_JOB = exists().where(Job.id == UnfinishedJob.job_id, Job.status.in_(LIVE))
 

@@ -1,6 +1,6 @@
 """Follows as the CLI, the API and Python callers see them."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks
+from app.core.bulk import among
 from app.follows.models import Follow, Follower, UnfinishedJob
 from app.follows.records import check_key, name_of
 from app.follows.seen import HAS_LIVE_JOB
-from app.jobs.models import LIVE, Job
+from app.jobs.models import Job
 from app.jobs.views.documents import ErrorView, View
 
 
@@ -44,21 +44,17 @@ FollowRef = FollowView | str  # An id, the start of one, or a URL.
 
 
 def describe(session: Session, follows: Sequence[Follow]) -> list[FollowView]:
-    followers: dict[str, int] = defaultdict(int)
-    failed: dict[str, int] = defaultdict(int)
-    checks: dict[str, str] = {}
-    for ids in chunks([follow.id for follow in follows]):
-        counted = select(Follower.follow_id, func.count()).where(Follower.follow_id.in_(ids))
-        followers.update(session.execute(counted.group_by(Follower.follow_id)).all())
-        pending = select(
-            UnfinishedJob.follow_id, func.count(UnfinishedJob.key.distinct())
-        ).group_by(UnfinishedJob.follow_id)
-        failed.update(
-            session.execute(pending.where(UnfinishedJob.follow_id.in_(ids), ~HAS_LIVE_JOB)).all()
-        )
-        live = select(Job.dedupe_key, Job.id).where(Job.status.in_(LIVE))
-        keys = [check_key(follow_id) for follow_id in ids]
-        checks.update(session.execute(live.where(Job.dedupe_key.in_(keys))).all())
+    ids = [follow.id for follow in follows]
+    counted = select(Follower.follow_id, func.count()).where(among(Follower.follow_id, ids))
+    followers = Counter(dict(session.execute(counted.group_by(Follower.follow_id)).all()))
+    unfinished = (
+        select(UnfinishedJob.follow_id, func.count(UnfinishedJob.key.distinct()))
+        .where(among(UnfinishedJob.follow_id, ids), ~HAS_LIVE_JOB)
+        .group_by(UnfinishedJob.follow_id)
+    )
+    failed = Counter(dict(session.execute(unfinished).all()))
+    is_live_check = among(Job.dedupe_key, map(check_key, ids)), Job.finished_at.is_(None)
+    checks = dict(session.execute(select(Job.dedupe_key, Job.id).where(*is_live_check)).all())
     return [_view(f, followers[f.id], failed[f.id], checks.get(check_key(f.id))) for f in follows]
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import bindparam, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError, OperationalError
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks, insert_many
+from app.core.bulk import among, insert_many
 from app.core.errors import ConflictError
 from app.core.urls import redact
 from app.jobs import transitions
@@ -42,7 +42,7 @@ _TRIES = 4
 _encode = json.JSONEncoder(default=str).encode
 _LEAVE_TO_CHORD = (
     update(Job)
-    .where(Job.seq.in_(bindparam("seqs", expanding=True)), AWAITS_PARTS)
+    .where(among(Job.seq, bindparam("seqs")), AWAITS_PARTS)
     .values(sent_stamp=WITH_ITS_PARTS)
 )
 
@@ -56,7 +56,7 @@ def new_id() -> str:
     return os.urandom(8).hex()
 
 
-@dataclass(slots=True)
+@dataclass
 class NewJob:
     kind: str
     key: str
@@ -116,8 +116,7 @@ class Batch:
 
     def known(self, keys: Sequence[str]) -> set[str]:
         """Those of the keys that any job has ever had."""
-        having = (select(Job.dedupe_key).where(Job.dedupe_key.in_(some)) for some in chunks(keys))
-        return {key for query in having for key in self.session.scalars(query)}
+        return set(self.session.scalars(select(Job.dedupe_key).where(among(Job.dedupe_key, keys))))
 
     def add(self, kind: str, key: str, **fields: Any) -> Job:
         """`fields` are those of `NewJob`."""
@@ -193,8 +192,8 @@ class Batch:
         """Finished jobs are skipped. The change counts from the next free slot."""
         jobs = [jobs] if isinstance(jobs, Job) else jobs
         changed = [job for job in jobs if job.status.is_live and job.priority != priority]
-        for some in chunks(changed):
-            moved = update(Job).where(Job.seq.in_([job.seq for job in some]))
+        if changed:
+            moved = update(Job).where(among(Job.seq, [job.seq for job in changed]))
             self.session.connection().execute(moved.values(priority=priority, updated_at=self.now))
         # A message that was sent ahead would keep the job in its old place.
         sent = [
@@ -208,9 +207,8 @@ class Batch:
     def keep_order(self) -> None:
         """Let the jobs that were requeued here run in the order of their submission."""
         if len({job.turn for job in self.queued}) > 1:
-            for seqs in chunks([job.seq for job in self.queued]):
-                together = update(Job).where(Job.seq.in_(seqs)).values(turn=stamp_at(self.now))
-                self.session.connection().execute(together)
+            together = update(Job).where(among(Job.seq, [job.seq for job in self.queued]))
+            self.session.connection().execute(together.values(turn=stamp_at(self.now)))
 
     def take_on(self, jobs: Iterable[Job]) -> None:
         """Bring jobs that were joined, and not added, under the submission's terms."""
@@ -234,8 +232,8 @@ class Batch:
     def close(self) -> None:
         """Leave jobs that wait for parts to their chord, so that admission never scans them."""
         self.session.flush()
-        for some in chunks([job.seq for job in self.queued if not job.host]):
-            self.session.connection().execute(_LEAVE_TO_CHORD, {"seqs": some})
+        if seqs := [job.seq for job in self.queued if not job.host]:
+            self.session.connection().execute(_LEAVE_TO_CHORD, {"seqs": seqs})
 
     def secrets(self, job: Job) -> dict[str, Any]:
         row = self.session.get(JobSecret, job.id)

@@ -14,7 +14,7 @@ from typing import IO, Any
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks
+from app.core.bulk import chunks
 from app.core.errors import InputError, PermanentError
 from app.core.file_names import storable
 from app.jobs.awaiting import Awaiting

@@ -1,5 +1,6 @@
 """Ties the record of saved files to jobs: publishing under a job's fence, and deleting by job."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.core.db import Database, before_commit, chunks
+from app.core.bulk import among, chunks
+from app.core.db import Database, before_commit
 from app.core.errors import Interrupted
 from app.jobs import transitions
 from app.jobs.models import Child, Job
@@ -104,22 +106,21 @@ def unwanted_sources(
 ) -> tuple[list[Source], dict[str, set[str]]]:
     """Of these jobs' sources, those that nobody else wants; and who gives up each of the others."""
     connection, by_id = session.connection(), {job.id: job for job in jobs}
+    wanted_by = owners.owners_of(connection, list(by_id))
+    leaving: dict[str, set[str]] = defaultdict(set)
+    for parent, child in session.execute(
+        select(Child.__table__).where(among(Child.child_id, by_id))
+    ):
+        if parent in by_id:
+            leaving[child].add(by_id[parent].dedupe_key)
     unwanted, given_up = [], {}
-    for ids in chunks(list(by_id)):
-        wanted_by = owners.owners_of(connection, ids)
-        leaving: dict[str, set[str]] = {job_id: set() for job_id in ids}
-        for parent, child in session.execute(
-            select(Child.__table__).where(Child.child_id.in_(ids))
-        ):
-            if parent in by_id:
-                leaving[child].add(by_id[parent].dedupe_key)
-        for source in record.sources_where(connection, SavedSource.job_id.in_(ids)):
-            job_id = source.job_id or ""
-            # A job that is named by itself loses its only owner, or else its submitter.
-            only_owner = wanted_by[job_id] if len(wanted_by[job_id]) == 1 else {owners.SUBMITTER}
-            given_up[job_id] = leaving[job_id] or only_owner
-            if wanted_by[job_id] <= given_up[job_id]:
-                unwanted.append(source)
+    for source in record.sources_where(connection, among(SavedSource.job_id, by_id)):
+        job_id = source.job_id or ""
+        # A job that is named by itself loses its only owner, or else its submitter.
+        only_owner = wanted_by[job_id] if len(wanted_by[job_id]) == 1 else {owners.SUBMITTER}
+        given_up[job_id] = leaving[job_id] or only_owner
+        if wanted_by[job_id] <= given_up[job_id]:
+            unwanted.append(source)
     return unwanted, given_up
 
 
@@ -127,9 +128,10 @@ def listed_elsewhere(session: Session, jobs: Sequence[Job]) -> set[str]:
     """Those that one of these jobs lists, and that another playlist or follow lists too."""
     keys, inside, outside = {job.dedupe_key for job in jobs}, set[str](), set[str]()
     parents = select(Child.child_id, Job.dedupe_key).join(Job, Job.id == Child.parent_id)
-    for ids in chunks([job.id for job in jobs]):
-        for child, key in session.execute(parents.where(Child.child_id.in_(ids))):
-            (inside if key in keys else outside).add(child)
+    for child, key in session.execute(
+        parents.where(among(Child.child_id, [job.id for job in jobs]))
+    ):
+        (inside if key in keys else outside).add(child)
     return inside & outside
 
 

@@ -14,7 +14,7 @@ from sqlalchemy import bindparam, delete, select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, aliased
 
-from app.core.db import chunks
+from app.core.bulk import among, chunks
 from app.core.errors import ConflictError, InputError
 from app.jobs import transitions
 from app.jobs.batch import Batch
@@ -34,7 +34,7 @@ Change = Callable[[Sequence[str], Batch], list[Job]]
 _SLICE = 4000
 _UNFINISHED = (*LIVE, Status.FAILED, Status.CANCELLED)
 _MEMBERS = select(Job.seq, Job.id, Job.status, Job.host == "").where(
-    Job.id.in_(bindparam("jobs", expanding=True))
+    among(Job.id, bindparam("jobs"))
 )
 
 
@@ -121,13 +121,12 @@ class Steering:
         user = aliased(Job)
         needed: set[str] = set()
         with self._store.db.read() as session:
-            for some in chunks(list(ids)):
-                users = select(Dependency.download_job_id, user.id, user.status).where(
-                    Dependency.download_job_id.in_(some), Dependency.extract_job_id == user.id
-                )
-                for part, user_id, status in session.execute(users):
-                    if status.is_live or (status is Status.FAILED and user_id not in ids):
-                        needed.add(part)
+            users = select(Dependency.download_job_id, user.id, user.status).where(
+                among(Dependency.download_job_id, ids), Dependency.extract_job_id == user.id
+            )
+            for part, user_id, status in session.execute(users):
+                if status.is_live or (status is Status.FAILED and user_id not in ids):
+                    needed.add(part)
         kept = [job for job in family if job.status.is_live or job.id in needed]
         if kept and self._is_strict:
             why = "has not finished: cancel it first"
@@ -157,7 +156,7 @@ class Steering:
         return forgotten
 
     def _requeue_in_bulk(self, batch: Batch, job_ids: Sequence[str]) -> list[Job]:
-        keys = select(Job.kind, Job.dedupe_key, Job.id).where(Job.id.in_(job_ids))
+        keys = select(Job.kind, Job.dedupe_key, Job.id).where(among(Job.id, job_ids))
         by_kind: dict[str, dict[str, str]] = defaultdict(dict)
         for kind, key, job_id in batch.session.connection().execute(keys):
             by_kind[kind].setdefault(key, job_id)  # Only one job with a key can be live.
@@ -233,10 +232,8 @@ class Steering:
         owners: set[str] = set()
         with self._store.db.read() as session:
             while job_ids:
-                read = (
-                    session.connection().execute(_MEMBERS, {"jobs": i}) for i in chunks(job_ids)
-                )
-                members = [_Member(*row) for rows in read for row in rows.all()]
+                rows = session.connection().execute(_MEMBERS, {"jobs": job_ids})
+                members = list(map(_Member._make, rows))
                 found |= {member.id: member for member in members}
                 related = list(chain.from_iterable(children_of(session, job_ids).values()))
                 local = [member.id for member in members if with_parts and member.is_local]

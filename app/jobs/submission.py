@@ -13,7 +13,7 @@ from itertools import count
 from sqlalchemy import delete, select, update
 from sqlalchemy.exc import DBAPIError
 
-from app.core.db import chunks
+from app.core.bulk import among
 from app.core.errors import ConflictError
 from app.core.machine import is_known_dead, process_id
 from app.jobs.batch import Batch, Terms, commit
@@ -72,10 +72,10 @@ class Submission:
         batch.unblocked |= self._queues  # The earlier steps' jobs can start now too.
         connection = batch.session.connection()
         is_draft = Job.trace_id.in_(select(OpenSubmission.trace_id))
-        for ids in chunks(sorted(self._borrowed)):
-            adopted = update(Job).where(Job.id.in_(ids), is_draft)
+        if ids := self._borrowed:
+            adopted = update(Job).where(among(Job.id, ids), is_draft)
             connection.execute(adopted.values(trace_id=batch.trace_id))
-            if len(connection.execute(select(Job.id).where(Job.id.in_(ids))).all()) < len(ids):
+            if len(connection.execute(select(Job.id).where(among(Job.id, ids))).all()) < len(ids):
                 raise _overtaken()
         if self._is_open:
             connection.execute(delete(OpenSubmission).filter_by(trace_id=batch.trace_id))

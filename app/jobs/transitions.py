@@ -35,13 +35,12 @@ from sqlalchemy import (
     exists,
     select,
     true,
-    tuple_,
     update,
 )
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 
-from app.core.db import insert_many
+from app.core.bulk import among, insert_many
 from app.core.errors import FolderUnavailable, HostBusy, JobError, PermanentError, Snooze
 from app.core.urls import redact
 from app.jobs.faults import contained
@@ -68,10 +67,10 @@ _LONGEST_BACKOFF_S = 900
 _jobs, _twin = JOBS, JOBS.alias("twin")
 
 _IS_THE_JOB = _jobs.c.id == bindparam("job")
-_JOB_IDS: BindParameter[str] = bindparam("jobs", expanding=True)
-_IS_AMONG = _jobs.c.id.in_(_JOB_IDS)
+_JOB_IDS: BindParameter[str] = bindparam("jobs")
+_IS_AMONG = among(_jobs.c.id, _JOB_IDS)
 _SAME_FENCE = _jobs.c.fence == bindparam("seen_fence")
-_SAME_FENCES = tuple_(_jobs.c.id, _jobs.c.fence).in_(bindparam("seen_fences", expanding=True))
+_SAME_FENCES = among(_jobs.c.id + ":" + cast(_jobs.c.fence, Text), bindparam("seen_fences"))
 _SAME_LEASE = and_(_SAME_FENCE, _jobs.c.lease_expires_at == bindparam("seen_lease"))
 # Given many ids and a plain condition on the status, SQLite would scan that status's index.
 _status = cast(_jobs.c.status, Text)
@@ -92,7 +91,7 @@ _UNJOIN = delete(Dependency).where(
 _FENCES = select(_jobs.c.id, _jobs.c.fence).where(_IS_AMONG)
 _LOCKED_FENCES = _FENCES.order_by(_jobs.c.seq).with_for_update(key_share=True)
 _SET_RESULT = update(_jobs).where(_IS_THE_JOB, _SAME_FENCE)
-_ERASE_SECRETS = delete(JobSecret).where(JobSecret.job_id.in_(_JOB_IDS))
+_ERASE_SECRETS = delete(JobSecret).where(among(JobSecret.job_id, _JOB_IDS))
 
 
 class Progress(NamedTuple):
@@ -226,7 +225,7 @@ def complete(store: JobStore, session: Session, finished: Sequence[Finished]) ->
     session.flush()
     session.connection().execute(_SET_RESULT, results)
     hooks = {job.id: outcome.publish for job, outcome, _ in finished}
-    held = {"jobs": list(hooks), "seen_fences": [(job.id, job.fence) for job, _, _ in finished]}
+    held = {"jobs": list(hooks), "seen_fences": [f"{job.id}:{job.fence}" for job, _, _ in finished]}
     columns = _finishing(Status.COMPLETED, None, store.db.now())
     jobs = _change_all(session, _Where(_SAME_FENCES, held), progress_percent=100, **columns)
     # The rows are locked and the fences checked, so no rescue or cancel can come in between.

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import insert
 
-from app.core.db import chunks
+from app.core.bulk import chunks
 from app.core.errors import InputError
 from app.core.settings import Settings
 from app.core.urls import parse_http_url, without_query

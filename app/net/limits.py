@@ -20,7 +20,7 @@ _LOOK_AGAIN_S = 0.25
 
 
 class Slot:
-    """The right to one connection."""
+    """One of some `Slots`, until it is released."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
@@ -32,20 +32,15 @@ class Slot:
         os.close(self._descriptor)
 
 
-class HostSlots:
-    """At most `limit` connections to one host."""
+class Slots:
+    """At most `limit` holders at a time."""
 
-    def __init__(self, settings: Settings, url: str) -> None:
-        name = hashlib.sha256(origin(url).encode()).hexdigest()[:16]
+    def __init__(self, settings: Settings, name: str, limit: int) -> None:
         self._folder = f"{settings.home}/{LOCKS}/{name}"
         self._stale_after_s = settings.lease_s
-        self._began = time.time()
-        self.limit = settings.host_connections
+        self.limit = limit
 
     def acquire(self) -> Slot | None:
-        lowered = self._lowered_limit()
-        if lowered is not None and self.in_use() >= lowered:
-            return None
         # Each process tries a different slot first, so that its first try seldom fails.
         for index in range(os.getpid(), os.getpid() + self.limit):
             if (descriptor := self._lock(index % self.limit)) is not None:
@@ -60,6 +55,32 @@ class HostSlots:
             else:
                 os.close(descriptor)
         return busy
+
+    def _lock(self, index: int) -> int | None:
+        path = f"{self._folder}/{index}"
+        descriptor = _open(path)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            if _age(path) > self._stale_after_s:
+                Path(path).unlink(missing_ok=True)  # A frozen worker must not starve its successor.
+            return None
+        os.utime(descriptor)
+        return descriptor
+
+
+class HostSlots(Slots):
+    """The connections to one host."""
+
+    def __init__(self, settings: Settings, url: str) -> None:
+        name = hashlib.sha256(origin(url).encode()).hexdigest()[:16]
+        super().__init__(settings, name, settings.host_connections)
+        self._began = time.time()
+
+    def acquire(self) -> Slot | None:
+        lowered = self._lowered_limit()
+        return super().acquire() if lowered is None or self.in_use() < lowered else None
 
     def lower(self, limit: int) -> None:
         """The host refused one more connection than this, so stay there for a while."""
@@ -95,19 +116,6 @@ class HostSlots:
             with suppress(OSError, ValueError):
                 return int(Path(path).read_text())
         return None
-
-    def _lock(self, index: int) -> int | None:
-        path = f"{self._folder}/{index}"
-        descriptor = _open(path)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(descriptor)
-            if _age(path) > self._stale_after_s:
-                Path(path).unlink(missing_ok=True)  # A frozen worker must not starve its successor.
-            return None
-        os.utime(descriptor)
-        return descriptor
 
 
 class RateLimit:

@@ -9,7 +9,8 @@ from typing import TypeVar
 from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from app.core.db import Database, chunks
+from app.core.bulk import among
+from app.core.db import Database
 from app.jobs.models import Job
 from app.notices.models import Message
 
@@ -56,8 +57,8 @@ def announce_finished(
             if not session.scalar(select(is_live)):  # A live job will leave a row of its own.
                 ids, news = session.scalars(rows).all(), describe(session, name)
         with db.write() as session:
-            deletions = (delete(table).where(table.id.in_(some)) for some in chunks(ids))
-            if sum(session.connection().execute(some).rowcount for some in deletions) and news:
+            deleted = session.connection().execute(delete(table).where(among(table.id, ids)))
+            if deleted.rowcount and news:
                 announce(session, news)
 
 

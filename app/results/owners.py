@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import Connection, delete, insert, select
 
-from app.core.db import chunks
+from app.core.bulk import among
 from app.results.models import Owner
 
 SUBMITTER = ""  # The owner who asked for the job itself, and not for something that lists it.
@@ -13,11 +13,9 @@ SUBMITTER = ""  # The owner who asked for the job itself, and not for something 
 
 def owners_of(connection: Connection, job_ids: Sequence[str]) -> dict[str, set[str]]:
     found = defaultdict(set)
-    for ids in chunks(job_ids):
-        for job_id, owner in connection.execute(
-            select(Owner.__table__).where(Owner.job_id.in_(ids))
-        ):
-            found[job_id].add(owner)
+    owners = select(Owner.__table__).where(among(Owner.job_id, job_ids))
+    for job_id, owner in connection.execute(owners):
+        found[job_id].add(owner)
     return found
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, insert, select, update
 
-from app.core.db import chunks, insert_many
+from app.core.bulk import among, insert_many
 from app.core.urls import without_query
 from app.results.models import SavedFile, SavedSource
 from app.results.policy import FileState, is_unchanged
@@ -28,14 +28,14 @@ _ROWS_AT_ONCE = 500
 
 _sources, _files = SavedSource.__table__.c, SavedFile.__table__.c
 _BY_KEYS = select(SavedSource.__table__).where(
-    _sources.key.in_(bindparam("keys", expanding=True)), _sources.folder == bindparam("folder")
+    among(_sources.key, bindparam("keys")), _sources.folder == bindparam("folder")
 )
 _ROWS = select(
     _files.path, _files.source_id, _files.stamp, _files.digest, _files.is_ours, _files.is_current
 )
 _OF_SOURCE = _ROWS.where(_files.source_id == bindparam("source")).order_by(_files.id)
-_AT_PATHS = _ROWS.where(_files.path.in_(bindparam("paths", expanding=True)))
-_IS_AT_PATHS = _files.path.in_(bindparam("paths", expanding=True))
+_AT_PATHS = _ROWS.where(among(_files.path, bindparam("paths")))
+_IS_AT_PATHS = among(_files.path, bindparam("paths"))
 _DROP_PATHS = delete(SavedFile).where(_IS_AT_PATHS)
 _DROP_OWN_PATHS = delete(SavedFile).where(_IS_AT_PATHS, _files.source_id == bindparam("source"))
 _ADD_SOURCES = insert(SavedSource).returning(_sources.key, _sources.folder, _sources.id)
@@ -90,8 +90,8 @@ def is_below(column: ColumnElement[str], folder: Path | str) -> ColumnElement[bo
 
 
 def find_sources(connection: Connection, keys: Sequence[str], folder: Path | str) -> list[Source]:
-    found = (connection.execute(_BY_KEYS, {"keys": k, "folder": str(folder)}) for k in chunks(keys))
-    return [Source(**row._mapping) for rows in found for row in rows]
+    rows = connection.execute(_BY_KEYS, {"keys": keys, "folder": str(folder)})
+    return [Source(**row._mapping) for row in rows]
 
 
 def find_source(connection: Connection, key: str, folder: Path | str) -> Source | None:
@@ -130,9 +130,8 @@ def current_files(connection: Connection, source: Source) -> list[Saved]:
 
 def rows_at(connection: Connection, paths: Sequence[str]) -> dict[str, list[Saved]]:
     found = defaultdict(list)
-    for some in chunks(paths):
-        for file in _saved(connection.execute(_AT_PATHS, {"paths": some})):
-            found[file.path].append(file)
+    for file in _saved(connection.execute(_AT_PATHS, {"paths": paths})):
+        found[file.path].append(file)
     return found
 
 
@@ -186,8 +185,7 @@ def store_sources(connection: Connection, sources: Sequence[Source]) -> list[Sou
 
 def retire_files(connection: Connection, source: Source, but: Sequence[str]) -> None:
     """Before a new version's files, at the paths `but`, are added."""
-    for paths in chunks(but):
-        connection.execute(_DROP_OWN_PATHS, {"paths": paths, "source": source.id})
+    connection.execute(_DROP_OWN_PATHS, {"paths": but, "source": source.id})
     connection.execute(update(SavedFile).filter_by(source_id=source.id).values(is_current=False))
 
 
@@ -226,13 +224,11 @@ def add_files(
 
 def drop_paths(connection: Connection, paths: Sequence[str]) -> None:
     """Whichever sources had them: the files are gone, or have other bytes now."""
-    for some in chunks(paths):
-        connection.execute(_DROP_PATHS, {"paths": some})
+    connection.execute(_DROP_PATHS, {"paths": paths})
 
 
 def drop_sources(connection: Connection, source_ids: Sequence[int]) -> None:
-    for ids in chunks(source_ids):
-        connection.execute(delete(SavedSource).where(_sources.id.in_(ids)))
+    connection.execute(delete(SavedSource).where(among(_sources.id, source_ids)))
 
 
 def _saved(rows: Iterable[Any]) -> list[Saved]:

@@ -8,7 +8,7 @@ from itertools import islice
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
-from app.core.db import chunks
+from app.core.bulk import among, chunks
 from app.jobs.models import Job, Status
 from app.jobs.store import JobStore
 from app.jobs.upkeep import heartbeats
@@ -28,6 +28,8 @@ _CHECK_WORKERS_EVERY_S = 0.5
 _DATABASE_OUTAGE_S = 60
 _MANY = 500
 _COMMIT_DELAY = timedelta(seconds=0.2)
+# Most jobs of a long list end before they report any progress, so their start is not worth a look.
+_HAS_NEWS = Job.updated_at.is_distinct_from(Job.started_at)
 _FORGOTTEN = ErrorView(
     code="FORGOTTEN", message="Its record was pruned or forgotten before its end was seen"
 )
@@ -102,13 +104,12 @@ class Waiter:
             connection = session.connection()
             if len(self._live) > _MANY and started < self._full_look_due:
                 # Misses a slow commit and a deleted row, which the next full look finds.
-                recent = connection.execute(columns.where(Job.updated_at > since - _COMMIT_DELAY))
-                stamps.update(recent.all())
+                recent = columns.where(Job.updated_at > since - _COMMIT_DELAY, _HAS_NEWS)
+                stamps.update(connection.execute(recent).all())
                 watched = [job_id for job_id in stamps if job_id in self._live]
             else:
                 watched = list(self._live)
-                for ids in chunks(watched):
-                    stamps.update(connection.execute(columns.where(Job.id.in_(ids))).all())
+                stamps.update(connection.execute(columns.where(among(Job.id, watched))).all())
                 self._full_look_due = started + max(1, 50 * (time.monotonic() - started))
         changed = [id_ for id_ in watched if stamps.get(id_) != self._views[id_].updated_at]
         first_few = islice(self._live, 50) if with_waiting else ()

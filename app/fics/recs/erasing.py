@@ -7,7 +7,7 @@ from functools import partial
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks
+from app.core.bulk import chunks
 from app.fics.following import members
 from app.fics.models import (
     Approval,

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import delete, select, update
 
-from app.core.db import chunks, insert_many
+from app.core.bulk import chunks, insert_many
 from app.core.errors import PermanentError
 from app.core.textfiles import MAX_TEXT_BYTES, decode, read_text
 from app.core.urls import parse_http_url, without_query

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks
+from app.core.bulk import among
 from app.core.errors import PermanentError, TuglineError
 from app.core.units import listed
 from app.files.fetch import has_changed
@@ -145,8 +145,8 @@ class _Install:
         elif self.update.is_rollback and ids == {each.id for each in previous.artifacts(release)}:
             release.previous = release.previous_size = None
         session.execute(update(Artifact), rows)
-        for dropped in chunks([each.id for each in self.installed.artifacts if each.id not in ids]):
-            session.execute(delete(Artifact).where(Artifact.id.in_(dropped)))
+        dropped = [each.id for each in self.installed.artifacts if each.id not in ids]
+        session.execute(delete(Artifact).where(among(Artifact.id, dropped)))
         self.installed.record_version(session, self.artifacts, changes.put, changes.found, now)
         release.recipe = self.update.recipe.stored()
         release.update, release.is_switching = None, False
@@ -245,8 +245,7 @@ class _Install:
         session = batch.session
         release = records.lock_unchanged(session, self.release, with_artifacts=False)
         reset = update(WantedDownload).filter_by(release_seq=release.seq).values(artifact_id=None)
-        for ids in chunks(artifact_ids):
-            session.execute(reset.where(WantedDownload.artifact_id.in_(ids)))
+        session.execute(reset.where(among(WantedDownload.artifact_id, artifact_ids)))
         awaited = set(session.scalars(records.awaited_keys(release)))
         release.update = self.update.model_dump(mode="json")
         unlock_folder(session, self.context.job)

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks
+from app.core.bulk import chunks
 from app.core.errors import ConflictError, InputError, from_os_error
 from app.core.file_names import storable
 from app.core.urls import without_query

@@ -13,7 +13,7 @@ from pathlib import Path
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks
+from app.core.bulk import among
 from app.core.errors import ConflictError
 from app.files.models import Download
 from app.files.plan import PlannedItem
@@ -29,7 +29,7 @@ from app.files.releases.recipe import Update
 from app.files.submit import in_steps, submit_items
 from app.jobs import transitions
 from app.jobs.batch import Batch
-from app.jobs.models import LIVE, Job, Status
+from app.jobs.models import Job, Status
 from app.jobs.request import Step
 from app.jobs.views.queries import load_jobs
 from app.results.publish import fingerprint
@@ -130,12 +130,10 @@ class ReleaseSubmission:
         awaited = set(session.scalars(records.awaited_keys(release)))
         dropped = awaited.difference(*(item.keys for item in self._plan))
         pairs = select(Job.id, Download.extract_job_id).join(Download, Download.job_id == Job.id)
-        found: list[str] = []
-        for keys in chunks(sorted(dropped)):
-            rows = session.execute(pairs.where(Job.dedupe_key.in_(keys)))
-            ids = {job_id for pair in rows for job_id in pair}
-            found += session.scalars(select(Job.id).where(Job.id.in_(ids), Job.status.in_(LIVE)))
-        return list(dict.fromkeys(found))
+        rows = session.execute(pairs.where(among(Job.dedupe_key, dropped)))
+        ids = {job_id for pair in rows for job_id in pair if job_id}
+        live = select(Job.id).where(among(Job.id, ids), Job.finished_at.is_(None))
+        return list(session.scalars(live))
 
     def _check_rights(self, session: Session, release: Release | None) -> None:
         if release:

@@ -17,6 +17,7 @@ from sqlalchemy import bindparam, select, update
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.orm import Session
 
+from app.core.bulk import among
 from app.core.db import unavailable
 from app.core.errors import (
     FolderUnavailable,
@@ -40,6 +41,7 @@ from app.jobs.outcome import Outcome
 from app.jobs.running import workspace
 from app.jobs.running.completing import complete_all
 from app.jobs.running.context import BatchReads, JobContext
+from app.jobs.running.core_slot import CoreSlot
 from app.jobs.running.lease import Lease, Shutdown
 from app.jobs.sending.admission import Admission
 from app.jobs.store import JobStore
@@ -49,12 +51,10 @@ log = logging.getLogger(__name__)
 
 BATCH_S = 0.45  # A batch is sized to take this long, and starts no job after twice as long.
 MOST_IN_A_BATCH = 100  # Each keeps a file open until the batch is flushed.
-_GROWTH = 8  # From one batch to the next, in case the first jobs were the only quick ones.
+_QUICK_BATCH = 16  # Jobs that come this many to a batch may be waiting for nothing but the CPU.
 
 _secrets = JobSecret.__table__.c
-_SECRETS = select(_secrets.job_id, _secrets.data).where(
-    _secrets.job_id.in_(bindparam("jobs", expanding=True))
-)
+_SECRETS = select(_secrets.job_id, _secrets.data).where(among(_secrets.job_id, bindparam("jobs")))
 _CLEAR_STAMP = (
     update(Job)
     .where(Job.id == bindparam("job"), Job.sent_stamp == bindparam("stamp"))
@@ -123,10 +123,10 @@ class _BatchRun:
         self._store = store
         self._task = task
         self._statuses = statuses
-        self._size = len(claimed)
         self._ran = 0
         self._folder_is_good_until: dict[str, float] = {}
-        self._started = time.monotonic()
+        self._claimed_at = time.monotonic()
+        self._core = CoreSlot()
         # If a job turns out to be slow, its lease's thread settles the others.
         self._lock = threading.Lock()
         self._unstarted = deque(claimed)
@@ -134,21 +134,25 @@ class _BatchRun:
 
     def run(self) -> list[JobContext]:
         """Return the next batch, if one was claimed."""
+        if len(self._unstarted) >= _QUICK_BATCH:
+            self._core.acquire(self._store.settings, self._task.shutdown)
+        started = time.monotonic()
         context: JobContext | None = self._unstarted.popleft()
         following: list[JobContext] = []
         while context:
             job = context.job
-            lease = Lease(context, self._task.shutdown, self._started, self._settle_others)
+            lease = Lease(context, self._task.shutdown, self._claimed_at, self._settle_others)
             with job_context(job.id, job.trace_id), lease:
                 name = without_query(job.name) if "://" in job.name else job.name
                 log.info("Started %s %s, attempt %d", job.kind, name, job.attempt)
                 outcome = self._attempt(context)
                 self._ran += 1
-                elapsed_s = time.monotonic() - self._started
+                elapsed_s = time.monotonic() - started
                 # A temporary error may be the host's or the disk's, and would hit the next job too.
                 goes_on = isinstance(outcome, Outcome | PermanentError)
                 goes_on &= not self._task.shutdown.is_set()
                 with self._lock:
+                    self._core.release_if_idle()
                     if isinstance(outcome, Outcome):
                         self._finished.append((context, outcome))
                     has_more = goes_on and self._unstarted and elapsed_s < 2 * BATCH_S
@@ -193,7 +197,7 @@ class _BatchRun:
             self._folder_is_good_until[folder] = now + BATCH_S
 
     def _next_size(self, elapsed_s: float) -> int:
-        return min(int(BATCH_S * self._ran / elapsed_s), _GROWTH * self._ran, MOST_IN_A_BATCH)
+        return min(int(BATCH_S * self._ran / elapsed_s), 4 * self._ran, MOST_IN_A_BATCH)
 
     def _settle_others(self) -> None:
         if not self._lock.locked():  # The lease must be renewed even while a flush is stuck.
@@ -203,6 +207,7 @@ class _BatchRun:
         """Complete the finished jobs, hand back the unstarted, and claim up to `next_size` more."""
         store, following = self._store, list[JobContext]()
         with self._lock:
+            self._core.release()
             finished, self._finished = self._finished, []
             unstarted, self._unstarted = self._unstarted, deque()
             if not (finished or unstarted):

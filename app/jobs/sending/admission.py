@@ -16,7 +16,7 @@ from typing import NamedTuple
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks
+from app.core.bulk import among
 from app.jobs import transitions
 from app.jobs.models import Job, stamp_at
 from app.jobs.sending import choice
@@ -181,6 +181,6 @@ class Admission:
 
 def withdraw(session: Session, job_ids: Sequence[str]) -> None:
     """Make sent jobs wait again. One that a worker is claiming right now is left to it."""
-    for ids in chunks(job_ids):
-        free = select(Job.seq).where(Job.id.in_(ids)).with_for_update(skip_locked=True)
+    if job_ids:
+        free = select(Job.seq).where(among(Job.id, job_ids)).with_for_update(skip_locked=True)
         session.connection().execute(update(Job).where(Job.seq.in_(free)).values(sent_stamp=None))

@@ -9,18 +9,19 @@ from typing import Protocol
 from sqlalchemy import BindParameter, bindparam, select, update
 from sqlalchemy.orm import Session, aliased
 
+from app.core.bulk import among
 from app.jobs.models import WITH_ITS_PARTS, Dependency, Job
 
 _callback = aliased(Job)
-_IDS: BindParameter[str] = bindparam("ids", expanding=True)
-_STAMP = update(Job).where(Job.id.in_(_IDS))
+_IDS: BindParameter[str] = bindparam("ids")
+_STAMP = update(Job).where(among(Job.id, _IDS))
 _TICKETS = (
     select(Job.id, Job.kind, _callback.id, _callback.kind)
     .outerjoin(Dependency, Dependency.download_job_id == Job.id)
     .outerjoin(
         _callback, (_callback.id == Dependency.extract_job_id) & _callback.finished_at.is_(None)
     )
-    .where(Job.id.in_(_IDS))
+    .where(among(Job.id, _IDS))
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from sqlalchemy import case, exists, or_, select, update
 
-from app.core.db import chunks
+from app.core.bulk import chunks
 from app.jobs.models import LIVE, WITH_ITS_PARTS, Child, Job, Status
 from app.jobs.sending.deliveries import Dispatcher
 from app.jobs.store import JobStore, sharing_the_lock

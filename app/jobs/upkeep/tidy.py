@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import select, true, update
 
-from app.core.db import chunks
+from app.core.bulk import among, chunks
 from app.jobs.faults import contained
 from app.jobs.kind import kind_of
 from app.jobs.lane import load
@@ -58,6 +58,6 @@ def tidy_finished(store: JobStore) -> None:
             break
     if tidied:
         newest = max(job.updated_at for job in tidied)
-        unchanged = Job.seq.in_([job.seq for job in tidied]), Job.updated_at <= newest
+        unchanged = among(Job.seq, [job.seq for job in tidied]), Job.updated_at <= newest
         with store.db.write() as session:
             session.connection().execute(update(Job).where(*unchanged).values(needs_tidy=False))

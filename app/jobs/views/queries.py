@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks
+from app.core.bulk import among, chunks
 from app.core.errors import InputError, NotFoundError
 from app.jobs.models import MOST_PRIORITY, Child, Dependency, Job, JobEvent, Status, snapshot
 from app.jobs.views.documents import EventView, JobView
@@ -30,21 +30,21 @@ from app.jobs.views.reasons import Reasons
 _MIN_PREFIX = 4
 _MOST_WORDS = 20
 
-_JOB_IDS: BindParameter[str] = bindparam("jobs", expanding=True)
-_ROWS = select(Job.__table__).where(Job.id.in_(_JOB_IDS))
+_JOB_IDS: BindParameter[str] = bindparam("jobs")
+_ROWS = select(Job.__table__).where(among(Job.id, _JOB_IDS))
 _SUMMARIES = select(Job.id, Job.kind, Job.status, Job.paused, Job.name, Job.queue).where(
-    Job.id.in_(_JOB_IDS)
+    among(Job.id, _JOB_IDS)
 )
 _PARTS = (
     select(Dependency.extract_job_id, Job.id, Job.status)
     .join(Job, Job.id == Dependency.download_job_id)
-    .where(Dependency.extract_job_id.in_(_JOB_IDS))
+    .where(among(Dependency.extract_job_id, _JOB_IDS))
     .order_by(Dependency.id)
 )
 _CHILDREN = (
     select(Child.parent_id, Job.id)
     .join(Job, Job.id == Child.child_id)
-    .where(Child.parent_id.in_(_JOB_IDS))
+    .where(among(Child.parent_id, _JOB_IDS))
     .order_by(Job.seq)
 )
 
@@ -67,16 +67,14 @@ def find_job(session: Session, job_id: str) -> Job:
 
 def load_jobs(session: Session, job_ids: Sequence[str]) -> list[Job]:
     """In the order given. A job that was pruned is left out."""
-    found: dict[str, Job] = {}
-    for ids in chunks(job_ids):
-        found |= {job.id: job for job in session.scalars(select(Job).where(Job.id.in_(ids)))}
+    found = {job.id: job for job in session.scalars(select(Job).where(among(Job.id, job_ids)))}
     return [found[job_id] for job_id in job_ids if job_id in found]
 
 
 def read_jobs(session: Session, job_ids: Sequence[str]) -> list[Job]:
     """As `load_jobs` but much quicker, for jobs that are not changed through the session."""
-    results = (session.connection().execute(_ROWS, {"jobs": ids}).all() for ids in chunks(job_ids))
-    found = {job.id: job for rows in results for job in map(snapshot, rows)}
+    rows = session.connection().execute(_ROWS, {"jobs": job_ids}).all()
+    found = {job.id: job for job in map(snapshot, rows)}
     return [found[job_id] for job_id in job_ids if job_id in found]
 
 
@@ -84,8 +82,9 @@ def summaries(
     session: Session, job_ids: Sequence[str]
 ) -> Iterator[Row[str, str, Status, bool, str, str]]:
     """Only what a table of jobs shows, in the order given."""
-    for ids in chunks(job_ids):
-        found = {row[0]: row for row in session.connection().execute(_SUMMARIES, {"jobs": ids})}
+    for ids in chunks(job_ids, 5000):
+        rows = session.connection().execute(_SUMMARIES, {"jobs": ids}).all()
+        found = {row[0]: row for row in rows}
         yield from (found[job_id] for job_id in ids if job_id in found)
 
 
@@ -155,19 +154,19 @@ def history(session: Session, job_id: str) -> list[EventView]:
 
 def children_of(session: Session, job_ids: Sequence[str]) -> dict[str, list[str]]:
     children: dict[str, list[str]] = defaultdict(list)
-    for ids in chunks(job_ids):
-        for parent, child in session.connection().execute(_CHILDREN, {"jobs": ids}):
-            children[parent].append(child)
+    for parent, child in session.connection().execute(_CHILDREN, {"jobs": job_ids}):
+        children[parent].append(child)
     return children
 
 
 def describe(session: Session, jobs: Sequence[Job], now: datetime) -> list[JobView]:
     parts: dict[str, list[str]] = defaultdict(list)
     unfinished: dict[str, int] = defaultdict(int)
-    for ids in chunks([job.id for job in jobs]):
-        for job_id, part_id, status in session.connection().execute(_PARTS, {"jobs": ids}):
-            parts[job_id].append(part_id)
-            unfinished[job_id] += status.is_live
+    for job_id, part_id, status in session.connection().execute(
+        _PARTS, {"jobs": [job.id for job in jobs]}
+    ):
+        parts[job_id].append(part_id)
+        unfinished[job_id] += status.is_live
     completed = (job for job in jobs if job.status is Status.COMPLETED)
     children = children_of(session, [j.id for j in completed if "hides_children" not in j.result])
     reasons = Reasons(session, now)

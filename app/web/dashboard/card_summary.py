@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import and_, false, func, select
 from sqlalchemy.orm import Session
 
-from app.core.db import chunks
+from app.core.bulk import among
 from app.files.models import Extract
 from app.files.releases.models import Release
 from app.files.releases.records import is_job_of
@@ -84,7 +84,6 @@ def members(session: Session, subjects: Sequence[Subject]) -> list[str]:
     while fresh:
         found |= dict.fromkeys(fresh)
         lists = list(children_of(session, fresh).values())
-        for some in chunks(fresh):
-            lists += session.scalars(select(Extract.part_ids).where(Extract.job_id.in_(some)))
+        lists += session.scalars(select(Extract.part_ids).where(among(Extract.job_id, fresh)))
         fresh = [job_id for ids in lists for job_id in ids if job_id not in found]
     return list(found)

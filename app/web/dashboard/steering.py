@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy.orm import Session
 
 from app.client import Client
-from app.core.db import chunks
+from app.core.bulk import among, chunks
 from app.core.errors import ConflictError, NotFoundError
 from app.core.units import counted
 from app.files.models import Download
@@ -168,14 +168,13 @@ def _forget(client: Client, job_ids: list[str], delete_files: bool) -> None:
 
 
 def _where(session: Session, ids: Sequence[str], condition: ColumnElement[bool]) -> list[str]:
-    queries = (select(Job.id, condition).where(Job.id.in_(some)) for some in chunks(ids))
-    return [job_id for query in queries for job_id, holds in session.execute(query) if holds]
+    rows = session.execute(select(Job.id, condition).where(among(Job.id, ids)))
+    return [job_id for job_id, holds in rows if holds]
 
 
 def _with_family(session: Session, ids: Sequence[str]) -> list[str]:
     """An archive's part stands for the whole archive."""
     heads = list(ids)
-    for some in chunks(ids):
-        extractions = select(Job.id).join(Download, Download.extract_job_id == Job.id)
-        heads += session.scalars(extractions.where(Download.job_id.in_(some)))
+    extractions = select(Job.id).join(Download, Download.extract_job_id == Job.id)
+    heads += session.scalars(extractions.where(among(Download.job_id, ids)))
     return members(session, [Subject("job", job_id) for job_id in dict.fromkeys(heads)])
