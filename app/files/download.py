@@ -1,6 +1,7 @@
 """The `download` job: one URL or local file, verified, then saved or held for its extraction."""
 
 import os
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from app.archives.formats import is_volume, is_wanted_archive
 from app.archives.self_extractors import is_plain_self_extractor
 from app.archives.volumes import archive_stem, program_stem
 from app.core.errors import JobError, PermanentError, RetryableError
+from app.core.hashing import SHA256, XXH3
 from app.files.earlier_results import (
     download_source,
     look_up,
@@ -38,7 +40,7 @@ from app.net.download.partial import Remote
 from app.net.download.versions import validators_of
 from app.net.download.whole_file import verify
 from app.net.limits import RateLimit
-from app.results.policy import XXH3, OnConflict, digest_of
+from app.results.policy import FileState, OnConflict, state_of
 from app.results.publication import in_the_way
 from app.results.publish import can_rename, copy_file, fingerprint
 from app.results.record import Source
@@ -58,6 +60,7 @@ class _Attempt:
         self.options = Options(**self.detail.options)
         self.history = History(**self.detail.history or {})
         self.original = local_path(self.job.url or "")
+        self.digests: Mapping[str, str] = {}  # Of the file, once it is fetched.
 
     def run(self) -> Outcome:
         if not self.original and (settled := self._as_before() or self._already_there()):
@@ -67,15 +70,18 @@ class _Attempt:
             path, name = self._verified(self.original), self.job.name
         else:
             fetched = fetch(self.context, self._download_options(), self.history)
-            path, name = fetched.path, self._name(fetched.remote)
+            path, name, self.digests = fetched.path, self._name(fetched.remote), fetched.digests
             result.validators = validators_of(fetched.remote)
             self._verify_by_name(path, name)
         result.size = path.stat().st_size
         if self._is_for_extraction(path, name):
-            result.digest = digest_of(path, self.context.alive, XXH3)
+            result.digest = self._state_of(path, XXH3).digest
             result.changed = not self.earlier or self.earlier.details.get("digest") != result.digest
             return self._hold(path, name, result)
         return self._save(path, name, result)
+
+    def _state_of(self, path: Path, algorithm: str) -> FileState:
+        return state_of(path, self.context.alive, algorithm, self.digests)
 
     def _as_before(self) -> Outcome | None:
         """Complete or fail without a download, where the record already shows how it would end."""
@@ -134,11 +140,14 @@ class _Attempt:
     def _download_options(self) -> DownloadOptions:
         settings, limit = self.context.settings, self.options.limit_rate
         shared_by = self.detail.submission or self.job.trace_id
+        is_part = self.detail.role == Role.PART
         return DownloadOptions(
             settings,
             self.detail.checksums or {},
             self.detail.size,
-            RateLimit(settings, shared_by, limit) if limit else None,
+            hashes=[SHA256 if self.job.release_id and not is_part else XXH3],
+            rate=RateLimit(settings, shared_by, limit) if limit else None,
+            will_be_read=is_part,
             revalidate=self.options.refresh or self.options.overwrite,
             inspect=self._refuse_web_page,
             on_answer=self._refuse_if_in_the_way,
@@ -229,7 +238,7 @@ class _Attempt:
         elif result.size > _WORTH_A_LOOK_AHEAD and not can_rename(path, output):
             context.reserve(self.folder, result.size)
         if self.job.release_id:
-            return save_file(context, path, output, options, result)
+            return save_file(context, path, self._state_of(path, SHA256), output, options, result)
         self._refuse_empty_answer(result.size)
         more: dict[str, Any] = {"is_left_packed": True} if self.detail.role == Role.FILE else {}
         if self.history.listed:
@@ -238,7 +247,7 @@ class _Attempt:
         # A follow's check has asked the server already, and then nothing may stand.
         is_update = options.refresh or not self.history.may_stand
         saving = Saving(context, source, options.on_conflict, is_update)
-        output = saving.add_file(path, output)
+        output = saving.add_file(path, output, self._state_of(path, XXH3))
         result.fingerprint, result.changed = saving.states[str(output)].stamp, saving.steps_left > 0
         saving.prepare()
         return Outcome(output, result.stored(), name, saving=saving)

@@ -1,21 +1,18 @@
 """The one rule for whether a file may be replaced or deleted: it must be as Tugline recorded it."""
 
-import hashlib
 import os
+from collections.abc import Mapping
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import xxhash
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from app.core.errors import InputError
+from app.core.hashing import SHA256, XXH3, FileHashes
 from app.results.publish import ABSENT, FOLDER, Check, fingerprint
 
-XXH3 = "xxh3:"
-SHA256 = ""  # A release's digests have no label.
-
-_BLOCK = 1024 * 1024
+_LABELS = {XXH3: "xxh3:", SHA256: ""}  # A release's digests have none.
 
 
 class OnConflict(Enum):
@@ -60,8 +57,13 @@ class FileState(NamedTuple):
         return 0 if self.is_folder else int(self.stamp.partition("-")[0])
 
 
-def state_of(path: Path | str, check: Check, algorithm: str = XXH3) -> FileState:
+def state_of(
+    path: Path | str, check: Check, algorithm: str = XXH3, known: Mapping[str, str] | None = None
+) -> FileState:
+    """`known` has the hex digests, by algorithm, that were taken as the file was written."""
     stamp = fingerprint(path)
+    if known and algorithm in known:
+        return FileState(stamp, _LABELS[algorithm] + known[algorithm])
     return FileState(stamp, None if stamp == FOLDER else digest_of(path, check, algorithm))
 
 
@@ -71,12 +73,7 @@ def digest_of(path: Path | str, check: Check, algorithm: str) -> str | None:
         return f"link:{os.readlink(path)}"
     if not os.path.isfile(path):
         return None
-    digest = xxhash.xxh3_128() if algorithm == XXH3 else hashlib.sha256()
-    with open(path, "rb", buffering=0) as file:
-        while block := file.read(_BLOCK):
-            check()
-            digest.update(block)
-    return algorithm + digest.hexdigest()
+    return _LABELS[algorithm] + FileHashes([algorithm]).finish(path, check)[algorithm]
 
 
 def is_unchanged(
@@ -93,7 +90,7 @@ def is_unchanged(
     if FileState(stamp).size != state.size:
         return False
     try:
-        algorithm = XXH3 if state.digest.startswith(XXH3) else SHA256
+        algorithm = XXH3 if state.digest.startswith(_LABELS[XXH3]) else SHA256
         return digest_of(path, check, algorithm) == state.digest
     except (FileNotFoundError, PermissionError):
         return False

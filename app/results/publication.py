@@ -19,9 +19,10 @@ from sqlalchemy import Connection
 
 from app.core.db import Database
 from app.core.errors import PermanentError, Snooze
+from app.core.hashing import XXH3
 from app.results import intents, record
 from app.results.deleting import deletable, unlink_all
-from app.results.policy import XXH3, FileState, OnConflict, is_unchanged, state_of
+from app.results.policy import FileState, OnConflict, is_unchanged, state_of
 from app.results.publish import (
     ABSENT,
     FOLDER,

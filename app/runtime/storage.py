@@ -51,4 +51,7 @@ def open_store(settings: Settings) -> JobStore:
 def preload_kinds(queues: Collection[str]) -> None:
     """Import now what a worker's children will need, so that they share it and start at once."""
     load_kinds(queues)
+    for lane in REGISTRY.lanes.values():
+        if lane.after_jobs:
+            load(lane.after_jobs)
     configure_mappers()

@@ -12,11 +12,15 @@ from sqlalchemy.orm import Session
 
 from app.core.errors import TuglineError
 from app.core.machine import process_id
+from app.files.earlier_results import look_up
+from app.files.models import History, Options
 from app.jobs import transitions
 from app.jobs.batch import Batch
 from app.jobs.config import get_config
 from app.jobs.lane import LIMIT_RATE
+from app.jobs.limits import folders
 from app.jobs.models import Job, stamp_at
+from app.jobs.running import runner
 from app.jobs.sending.backlog import Backlog
 from app.jobs.sending.deliveries import plan_deliveries
 from app.jobs.store import JobStore
@@ -51,6 +55,12 @@ def _run_sample_jobs(store: JobStore, session: Session) -> None:
     request = request_model("downloads").of(urls=urls, output_dir=store.settings.home)
     first, *rest = jobs = [job for step in request.steps(store.settings) for job in step(batch)]
     describe(session, jobs, batch.now)
+
+    look_up(connection, jobs)
+    Options()
+    History()
+    runner.contexts_for(store, session, jobs)
+    folders.nearest_shared(connection, store.settings.home)
 
     backlog, stamp = Backlog(first.queue, None), stamp_at(batch.now)
     backlog.in_flight(connection)

@@ -11,6 +11,7 @@ from sqlalchemy import exists, insert, select, update
 from sqlalchemy.orm import Session, defer, undefer
 
 from app.core.errors import PermanentError, Snooze
+from app.core.hashing import SHA256
 from app.core.urls import without_query
 from app.files.models import Options
 from app.files.releases import records
@@ -38,7 +39,7 @@ from app.jobs.outcome import Outcome
 from app.jobs.running import workspace
 from app.jobs.running.context import JobContext
 from app.jobs.saving import Saving
-from app.results.policy import SHA256, FileState, OnConflict, is_unchanged, state_of
+from app.results.policy import FileState, OnConflict, is_unchanged, state_of
 from app.results.publish import FOLDER, fingerprint, numbered_names, refuse_links
 
 _MOST_NAMES = 200
@@ -48,15 +49,20 @@ _NO_RECIPES = (defer(Release.recipe), defer(Release.update))
 
 
 def save_file(
-    context: JobContext, path: Path, output: Path, options: Options, result: DownloadResult
+    context: JobContext,
+    path: Path,
+    state: FileState,
+    output: Path,
+    options: Options,
+    result: DownloadResult,
 ) -> Outcome:
     """Complete a release's download that is not an archive."""
     saving = ReleaseSaving(context, options, {context.job: result})
     # A file of the user's that is its own source never becomes ours to replace or remove.
     if local_path(context.job.url or "") != output:
-        output = saving.add_single_file(path, output, result.wanted_name or output.name)
-    state = saving.states.get(str(output))
-    result.fingerprint = state.stamp if state else fingerprint(output)
+        output = saving.add_single_file(path, state, output, result.wanted_name or output.name)
+    saved = saving.states.get(str(output))
+    result.fingerprint = saved.stamp if saved else fingerprint(output)
     return saving.outcome(output, result, output.name)
 
 
@@ -120,7 +126,7 @@ class ReleaseSaving(Saving):
         place = super().add_file(staged, self._held_path(destination), state)
         return destination if self._held_in else place
 
-    def add_single_file(self, source: Path, path: Path, asked_as: str) -> Path:
+    def add_single_file(self, source: Path, state: FileState, path: Path, asked_as: str) -> Path:
         """If an asset has several files of one name, each keeps the name that it got first."""
         self._columns["asked_as"], others = asked_as.lower(), set()
         namesakes = select(Artifact).filter_by(
@@ -132,11 +138,12 @@ class ReleaseSaving(Saving):
             for namesake in session.scalars(namesakes.options(undefer(Artifact.inventory))).all():
                 theirs = self._root / max(namesake.files, key=len)  # The others are its folders.
                 if namesake.sources.keys() == self._sources.keys():
-                    return self.add_file(source, theirs)
+                    return self.add_file(source, theirs, state)
                 if session.get(WantedDownload, (next(iter(namesake.sources)), self._release.seq)):
                     others.add(str(theirs).lower())
         places = chain([path], map(path.with_name, numbered_names(asked_as)))
-        return self.add_file(source, next(p for p in places if str(p).lower() not in others))
+        free = next(place for place in places if str(place).lower() not in others)
+        return self.add_file(source, free, state)
 
     def outcome(
         self, output: Path, result: DownloadResult | ExtractResult, name: str | None = None

@@ -9,9 +9,11 @@ import secrets
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import bindparam, func, select, update
+from sqlalchemy import Connection, Row, bindparam, func, select, update
 
+from app.core.bulk import among
 from app.core.drives import DriveUnavailable, about
 from app.core.errors import FolderUnavailable, NotFoundError, PermanentError
 from app.core.machine import host_and_boot, machine_id
@@ -27,7 +29,7 @@ _MARKER = ".tugline-folder"
 _LEAVE_TO_OTHERS_S = 0.5
 _NEAREST = (
     select(SharedFolder.__table__)
-    .where(SharedFolder.path.in_(bindparam("paths", expanding=True)))
+    .where(among(SharedFolder.path, bindparam("paths")))
     .order_by(func.length(SharedFolder.path).desc())
     .limit(1)
 )
@@ -115,10 +117,14 @@ def _wake(store: JobStore, mount: Path) -> None:
         )
 
 
+def nearest_shared(connection: Connection, folder: Path) -> Row[*tuple[Any, ...]] | None:
+    paths = [str(path) for path in (folder, *folder.parents)]
+    return connection.execute(_NEAREST, {"paths": paths}).first()
+
+
 def _require_shared(store: JobStore, job: Job, folder: Path) -> None:
     with store.db.engine.connect() as connection:
-        paths = [str(path) for path in (folder, *folder.parents)]
-        row = connection.execute(_NEAREST, {"paths": paths}).first()
+        row = nearest_shared(connection, folder)
     me = machine_id()
     if row is None or row.machine == me or row.verdicts.get(me):
         return

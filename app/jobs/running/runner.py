@@ -101,14 +101,14 @@ def run_job(
 def _claim(store: JobStore, job_id: str, stamp: int | None, how: str) -> list[JobContext]:
     with store.db.write() as session:
         if job := transitions.claim(store, session, job_id, process_id(), how, stamp):
-            return _contexts(store, session, [job])
+            return contexts_for(store, session, [job])
         if stamp is not None:
             # This message came too early. Clearing its stamp gets another sent when it is time.
             session.connection().execute(_CLEAR_STAMP, {"job": job_id, "stamp": stamp})
         return []
 
 
-def _contexts(store: JobStore, session: Session, jobs: Sequence[Job]) -> list[JobContext]:
+def contexts_for(store: JobStore, session: Session, jobs: Sequence[Job]) -> list[JobContext]:
     secrets = dict(session.connection().execute(_SECRETS, {"jobs": [j.id for j in jobs]}).all())
     reads = BatchReads(jobs)
     return [JobContext(store, job, secrets.get(job.id, {}), reads) for job in jobs]
@@ -238,7 +238,7 @@ class _BatchRun:
         if not (job_ids := admission.next_batch(session, last, most)):
             return []
         jobs = transitions.claim_all(self._store, session, job_ids, process_id(), "in a batch")
-        return _contexts(self._store, session, jobs)
+        return contexts_for(self._store, session, jobs)
 
     def _conclude(self, results: Sequence[tuple[JobContext, Job | JobError | None]]) -> None:
         to_tidy = []

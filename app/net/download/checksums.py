@@ -1,11 +1,9 @@
 """Checksums as users and servers state them, and the test of a file against them."""
 
 import base64
-import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from app.core.errors import InputError, RetryableError
 
@@ -95,14 +93,8 @@ def _as_hex(value: str, length: int | None) -> str | None:
     return None
 
 
-def check(path: Path, checksums: Mapping[str, str], alive: Callable[[], None]) -> None:
-    hashes = {name: hashlib.new(name, usedforsecurity=False) for name in checksums}
-    with path.open("rb") as file:
-        while block := file.read(1024 * 1024):
-            for each in hashes.values():
-                each.update(block)
-            alive()  # Hashing a large file is not a stall.
+def check(digests: Mapping[str, str], checksums: Mapping[str, str]) -> None:
     for name, expected in checksums.items():
-        if (found := hashes[name].hexdigest()) != expected:
+        if (found := digests[name]) != expected:
             message = f"The {name} checksum is {found}, but {expected} was expected"
             raise RetryableError("CHECKSUM_MISMATCH", message)

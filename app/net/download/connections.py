@@ -12,7 +12,14 @@ from app.core.errors import Interrupted, JobError, RetryableError, Snooze
 from app.core.threads import in_background
 from app.net.download.options import DownloadOptions, Watcher
 from app.net.download.partial import PartialFile, Remote
-from app.net.download.ranges import ClaimedRange, next_claim, room_ahead
+from app.net.download.ranges import (
+    HUGE,
+    MIB,
+    ClaimedRange,
+    is_worth_splitting,
+    next_claim,
+    room_ahead,
+)
 from app.net.download.remote_file import (
     OVERLAP,
     Answer,
@@ -24,8 +31,6 @@ from app.net.download.remote_file import (
 )
 from app.net.http.responses import HttpError, NetworkError, Response
 from app.net.limits import HostSlots, Slot, machine_rate, throttle
-
-MIB = 1024 * 1024
 
 _TICK_S = 0.03
 _SAVE_EVERY_S = 0.2
@@ -145,7 +150,7 @@ class Transfer:
 
         def sync() -> None:
             try:
-                file.sync()
+                file.sync(keep_cached=self._options.will_be_read or (file.remote.size or 0) < HUGE)
             except OSError as error:
                 self._error = error
 
@@ -177,9 +182,10 @@ class Transfer:
         if not (file.remote.has_validator or self._options.checksums):
             return 0  # Nothing would show that two ranges came from different versions.
         missing = file.remote.size - file.done
-        elapsed = time.monotonic() - self._first_answer[0]
-        is_slow = elapsed > 0.1 and missing > (file.done - self._first_answer[1]) / elapsed / 2
-        if not (missing >= 16 * MIB or is_slow) or self._slots.is_wanted():
+        answered_at, done_before = self._first_answer
+        elapsed = time.monotonic() - answered_at
+        is_worth_it = is_worth_splitting(missing, file.done - done_before, elapsed)
+        if not is_worth_it or self._slots.is_wanted():
             return 0
         return min(self._most, missing // (MIB // 2)) - len(self._connections)
 
@@ -324,6 +330,7 @@ class Transfer:
             if self.is_taking_over:
                 file.continue_as(found, self._folder)
                 self.is_taking_over = False
+            file.hashes = self._options.new_hashes(file.remote)
             self._first_answer = (time.monotonic(), file.done)
             self._furthest = file.done
 

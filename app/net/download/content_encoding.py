@@ -16,9 +16,9 @@ import urllib3
 from app.core.errors import PermanentError, RetryableError
 from app.core.file_names import name_from_url
 from app.core.units import format_size
-from app.net.download.connections import MIB
 from app.net.download.options import Watcher
 from app.net.download.partial import Remote
+from app.net.download.ranges import MIB
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_NAME = re.compile(r"\.(t?gz|gzip|taz|svgz|bgz)$", re.IGNORECASE)

@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.core.errors import Interrupted
+from app.core.hashing import FileHashes
 from app.core.machine import machine_id
 
 Span = tuple[int, int]  # Half open.
 
 _STATE = "download.json"
+_MOST_HASHED_AT_ONCE = 256 * 1024 * 1024  # Catching up after a resume must not delay the flushes.
 _NEW = os.O_CREAT | os.O_EXCL
 
 
@@ -67,6 +69,7 @@ class PartialFile:
         self.remote = remote
         self.written: list[Span] = []
         self.done = 0
+        self.hashes: FileHashes | None = None
         self._synced: list[Span] = []
         self._lock = threading.Lock()
         self._descriptor: int | None = os.open(path, os.O_RDWR | flags, 0o666)
@@ -100,10 +103,16 @@ class PartialFile:
     def is_complete(self) -> bool:
         return self.done == self.remote.size
 
+    @property
+    def _leading_bytes(self) -> int:
+        return self.written[0][1] if self.written and self.written[0][0] == 0 else 0
+
     def write(self, offset: int, data: bytes) -> None:
         with self._lock:
             if self._descriptor is None:
                 raise Interrupted
+            if offset < self._leading_bytes:
+                self.hashes = None  # They may have read what this replaces.
             view, position = memoryview(data), offset
             while view:
                 count = os.pwrite(self._descriptor, view, position)
@@ -133,14 +142,21 @@ class PartialFile:
         if self._descriptor is not None:
             flush_later(self._descriptor)
 
-    def sync(self) -> None:
+    def sync(self, *, keep_cached: bool = True) -> None:
+        """Also hashes the leading bytes, while they are still in memory."""
         with self._lock:
             if self._descriptor is None:
                 return
             written, descriptor = self.written, os.dup(self._descriptor)
+            hashes, leading = self.hashes, self._leading_bytes
         try:
             os.fsync(descriptor)
             self._synced = written
+            if hashes and leading:
+                end = min(leading, hashes.position + _MOST_HASHED_AT_ONCE)
+                hashes.extend(descriptor, end)
+                if not keep_cached and hasattr(os, "posix_fadvise"):
+                    os.posix_fadvise(descriptor, 0, end, os.POSIX_FADV_DONTNEED)
         finally:
             os.close(descriptor)
 

@@ -8,7 +8,13 @@ from dataclasses import dataclass
 
 from app.net.download.partial import Span, gaps
 
+MIB = 1024 * 1024
 MIN_PIECE = 256 * 1024
+HUGE = 256 * MIB
+
+_LARGE = 16 * MIB
+_MEASURE_FOR_S = 0.1
+_CPU_BOUND_BYTES_PER_S = 300 * MIB  # At this rate, more connections only compete for the CPU.
 
 
 @dataclass(eq=False)
@@ -22,6 +28,14 @@ class ClaimedRange:
         """A stream owns only what it is about to read; the rest can still go to others."""
         end = size if self.end is None else self.end
         return self.position, min(end, self.position + MIN_PIECE) if self.streaming else end
+
+
+def is_worth_splitting(missing: int, received: int, elapsed_s: float) -> bool:
+    """Whether more connections would help, given what has come since the first answer."""
+    if elapsed_s < _MEASURE_FOR_S:
+        return _LARGE <= missing < HUGE  # A huge file loses nothing by waiting for the rate.
+    rate = received / elapsed_s
+    return rate < _CPU_BOUND_BYTES_PER_S and missing > min(rate / 2, _LARGE)
 
 
 def next_claim(

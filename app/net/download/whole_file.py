@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from app.core.errors import JobError, RetryableError
+from app.core.hashing import FileHashes
 from app.core.urls import without_query
 from app.net.download import checksums, content_encoding
 from app.net.download.connections import Transfer, compare, size_mismatch
@@ -30,7 +31,9 @@ def download(
     file = _fetch(RemoteFile(http, url, options.link), url, folder, options, watcher)
     try:
         result = _decoded(file, url, options, watcher)
-        _check(result, options, watcher)
+        # Decoding made another file, and a file that was complete already has no hashes yet.
+        hashes = file.hashes if result.path == file.path else None
+        digests = _check(result, hashes or options.new_hashes(result.remote), options, watcher)
     except JobError:
         file.discard()
         if not file.remote.is_mixed:
@@ -40,20 +43,29 @@ def download(
     if modified := http_date(file.remote.modified or ""):
         os.utime(result.path, (modified, modified))
     watcher.progress(file.done, file.done)
-    return result
+    return result._replace(digests=digests)
 
 
-def verify(path: Path, expected: Mapping[str, str], size: int | None, watcher: Watcher) -> None:
+def verify(
+    path: Path,
+    expected: Mapping[str, str],
+    size: int | None,
+    watcher: Watcher,
+    hashes: FileHashes | None = None,
+) -> dict[str, str]:
+    """Return the file's digests. `hashes` may have read some of it already."""
     found = path.stat().st_size
     if size not in (None, found):
         raise size_mismatch(found, size)
     if expected:
         watcher.progress(found, found, note="Checking the checksum")
-        checksums.check(path, expected, watcher.alive)
+    digests = (hashes or FileHashes(expected)).finish(path, watcher.alive)
+    checksums.check(digests, expected)
+    return digests
 
 
 def _decoded(file: PartialFile, url: str, options: DownloadOptions, watcher: Watcher) -> Downloaded:
-    path, remote = fetched = Downloaded(file.path, file.remote)
+    path, remote, _ = fetched = Downloaded(file.path, file.remote)
     if not content_encoding.needs_decoding(path, remote, url):
         return fetched
     if options.checksums or options.size is not None:
@@ -69,11 +81,14 @@ def _decoded(file: PartialFile, url: str, options: DownloadOptions, watcher: Wat
     return Downloaded(path, replace(remote, digests={}))
 
 
-def _check(fetched: Downloaded, options: DownloadOptions, watcher: Watcher) -> None:
-    is_verified = False
+def _check(
+    fetched: Downloaded, hashes: FileHashes, options: DownloadOptions, watcher: Watcher
+) -> dict[str, str]:
+    expected, is_verified = options.checksums or fetched.remote.digests, False
     try:
-        verify(fetched.path, options.checksums or fetched.remote.digests, options.size, watcher)
+        digests = verify(fetched.path, expected, options.size, watcher, hashes)
         is_verified = bool(options.checksums)
+        return digests
     finally:
         if options.inspect and not is_verified:
             options.inspect(fetched)
