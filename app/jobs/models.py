@@ -60,14 +60,10 @@ def job_reference() -> ForeignKey:
 
 class Job(Base):
     __tablename__ = "jobs"
+    # The migrations make the same partial indexes on PostgreSQL. Saying so here would import
+    # its dialect, which adds 30 ms to every command.
     __table_args__ = (
-        Index(
-            "uq_jobs_live_dedupe_key",
-            "dedupe_key",
-            unique=True,
-            sqlite_where=_IS_LIVE,
-            postgresql_where=_IS_LIVE,
-        ),
+        Index("uq_jobs_live_dedupe_key", "dedupe_key", unique=True, sqlite_where=_IS_LIVE),
         Index(None, "status", "queue", "sent_stamp"),
         Index(None, "status", "seq"),
         Index(None, "kind", "seq"),
@@ -78,14 +74,8 @@ class Job(Base):
             "ix_jobs_line",
             *("queue", "priority", "host", "turn", "seq"),
             sqlite_where=IS_QUEUED,
-            postgresql_where=IS_QUEUED,
         ),
-        Index(
-            "ix_jobs_delayed",
-            "next_attempt_after",
-            sqlite_where=_IS_DELAYED,
-            postgresql_where=_IS_DELAYED,
-        ),
+        Index("ix_jobs_delayed", "next_attempt_after", sqlite_where=_IS_DELAYED),
     )
 
     seq: Mapped[int] = mapped_column(Serial, primary_key=True)
