@@ -10,9 +10,10 @@ from app.core.errors import HostBusy, PermanentError
 from app.files.releases.folder_lock import lock_folder
 from app.jobs import transitions
 from app.jobs.outcome import Outcome
-from app.jobs.running import runner
+from app.jobs.running import core_slot, runner
 from app.jobs.sending.admission import Admission
 from app.jobs.upkeep.reconciler import Reconciler
+from app.net.limits import Slots
 from tests.support.engine import urls
 from tests.support.history import illegal_steps
 from tests.support.samples import SplitArchive
@@ -176,3 +177,41 @@ def test_files_of_one_batch_may_clash_or_share_a_source(any_home, client, server
     assert [status for status, _ in states(client)] == ["COMPLETED", "PENDING", *["COMPLETED"] * 3]
     assert (any_home.out / "b.bin").read_text() == "mine"
     assert sorted(os.path.basename(f.path) for f in client.files()) == ["a.bin", "c.bin", "d.bin"]
+
+
+def test_a_quick_batch_holds_a_core_only_while_it_computes(client, run, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(core_slot, "_SLACK_S", 0)
+    first, *_ = client.submit_downloads(urls("a", 21))
+    cores, held = Slots(client.settings, "cores", 1), []
+
+    def wait_for_a_server(_):
+        held.append(cores.in_use())
+        monkeypatch.setattr(core_slot, "_BUSY_SHARE", float("inf"))
+
+    def look(_):
+        held.append(cores.in_use())
+
+    run(first, at_4=look, at_5=wait_for_a_server, at_6=look)
+    assert held == [0, 1, 0]
+
+
+def test_a_batch_goes_on_if_no_core_comes_free(client, run, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(core_slot, "_LONGEST_WAIT_S", 0.05)
+    first, *_ = client.submit_downloads(urls("a", 21))
+    frozen_worker = Slots(client.settings, "cores", 1).acquire()
+    assert len(run(first)) == 21
+    frozen_worker.release()
+
+
+def test_a_job_that_is_forgotten_while_it_runs_leaves_no_file(any_home, client, run):
+    [job] = client.submit_downloads(urls("a", 1))
+
+    def forget(context):
+        client.cancel(job)
+        client.forget(job)
+        (context.workdir / "late.partial").write_text("x")
+
+    run(job, at_0=forget)
+    assert list((any_home.path / "parts").iterdir()) == []

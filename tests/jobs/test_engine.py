@@ -202,3 +202,14 @@ def test_a_transaction_that_postgresql_ends_for_idling_costs_no_attempt(home, po
 
     job = home.work_as(job, freeze)
     assert (job.status, job.attempt, home.events(job)[-1]) == ("PENDING", 0, "SNOOZED")
+
+
+def test_prune_removes_the_old_loose_files_of_a_job_that_is_gone_and_no_others(any_home, client):
+    [live] = client.submit_downloads("http://a/a.bin")
+    (parts := any_home.path / "parts").mkdir(exist_ok=True)
+    kept = {f"{live.id}.spool", f"{'a' * 16}.txt", f"{'b' * 16}", "notes.spool"}
+    for name in (*kept, f"{'c' * 16}.spool", f"{'d' * 16}.intent"):
+        (parts / name).write_text("x")
+        os.utime(parts / name, (0, 0))
+    client.prune(timedelta())
+    assert set(os.listdir(parts)) == kept

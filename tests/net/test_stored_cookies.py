@@ -2,6 +2,8 @@
 
 import pytest
 
+import tugline
+from app.jobs.running.runner import run_job
 from tests.media.made_streams import clip
 from tests.support.server import Server
 
@@ -67,3 +69,14 @@ def test_a_retry_stores_no_other_sites_cookies(home, server, lane):
     server.add("/a.mp4", clip(), "video/mp4")
     assert home.work(job).status == "COMPLETED"
     assert server.requests[-1].headers["Cookie"] == "own=1"
+
+
+def test_other_sites_cookies_survive_a_move_of_the_home_folder(home, server):
+    with Server("127.0.0.2") as cdn:
+        url = server.route("/a.bin", lambda request: request.redirect(cdn.add("/a.bin", "x")))
+        with tugline.connect(home=home.folder / "before") as client:
+            [job] = client.submit_downloads(url, home.out, cookies_text=JAR)
+        (home.folder / "before").rename(home.folder / "after")
+        with tugline.connect(home=home.folder / "after") as client:
+            assert run_job(client.store, job.id) == "COMPLETED"
+    assert [seen.headers["Cookie"] for seen in cdn.requests] == ["cdn=2"]

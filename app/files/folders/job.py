@@ -7,17 +7,17 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import delete, select, update
 
-from app.core.bulk import chunks, insert_many
+from app.core.bulk import among, chunks, insert_many
 from app.core.errors import PermanentError
 from app.core.textfiles import MAX_TEXT_BYTES, decode, read_text
 from app.core.urls import parse_http_url, without_query
 from app.files.earlier_results import download_key
 from app.files.fetch import access_of, client_for
-from app.files.folders.kind import Copy, copy_id, downloads_of, saved_sources
+from app.files.folders.kind import Copy, FolderResult, copy_id, downloads_of, saved_sources
 from app.files.folders.listing import ListedFile, Listing
 from app.files.models import Download, Listed, Role
 from app.files.plan import DownloadSpec, PlannedItem
@@ -49,9 +49,10 @@ _NAMED_FAILURES = 3
 def run(context: JobContext) -> Outcome:
     job = context.job
     if job.result:
+        result = FolderResult.of(job.result)
         with context.db.read() as session:
-            if downloads_of(session, job).queued == job.result["fetched"]:
-                return _conclude(context, job.result)
+            if downloads_of(session, job).queued == result.fetched:
+                return _conclude(context, result)
         # Some downloads were pruned, so only the record of saved files knows how they ended.
     copy = Copy(**context.secrets["copy"])
     with (
@@ -59,17 +60,17 @@ def run(context: JobContext) -> Outcome:
         closing(Listing(context, job.url or "", copy)) as listing,
     ):
         result = _Update(context, copy, http, listing).run()
-    if not result["fetched"]:
+    if not result.fetched:
         return _conclude(context, result)
     with context.db.write(durable=True) as session:
         lock_held(session, job)
-        found = {"result": result, "warnings": job.warnings}
+        found = {"result": result.stored(), "warnings": job.warnings}
         session.connection().execute(update(Job).filter_by(id=job.id), found)
-    raise Awaiting(f"Fetching {result['fetched']:,} files")
+    raise Awaiting(f"Fetching {result.fetched:,} files")
 
 
-def _conclude(context: JobContext, result: dict[str, Any]) -> Outcome:
-    job, problems, code = context.job, list(result["failures"]), "LISTING_FAILED"
+def _conclude(context: JobContext, result: FolderResult) -> Outcome:
+    job, problems, code = context.job, list(result.failures), "LISTING_FAILED"
     lost = select(Job).join(Child, Child.child_id == Job.id).where(Child.parent_id == job.id)
     lost = lost.where(Job.status != Status.COMPLETED).order_by(Job.seq).limit(_NAMED_FAILURES)
     with context.db.read() as session:
@@ -84,10 +85,8 @@ def _conclude(context: JobContext, result: dict[str, Any]) -> Outcome:
     if problems:
         raise PermanentError(code, ". ".join(problems))
     context.progress(downloads.bytes_done, downloads.bytes_done)
-    # Its downloads say what has changed, and a view of this job leaves their ids out.
-    flags = {"changed": False, "hides_children": True}
-    flags["is_quiet"] = bool(job.parent_id) and not downloads.queued
-    return Outcome(Path(job.target_directory or ""), result | flags)
+    result.is_quiet = bool(job.parent_id) and not downloads.queued
+    return Outcome(Path(job.target_directory or ""), result.model_dump())
 
 
 class _Update:
@@ -99,7 +98,7 @@ class _Update:
         self.spec = DownloadSpec(self.folder, access, copy.options, self.job.trusted, unpack=False)
         self.counts = Counter[str]()
 
-    def run(self) -> dict[str, Any]:
+    def run(self) -> FolderResult:
         copy, listing, counts = self.copy, self.listing, self.counts
         if copy.reads_folders:
             listing.read_folders(self.http, self._sums())
@@ -117,11 +116,14 @@ class _Update:
         if counts["unlisted"]:
             message = f"{counts['unlisted']:,} files are not in the list of checksums"
             self.context.warn("NOT_VERIFIED", f"{message}, so they were not verified")
-        return {name: counts[name] for name in ("fetched", "unchanged", "deleted")} | {
-            "bytes": None if counts["unsized"] else counts["bytes"],
-            "failures": listing.failures,
-            "patterns": copy.model_dump(include={"include", "exclude"}),
-        }
+        return FolderResult(
+            fetched=counts["fetched"],
+            unchanged=counts["unchanged"],
+            deleted=counts["deleted"],
+            bytes=None if counts["unsized"] else counts["bytes"],
+            failures=listing.failures,
+            patterns=copy.model_dump(include={"include", "exclude"}),
+        )
 
     def _sums(self) -> Sums:
         if (source := self.copy.sums) is None:
@@ -207,18 +209,14 @@ class _Update:
         jobs = submit_items(batch, planned)
         session.flush()
         listed = {job.id: self._listed(file) for job, (file, _) in zip(jobs, wanted, strict=True)}
-        histories = select(Download.job_id, Download.history).where(Download.job_id.in_(listed))
+        histories = select(Download.job_id, Download.history).where(among(Download.job_id, listed))
         rows = [
             {"job_id": job_id, "history": (history or {}) | {"listed": listed[job_id]}}
             for job_id, history in session.execute(histories).all()
         ]
         session.execute(update(Download), rows)
-        insert_many(
-            session.connection(),
-            Child,
-            [{"child_id": id_} for id_ in listed],
-            parent_id=self.job.id,
-        )
+        children = [{"child_id": job_id} for job_id in listed]
+        insert_many(session.connection(), Child, children, parent_id=self.job.id)
 
     def _delete_withdrawn(self) -> None:
         """A listing can be cut with no sign of it, so the server is also asked for each file."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field
 from sqlalchemy import Connection, func, select
@@ -15,6 +15,7 @@ from app.files.models import Options
 from app.follows import records
 from app.jobs.kind import Kind, Report
 from app.jobs.models import Child, Job, Status
+from app.jobs.result import Result
 from app.jobs.transitions import Progress
 from app.jobs.views.documents import JobView
 from app.jobs.views.queries import read_jobs
@@ -31,6 +32,20 @@ class Copy(Patterns):
     sums: str | None = None  # The URL or path of a list of checksums.
     reads_folders: bool = True  # False if that list is the only listing.
     options: Options = Field(default_factory=Options)
+
+
+class FolderResult(Result):
+    """Stored once the listing is compared, while the job still waits for its downloads."""
+
+    fetched: int = 0
+    unchanged: int = 0
+    deleted: int = 0
+    bytes: int | None = None  # Of the files to fetch, if the listing gives every size.
+    failures: list[str] = Field(default_factory=list)  # Folders that could not be listed.
+    patterns: dict[str, Any] = Field(default_factory=dict)  # A `Patterns`.
+    changed: bool = False  # Its downloads say what has changed.
+    hides_children: bool = True  # A view of the job leaves their ids out.
+    is_quiet: bool = False
 
 
 class Downloads(NamedTuple):
@@ -64,7 +79,7 @@ def saved_sources(connection: Connection, job: Job) -> Iterator[record.Source]:
 
 class FolderKind(Kind):
     def awaited(self, session: Session, job: Job) -> Progress | None:
-        downloads, total = downloads_of(session, job), job.result.get("bytes")
+        downloads, total = downloads_of(session, job), FolderResult.of(job.result).bytes
         if downloads.finished == downloads.queued:
             return None
         share = downloads.bytes_done / total if total else downloads.finished / downloads.queued
@@ -81,7 +96,7 @@ class FolderKind(Kind):
                     follow.error_code, follow.error_message = job.error_code, job.error_message
 
     def files(self, session: Session, job: Job) -> list[str]:
-        patterns = Patterns(**job.result["patterns"])
+        patterns = Patterns(**FolderResult.of(job.result).patterns)
         return [
             str(Path(source.folder, source.name or ""))
             for source in saved_sources(session.connection(), job)
@@ -89,5 +104,6 @@ class FolderKind(Kind):
         ]
 
     def report(self, job: JobView) -> Report:
-        counts = [f"{job.result[word]:,} {word}" for word in ("fetched", "unchanged", "deleted")]
-        return Report([job.output or ""], remarks=[f"{job.name}: {', '.join(counts)}"])
+        counts = FolderResult.of(job.result).model_dump(include={"fetched", "unchanged", "deleted"})
+        summary = ", ".join(f"{count:,} {word}" for word, count in counts.items())
+        return Report([job.output or ""], remarks=[f"{job.name}: {summary}"])

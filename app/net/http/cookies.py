@@ -50,18 +50,23 @@ class EncryptedCookies(BaseModel):
     @classmethod
     def of(cls, cookies: list[Cookie], key_file: Path) -> "EncryptedCookies":
         plain = zlib.compress(json.dumps([cookie.model_dump() for cookie in cookies]).encode())
-        secret, tag = _cipher(key_file).encrypt_and_digest(plain)
+        secret, tag = _cipher(key_file.read_text()).encrypt_and_digest(plain)
         return cls(key_file=str(key_file), data=b64encode(tag + secret).decode())
 
-    def decrypted(self) -> list[Cookie]:
-        data = b64decode(self.data)
-        plain = _cipher(Path(self.key_file)).decrypt_and_verify(data[16:], data[:16])
-        return [Cookie(**cookie) for cookie in json.loads(zlib.decompress(plain))]
+    def decrypted(self) -> Sequence[Cookie]:
+        return _decrypted(self.data, Path(self.key_file).read_text())
 
 
-def _cipher(key_file: Path) -> Any:
+@lru_cache(maxsize=1)  # Each job of a list has the same ones.
+def _decrypted(text: str, key: str) -> Sequence[Cookie]:
+    data = b64decode(text)
+    plain = _cipher(key).decrypt_and_verify(data[16:], data[:16])
+    return [Cookie(**cookie) for cookie in json.loads(zlib.decompress(plain))]
+
+
+def _cipher(key: str) -> Any:
     aes = import_module("Cryptodome.Cipher.AES")  # Slow to import, and few jobs need it.
-    return aes.new(bytes.fromhex(key_file.read_text()), aes.MODE_SIV)
+    return aes.new(bytes.fromhex(key), aes.MODE_SIV)
 
 
 class CookieJar:
