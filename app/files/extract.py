@@ -172,7 +172,7 @@ class _Extraction:
                 part.output = str(kept[part.id]) if part.id in kept else None
 
         outcome = saving.outcome(saving.target, ExtractResult(**asdict(extracted), changed=True))
-        return replace(outcome, publish=publish)
+        return replace(outcome, publish=publish, saving=None)
 
     def _volumes(self) -> list[Volume]:
         parts, archive = self.parts, Path(self.detail.archive_path)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -64,11 +64,17 @@ class Saving(Publication):
         """Under the job's fence. `record_savings` must follow in the same transaction."""
         self.apply(flush=partial(_flush_before_commit, session))
 
+    @classmethod
+    def record_more(cls, session: Session, savings: Sequence[Self]) -> None:
+        """A subclass writes its own rows here, for all of a batch's savings at once."""
+
 
 def record_savings(session: Session, savings: Sequence[Saving]) -> None:
     before = record_publications(session.connection(), savings)
     for saving, earlier in zip(savings, before, strict=True):
         _hand_over(session, earlier, saving.source, saving._job)
+    for kind in {type(saving) for saving in savings}:
+        kind.record_more(session, [saving for saving in savings if type(saving) is kind])
 
 
 def confirm(job: Job, source: Source, files: Sequence[Saved], session: Session) -> None:

@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import bindparam, delete, exists, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from app.core.bulk import among
 from app.files.releases.models import FolderWriter
 from app.jobs.models import Job
 from app.jobs.running.context import JobContext
 
 _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.005, 0.25
+_UNLOCK = delete(FolderWriter).where(among(FolderWriter.job_id, bindparam("jobs")))
 
 
 def lock_folder(context: JobContext, folder: Path) -> None:
@@ -21,8 +23,8 @@ def lock_folder(context: JobContext, folder: Path) -> None:
         wait_s = min(2 * wait_s, _LONGEST_WAIT_S)
 
 
-def unlock_folder(session: Session, job: Job) -> None:
-    session.execute(delete(FolderWriter).filter_by(job_id=job.id))
+def unlock_folder(session: Session, *jobs: Job) -> None:
+    session.connection().execute(_UNLOCK, {"jobs": [job.id for job in jobs]})
 
 
 def _try_lock(context: JobContext, folder: Path) -> bool:

@@ -1,16 +1,18 @@
 """Saves what a release's download or extraction produced, and records it as an artifact."""
 
+import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from sqlalchemy import exists, insert, select, update
-from sqlalchemy.orm import Session, defer, undefer
+from sqlalchemy import Connection, bindparam, exists, select, update
+from sqlalchemy.orm import Session
 
-from app.core.errors import PermanentError, Snooze
+from app.core.bulk import among, insert_many
+from app.core.errors import NotFoundError, PermanentError, Snooze
 from app.core.hashing import SHA256
 from app.core.urls import without_query
 from app.files.models import Options
@@ -44,8 +46,24 @@ from app.results.publish import FOLDER, fingerprint, numbered_names, refuse_link
 
 _MOST_NAMES = 200
 
-# They list every file, so reading them would make each file of a long release cost more.
-_NO_RECIPES = (defer(Release.recipe), defer(Release.update))
+# Not the recipes, which list every file and would make each file of a long release cost more.
+_WANTING = (
+    select(Release.seq, Release.release_id, Release.folder, Release.revision)
+    .add_columns(Release.is_updating.label("is_updating"), WantedDownload.position)
+    .join(WantedDownload)
+    .where(among(WantedDownload.key, bindparam("keys")))
+)
+_IS_THE_RELEASE = Release.seq == bindparam("release")
+_LOCK = select(Release.revision).where(_IS_THE_RELEASE).with_for_update(key_share=True)
+_CHANGE_RELEASE = update(Release).where(_IS_THE_RELEASE)
+_NAMESAKES = select(Artifact.sources, Artifact.inventory).where(
+    Artifact.release_seq == bindparam("release"),
+    Artifact.asked_as == bindparam("name"),
+    Artifact.asset_id == bindparam("asset"),
+)
+_ARRIVED = update(WantedDownload).where(
+    WantedDownload.key == bindparam("download"), WantedDownload.release_seq == bindparam("release")
+)
 
 
 def save_file(
@@ -83,13 +101,14 @@ class ReleaseSaving(Saving):
             }
             for job, result in downloads.items()
         }
-        with context.db.read() as session:
-            self._release, self._position = self._wanted_by(session)
+        with context.db.engine.connect() as connection:
+            self._release, self._position = self._wanted_by(connection)
         self._root = self._release.root
         self._held_in = workspace.kept_dir(context.job) if self._release.is_updating else None
-        self._to_install: Release | None = None  # Set if this completes an update's downloads.
+        self._has_lock = False
+        self._is_last = False  # Of the downloads that the release was waiting for.
         self._inventory: Inventory = {}
-        self._columns: dict[str, Any] = {"id": new_id()}
+        self._columns: dict[str, Any] = {"id": new_id(), "asked_as": None}
         source = saved_source(self._release, self._columns["id"], self._sources)
         super().__init__(context, source, options.on_conflict, is_update=False)
         self.algorithm, source.job_id = SHA256, None
@@ -129,17 +148,16 @@ class ReleaseSaving(Saving):
     def add_single_file(self, source: Path, state: FileState, path: Path, asked_as: str) -> Path:
         """If an asset has several files of one name, each keeps the name that it got first."""
         self._columns["asked_as"], others = asked_as.lower(), set()
-        namesakes = select(Artifact).filter_by(
-            release_seq=self._release.seq,
-            asked_as=asked_as.lower(),
-            asset_id=self.context.job.release_asset_id,
-        )
-        with self.context.db.read() as session:
-            for namesake in session.scalars(namesakes.options(undefer(Artifact.inventory))).all():
-                theirs = self._root / max(namesake.files, key=len)  # The others are its folders.
-                if namesake.sources.keys() == self._sources.keys():
-                    return self.add_file(source, theirs, state)
-                if session.get(WantedDownload, (next(iter(namesake.sources)), self._release.seq)):
+        seq, asset_id = self._release.seq, self.context.job.release_asset_id
+        with self.db.engine.connect() as connection:
+            which = {"release": seq, "name": asked_as.lower(), "asset": asset_id}
+            namesakes = connection.execute(_NAMESAKES, which).all()
+        for sources, inventory in namesakes:
+            theirs = self._root / max(json.loads(inventory), key=len)  # The others are its folders.
+            if sources.keys() == self._sources.keys():
+                return self.add_file(source, theirs, state)
+            with self.db.read() as session:
+                if session.get(WantedDownload, (next(iter(sources)), seq)):
                     others.add(str(theirs).lower())
         places = chain([path], map(path.with_name, numbered_names(asked_as)))
         free = next(place for place in places if str(place).lower() not in others)
@@ -157,24 +175,43 @@ class ReleaseSaving(Saving):
             for path, state in self._inventory.items()
         }
         self._columns |= inventory_columns(inventory)
-        if self._held_in:
-            result.staged = True
+        if not self._held_in:
+            return Outcome(output, result.stored(), name, saving=self)
+        result.staged = True
         return Outcome(output, result.stored(), name, self.commit, children=self._children)
 
-    def commit(self, session: Session) -> None:
-        job, release = self.context.job, records.lock(session, self._release.seq, *_NO_RECIPES)
-        if release.revision != self._release.revision:
-            position = self._wanted_by(session)[1]
+    def rename(self, session: Session) -> None:
+        if self._lock_release(session.connection()) != self._release.revision:
+            release, position = self._wanted_by(session.connection())
             if release.is_updating != bool(self._held_in) or (
                 position != self._position and not self._held_in
             ):
                 raise Snooze("CONFLICT", "The release's manifest changed while it was saved", 0)
         if self._held_in:
             self.states.clear()  # The `install` job records them, once they are in the folder.
-        super().commit(session)
-        unlock_folder(session, job)
-        row = self._columns | {
-            "release_seq": release.seq,
+        super().rename(session)
+
+    @classmethod
+    def record_more(cls, session: Session, savings: Sequence[Self]) -> None:
+        connection = session.connection()
+        unlock_folder(session, *(each.context.job for each in savings))
+        insert_many(connection, Artifact, [each._artifact_row() for each in savings])
+        arrived = [
+            {"download": key, "release": each._release.seq, "artifact_id": each._columns["id"]}
+            for each in savings
+            for key in each._sources
+        ]
+        connection.execute(_ARRIVED, arrived)
+        for seq, last in {each._release.seq: each for each in savings}.items():
+            now = last.db.now()
+            last._is_last = not session.scalar(select(records.awaited_keys(last._release).exists()))
+            installed = {"installed_at": now} if last._is_last and not last._held_in else {}
+            connection.execute(_CHANGE_RELEASE, {"release": seq, "updated_at": now, **installed})
+
+    def _artifact_row(self) -> dict[str, Any]:
+        job = self.context.job
+        return self._columns | {
+            "release_seq": self._release.seq,
             "asset_id": job.release_asset_id,
             "position": self._position,
             "sources": self._sources,
@@ -182,42 +219,50 @@ class ReleaseSaving(Saving):
             "job_id": None if self._held_in else job.id,
             "held_in": self._held_in and str(self._held_in),
         }
-        connection = session.connection()
-        connection.execute(insert(Artifact), row)
-        arrived = update(WantedDownload).where(WantedDownload.key.in_(self._sources))
-        connection.execute(arrived.filter_by(release_seq=release.seq).values(artifact_id=row["id"]))
-        release.updated_at = self.context.db.now()
-        is_last = not connection.scalar(select(records.awaited_keys(release).exists()))
-        if is_last and self._held_in:
-            self._to_install = release
-        elif is_last:
-            release.installed_at = release.updated_at
 
     def _children(self, batch: Batch) -> list[Job]:
-        return [records.queue_install(batch, self._to_install)] if self._to_install else []
+        """The last download of an update queues its `install` job."""
+        if not self._is_last:
+            return []
+        return [records.queue_install(batch, records.lock(batch.session, self._release.seq))]
 
-    def _wanted_by(self, session: Session) -> tuple[Release, int]:
-        wanting = select(Release, WantedDownload.position).join(WantedDownload)
-        rows = session.execute(
-            wanting.options(*_NO_RECIPES).where(WantedDownload.key.in_(self._sources))
-        ).all()
+    def _wanted_by(self, connection: Connection) -> tuple[Release, int]:
+        """The release is outside any session, and has only the columns that saving needs."""
+        rows = connection.execute(_WANTING, {"keys": list(self._sources)}).all()
         if len(rows) < len(self._sources):
             job = self.context.job
             message = f"{job.name} is no longer part of the release {job.release_id!r}"
             raise PermanentError("SUPERSEDED", message)
-        return rows[0][0], min(position for _, position in rows)
+        columns = rows[0]._asdict()
+        del columns["position"]
+        return Release(**columns), min(row.position for row in rows)
+
+    def _lock_release(self, connection: Connection) -> int:
+        """Until the transaction ends. Return its revision."""
+        revision: int | None = connection.scalar(_LOCK, {"release": self._release.seq})
+        if revision is None:
+            raise NotFoundError("The release has been removed")
+        return revision
 
     def _lock(self) -> None:
         lock_folder(self.context, self._root)
+        self._has_lock = True
 
     def _spelled(self, path: Path) -> Path:
         """A release of many loose files must not read their whole folder for each one."""
+        if self._has_lock:
+            speller = self._speller()
+        else:
+            speller = self.context.once_for_batch((Speller, self._root), self._speller)
+        return self._root / speller.spell(self._relative(path))
+
+    def _speller(self) -> Speller:
         is_an_archive = exists().where(
             Artifact.release_seq == self._release.seq, Artifact.asked_as.is_(None)
         )
         with self.db.engine.connect() as connection:
             most = None if self._shape or connection.scalar(select(is_an_archive)) else _MOST_NAMES
-        return self._root / Speller(self._root, most).spell(self._relative(path))
+        return Speller(self._root, most)
 
     def _refuse_links(self, folder: Path) -> None:
         """The operator may keep the release's own folder elsewhere."""
@@ -248,6 +293,6 @@ class ReleaseSaving(Saving):
     def _installed(self) -> ReleaseFiles:
         with self.context.db.write() as session:
             # Another job's file appears just before its commit, and this lock waits for that.
-            records.lock(session, self._release.seq, *_NO_RECIPES)
+            self._lock_release(session.connection())
         with self.context.db.read() as session:
             return installed_files(session, self._release)

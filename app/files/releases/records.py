@@ -7,7 +7,6 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, Select, and_, delete, exists, func, insert, or_, select
 from sqlalchemy.orm import Session
-from sqlalchemy.sql.base import ExecutableOption
 
 from app.core.errors import ConflictError, InputError, NotFoundError, Snooze
 from app.core.file_names import storable
@@ -67,11 +66,11 @@ def _at(releases: list[Release], root: Path) -> list[Release]:
     return same or [release for release in releases if os.path.realpath(release.root) == real][:1]
 
 
-def lock(session: Session, release_seq: int, *options: ExecutableOption) -> Release:
+def lock(session: Session, release_seq: int) -> Release:
     """Reload the release. Nobody else can change it until this transaction ends."""
     session.flush()
     row = select(Release).filter_by(seq=release_seq).with_for_update(key_share=True)
-    release = session.scalar(row.options(*options).execution_options(populate_existing=True))
+    release = session.scalar(row.execution_options(populate_existing=True))
     if release is None:
         raise NotFoundError("The release has been removed")
     return release

@@ -34,7 +34,7 @@ class BatchReads:
     """The jobs of one batch, and what has been read for all of them."""
 
     jobs: Sequence[Job]
-    results: dict[object, Mapping[str, Any]] = field(default_factory=dict)
+    results: dict[object, Any] = field(default_factory=dict)
     allowances: dict[Path, Allowance] = field(default_factory=dict)
     speed_limit: int | None = None
     speed_limit_read_at: float = float("-inf")
@@ -99,12 +99,19 @@ class JobContext:
 
     def read_for_batch(self, read: Callable[[Connection, Sequence[Job]], Mapping[str, T]]) -> T:
         """This job's entry in what `read` returns, by id. It runs once for the whole batch."""
-        results = self._reads.results
-        if read not in results:
+
+        def read_all() -> Mapping[str, T]:
             with self.db.engine.connect() as connection:
-                results[read] = read(connection, self._reads.jobs)
-        entry: T = results[read][self.job.id]
-        return entry
+                return read(connection, self._reads.jobs)
+
+        return self.once_for_batch(read, read_all)[self.job.id]
+
+    def once_for_batch(self, key: object, make: Callable[[], T]) -> T:
+        """The batch's later jobs get the same value for this key."""
+        if key not in self._reads.results:
+            self._reads.results[key] = make()
+        value: T = self._reads.results[key]
+        return value
 
     def reserve(self, path: Path | str, size: int) -> None:
         """Call before writing `size` more bytes below `path`; for an unknown length, now and then.
