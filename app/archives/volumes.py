@@ -89,7 +89,14 @@ def join_cut_volumes(names: Sequence[str]) -> list[tuple[str, list[int]]]:
 
 
 def _group(names: Sequence[str]) -> list[list[int]]:
-    volumes = [parse_volume(name) for name in names]
+    # Any .jpg could be a piece that `split` lettered, but only beside a first one, such as .aaa.
+    has_lettered = any(name[-2:].lower() == "aa" for name in names)
+    volumes = [
+        parse_volume(name)
+        if has_lettered or name[-1:].isdigit() or ARCHIVE_MARK.search(name)
+        else None
+        for name in names
+    ]
     members = _members(list(filter(None, volumes)))
     groups: list[dict[int, int]] = []
     sets: dict[object, list[dict[int, int]]] = {}

@@ -143,7 +143,7 @@ def open_client(wiring: Wiring, settings: "Settings | None" = None) -> "Client":
         return cast(Client, wiring.open_client(settings))
     client = Client(open_store(settings), wiring)
     gc.freeze()
-    gc.set_threshold(20_000)  # A long list makes a million objects, and hardly any garbage.
+    gc.set_threshold(100_000)  # A long list makes a million objects, and hardly any garbage.
     gc.enable()
     return client
 

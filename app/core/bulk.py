@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from sqlalchemy import (
@@ -78,18 +79,21 @@ def insert_many(
         if isinstance(default := each.default, ColumnDefault) and each.key not in own:
             shared.setdefault(each.key, default.arg(None) if default.is_callable else default.arg)
 
-    def stored(name: str, values: list[Any]) -> Iterable[Any]:
+    def stored(name: str, values: list[Any]) -> list[Any]:
         convert = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
         if convert and values.count(values[0]) == len(values):
             return [convert(values[0])] * len(values)
-        return map(convert, values) if convert else values
+        return list(map(convert, values)) if convert else values
 
-    columns = [stored(name, [row[name] for row in rows]) for name in own]
-    columns += [stored(name, [value] * len(rows)) for name, value in shared.items()]
-    names = ", ".join(map(dialect.identifier_preparer.quote, [*own, *shared]))
+    columns = {name: stored(name, list(map(itemgetter(name), rows))) for name in own}
+    columns |= {name: stored(name, [value]) * len(rows) for name, value in shared.items()}
+    for name in [name for name, values in columns.items() if values.count(None) == len(rows)]:
+        if table.c[name].server_default is None:
+            del columns[name]  # Python's sqlite3 binds None several times as slowly as text.
+    names = ", ".join(map(dialect.identifier_preparer.quote, columns))
     marks = ", ".join(["?" if dialect.positional else "%s"] * len(columns))
     statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks})"
-    connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
+    connection.exec_driver_sql(statement, list(zip(*columns.values(), strict=True)))
 
 
 def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:

@@ -146,13 +146,14 @@ class KnownJobs:
     @cached_property
     def _saved_names(self) -> dict[tuple[str, str], str | None]:
         """The name that each URL's file was given before, by its folder and its source's key."""
-        keys: dict[Path, list[str]] = defaultdict(list)
+        connection, sources = self.session.connection(), defaultdict[Path, list[Source]](list)
         for item in self._planned:
-            keys[item.spec.folder] += map(_file_key, item.sources)
+            sources[item.spec.folder] += item.sources
         return {
             (saved.folder, saved.key): saved.name
-            for folder, some in keys.items()
-            for saved in record.find_sources(self.session.connection(), some, folder)
+            for folder, some in sources.items()
+            if len(some) == 1 or record.has_sources(connection, folder)  # Spares making the keys.
+            for saved in record.find_sources(connection, list(map(_file_key, some)), folder)
         }
 
     @cached_property

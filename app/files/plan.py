@@ -90,8 +90,9 @@ class PlannedItem:
     role: Role
     spec: DownloadSpec
 
-    def __post_init__(self) -> None:
-        self.keys = [self.spec.key("download", self.role, each.identity) for each in self.sources]
+    @cached_property
+    def keys(self) -> list[str]:
+        return [self.spec.key("download", self.role, source.identity) for source in self.sources]
 
     @cached_property
     def extraction_key(self) -> str:

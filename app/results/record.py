@@ -94,6 +94,10 @@ def find_sources(connection: Connection, keys: Sequence[str], folder: Path | str
     return [Source(**row._mapping) for row in rows]
 
 
+def has_sources(connection: Connection, folder: Path) -> bool:
+    return connection.scalar(select(_sources.id).filter_by(folder=str(folder)).limit(1)) is not None
+
+
 def find_source(connection: Connection, key: str, folder: Path | str) -> Source | None:
     return next(iter(find_sources(connection, [key], folder)), None)
 
