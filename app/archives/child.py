@@ -2,8 +2,12 @@
 
 The caller keeps standard input open for as long as it wants the work. However it ends, kill -9
 included, the pipe closes, and this process ends 7-Zip and itself.
+
+Starting Python takes far longer than a small archive does. So each request goes to a fork of this
+process, which leaves nothing behind for the next one.
 """
 
+import gc
 import json
 import os
 import pickle
@@ -12,8 +16,11 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
+from app.archives.request import ExtractRequest
 from app.archives.unpack import Unpacker
 from app.core.errors import JobError, RetryableError, Snooze, from_os_error
 
@@ -42,10 +49,10 @@ def _watch(unpacker: Unpacker) -> NoReturn:
                 break
             _has_room.release()
         _send(progress=unpacker.progress())
-    # The group is this process, which handles the signal, and 7-Zip, which dies of it.
+    # The group is this process and its parent, which handle the signal, and 7-Zip, which dies.
     with suppress(ChildProcessError):
         while True:
-            os.killpg(os.getpid(), signal.SIGUSR1)
+            os.killpg(os.getpgrp(), signal.SIGUSR1)
             os.wait()
     os._exit(1)
 
@@ -69,12 +76,36 @@ def _outcome(unpacker: Unpacker) -> dict[str, object]:
     return {"error": (type(error).__name__, error.code, message, *delay)}
 
 
-def main() -> NoReturn:
-    signal.signal(signal.SIGUSR1, lambda *_: None)
-    unpacker = Unpacker(pickle.load(sys.stdin.buffer), _reserve)
+def _serve_one() -> NoReturn:
+    try:
+        request: ExtractRequest = pickle.load(sys.stdin.buffer)
+    except EOFError:
+        sys.exit(1)
+    _send_errors_to(request.log_file)
+    unpacker = Unpacker(request, _reserve)
     threading.Thread(target=_watch, args=(unpacker,), daemon=True).start()
     _send(**_outcome(unpacker))
     os._exit(0)  # Nothing is left to flush, and the caller is waiting.
+
+
+def _send_errors_to(path: Path | str) -> None:
+    with open(path, "ab") as file:
+        os.dup2(file.fileno(), sys.stderr.fileno())
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGUSR1, lambda *_: None)
+    _send_errors_to(os.devnull)  # The caller deletes the first request's log.
+    while True:
+        if (pid := os.fork()) == 0:
+            _serve_one()
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        _send(status=status)
+        if status:
+            os._exit(1)
+        for engine in ("seven_zip", "tar", "zip"):
+            import_module(f"app.archives.engines.{engine}")
+        gc.freeze()  # A collection in a fork would otherwise copy every page.
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Runs one extraction in a child process, and sees to it that the child ends."""
+"""Runs one extraction in a child process, and sees to it that its work ends."""
 
 import json
 import os
@@ -7,14 +7,16 @@ import selectors
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from app.archives.request import Extracted, ExtractRequest
 from app.core import errors
 from app.core.errors import PermanentError, RetryableError, from_os_error
+from app.core.idle import IDLE
 
 _REPORT_INTERVAL_S = 0.1
 _STOP_GRACE_S = 1.0
@@ -32,10 +34,37 @@ def extract(
     `reserve(folder, size)` is called before `size` more bytes are written, and may raise too.
     After any exception the destination holds leftovers, but nothing is writing to it any more.
     """
-    log_path = request.scratch / "extractor.log"
+    inherited = ("extractor", os.getcwd(), frozenset(os.environ.items()))
+    child = _kept(inherited) or _start(request.log_file)
+    extracted, status = None, None
     try:
-        with log_path.open("wb") as log:
-            child = subprocess.Popen(
+        extracted, status = _follow(child, request, report, reserve)
+    finally:
+        if extracted and status == 0:
+            IDLE.keep(inherited, child, partial(_stop, child))
+        else:
+            _stop(child)
+    if extracted:
+        return extracted
+    status = status or child.returncode
+    how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+    log = request.log_file.read_text(errors="replace") if request.log_file.exists() else ""
+    last_line = log.strip().splitlines()[-1:]
+    raise RetryableError("EXTRACTOR_FAILED", ": ".join([f"The extractor {how}", *last_line]))
+
+
+def _kept(inherited: Hashable) -> subprocess.Popen[bytes] | None:
+    child: subprocess.Popen[bytes] | None = IDLE.take(inherited)
+    if child and child.poll() is not None:
+        _stop(child)
+        return None
+    return child
+
+
+def _start(log_file: Path) -> subprocess.Popen[bytes]:
+    try:
+        with log_file.open("wb") as log:
+            return subprocess.Popen(
                 [sys.executable, "-P", "-X", "utf8", "-m", "app.archives.child"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -45,31 +74,33 @@ def extract(
             )
     except OSError as error:
         raise from_os_error(error) from error
+
+
+def _follow(
+    child: subprocess.Popen[bytes], request: ExtractRequest, report: Report, reserve: Reserve
+) -> tuple[Extracted | None, int | None]:
+    """Send the request. Return its result and its process's exit status, as far as they came."""
     assert child.stdin
     assert child.stdout
-    try:
-        with suppress(BrokenPipeError):
-            pickle.dump(request, child.stdin)
-            child.stdin.flush()
-        done, total = 0, None
-        for message in _messages(child.stdout):
-            done, total = message.get("progress", (done, total))
-            if "error" in message:
-                class_name, *arguments = message["error"]
-                raise getattr(errors, class_name)(*arguments)
-            report(done, total)
-            if "reserve" in message:
-                _reserve(reserve, request.destination, message["reserve"])
-                with suppress(BrokenPipeError):
-                    os.write(child.stdin.fileno(), b"+")
-            if result := message.get("result"):
-                return Extracted(**result | {"warnings": list(map(tuple, result["warnings"]))})
-    finally:
-        _stop(child)
-    status = child.returncode
-    how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-    last_line = log_path.read_text(errors="replace").strip().splitlines()[-1:]
-    raise RetryableError("EXTRACTOR_FAILED", ": ".join([f"The extractor {how}", *last_line]))
+    with suppress(BrokenPipeError):
+        pickle.dump(request, child.stdin)
+        child.stdin.flush()
+    done, total, extracted = 0, None, None
+    for message in _messages(child.stdout):
+        if "status" in message:
+            return extracted, message["status"]
+        done, total = message.get("progress", (done, total))
+        if "error" in message:
+            class_name, *arguments = message["error"]
+            raise getattr(errors, class_name)(*arguments)
+        report(done, total)
+        if "reserve" in message:
+            _reserve(reserve, request.destination, message["reserve"])
+            with suppress(BrokenPipeError):
+                os.write(child.stdin.fileno(), b"+")
+        if result := message.get("result"):
+            extracted = Extracted(**result | {"warnings": list(map(tuple, result["warnings"]))})
+    return extracted, None
 
 
 def _reserve(reserve: Reserve, folder: Path, size: int) -> None:
@@ -103,7 +134,6 @@ def _stop(child: subprocess.Popen[bytes]) -> None:
         with suppress(subprocess.TimeoutExpired):
             child.wait(_STOP_GRACE_S)
     finally:
-        if child.returncode != 0:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
-            child.wait()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+        child.wait()

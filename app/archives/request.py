@@ -25,6 +25,10 @@ class ExtractRequest:
     encoding: str | None = None  # Of names that the archive does not mark as Unicode.
     seven_zip: str | None = None  # A program; None to search PATH; "none" to do without.
 
+    @property
+    def log_file(self) -> Path:
+        return self.scratch / "extractor.log"
+
 
 @dataclass(frozen=True)
 class Extracted:

@@ -6,6 +6,7 @@ import pickle
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import psutil
 import pytest
@@ -13,6 +14,7 @@ import pytest
 from app.archives.engines import describe_engines
 from app.archives.extraction import extract
 from app.core.errors import Interrupted, PermanentError, RetryableError, Snooze
+from app.core.idle import IdleResources
 from tests.archives.support import FILES, Extractor, make_zip, pack, read_files
 from tests.support.wait import wait_for
 
@@ -69,6 +71,25 @@ def test_the_result_and_progress_come_back_and_the_volumes_are_untouched(either,
     assert read_files(either.out) == FILES
     assert (result.files, result.size, reports[-1]) == (4, size, (size, size))
     assert request.volumes[0].path.read_bytes() == archive["t.7z"]
+
+
+def test_each_extraction_is_a_fresh_fork_of_one_kept_process(faulty, archive, seven_zip, tmp_path):
+    parents = tmp_path / "parents"
+    extractor = faulty(f'cut -d" " -f1,4 /proc/$PPID/stat >> {parents}; exec {seven_zip} "$@"')
+
+    def fork_and_parent():
+        assert extractor.in_child(archive, password="hunter2").files == 4
+        return [int(pid) for pid in parents.read_text().split()[-2:]]
+
+    with mock.patch("app.archives.extraction.IDLE", IdleResources()) as idle:
+        with mock.patch("app.core.idle.IDLE_S", 600):
+            (first, kept), (second, same) = fork_and_parent(), fork_and_parent()
+            assert (first != second, kept) == (True, same)
+            os.kill(kept, signal.SIGKILL)
+            wait_for(lambda: has_ended(psutil.Process(kept)))
+            _, replacement = fork_and_parent()
+        assert replacement != kept
+        idle.take(idle._idle[0].key).communicate()
 
 
 def test_errors_keep_their_class(bare):

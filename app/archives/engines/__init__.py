@@ -14,7 +14,7 @@ from app.core.errors import PermanentError
 class Engine(NamedTuple):
     name: str
     # Takes an `Unpacking`, and adds and verifies every entry, or raises one of `failures`.
-    # It is imported on first use, since each extraction is a new process and needs only one.
+    # It is imported on first use, since most extractions need only one.
     function: str
     formats: Collection[Format]
 

@@ -60,7 +60,7 @@ class Admission:
 
     def next_batch(self, session: Session, last: Job, most: int) -> list[str]:
         """The jobs for the slot in which `last` has just completed, if it is still their turn."""
-        if not (last.host and self._store.registry.kinds[last.kind].batched):
+        if not self._store.registry.kinds[last.kind].batched:
             return []
         capacity, backlog = self._capacity(last.queue), self._backlog_of(last.queue)
         in_flight = backlog.in_flight(session.connection())

@@ -8,11 +8,11 @@ from curl_cffi import CurlOpt
 from urllib3 import HTTPHeaderDict, PoolManager
 from yt_dlp.extractor import openload
 
+from app.core.idle import IDLE
 from app.core.urls import without_query
 from app.media.formats import is_http
 from app.net.http.access import Access, referer_for, secret_headers
 from app.net.http.cookies import joined_cookies
-from app.net.http.kept import IDLE_POOLS
 
 # PhantomJS would run a site's script with a network of its own, outside the address rule.
 openload.check_executable = lambda *_: False
@@ -90,11 +90,11 @@ def _adapt_requests(handler: Any, access: Access, is_guarded: bool) -> None:
 def _keep_connections(adapter: Any) -> None:
     """Saves two handshakes for each video of a playlist. Proxied connections are not kept."""
     context, close = adapter._pm_args["ssl_context"], adapter.close
-    pool = adapter.poolmanager = IDLE_POOLS.take(context) or adapter.poolmanager
+    pool = adapter.poolmanager = IDLE.take(context) or adapter.poolmanager
 
     def leave() -> None:
         if adapter.poolmanager is pool:  # It is closed once for each scheme.
-            IDLE_POOLS.keep(context, pool, pool.clear)
+            IDLE.keep(context, pool, pool.clear)
             adapter.poolmanager = PoolManager()
         close()
 

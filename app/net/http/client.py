@@ -8,14 +8,14 @@ from typing import Literal, Self
 from urllib.parse import quote, urljoin, urlsplit
 
 from app.core.errors import InputError, PermanentError
+from app.core.idle import IDLE
 from app.core.urls import hostname, origin, parse_http_url, without_query
 from app.net.ftp import Ftp
 from app.net.http.access import Access, basic_authorization, forwardable
 from app.net.http.address import AddressRule
 from app.net.http.cookies import Cookie, CookieJar, as_header_bytes, joined_cookies
-from app.net.http.kept import IDLE_POOLS, Route
 from app.net.http.logins import netrc_login
-from app.net.http.pools import Pool, StaleConnection, new_pool, proxy_for
+from app.net.http.pools import Pool, Route, StaleConnection, new_pool, proxy_for
 from app.net.http.responses import (
     HttpError,
     NetworkError,
@@ -81,7 +81,7 @@ class Http:
             self._is_closed = True
             while self._pools:
                 route, pool = self._pools.popitem()
-                IDLE_POOLS.keep(route, pool, pool.close)
+                IDLE.keep(route, pool, pool.close)
         for server in list(self._ftp.values()):
             server.close()
         if self._keep_cookies and self._cookies.has_changed:
@@ -172,7 +172,7 @@ class Http:
                 if len(self._pools) == _MOST_ORIGINS:
                     oldest = next(iter(self._pools))
                     del self._pools[oldest]  # It closes once nothing reads from it.
-                self._pools[route] = IDLE_POOLS.take(route) or new_pool(
+                self._pools[route] = IDLE.take(route) or new_pool(
                     url, proxy, self._rule, self._connections
                 )
             return self._pools[route]

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address, ip_network
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 from urllib.parse import quote, unquote, urlsplit
 
 import urllib3
@@ -23,6 +23,17 @@ from app.net.http.tls import tls_context
 _NO_RETRIES = urllib3.Retry(False)
 _SENT_AS_GIVEN = "".join(set(string.punctuation) - set('"<>'))
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+
+
+class Route(NamedTuple):
+    """A connection serves another job only if all of this is the same."""
+
+    origin: str
+    proxy: str | None  # With its login.
+    rule: AddressRule | None  # It was applied when the connection was made, and is not again.
+    identity: str  # Some servers remember a login for as long as the connection lasts.
+    trust: object  # The certificates against which the server was checked.
+    connections: int
 
 
 class StaleConnection(Exception):

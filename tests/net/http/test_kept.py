@@ -5,7 +5,7 @@ from ipaddress import ip_network
 
 import pytest
 
-from app.net.http import kept
+from app.core import idle
 from app.net.http.access import Access
 from app.net.http.address import AddressRule
 from app.net.http.client import Http
@@ -17,8 +17,8 @@ from tests.support.wait import wait_for
 
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
-    monkeypatch.setattr(kept, "IDLE_S", 600)
-    monkeypatch.setattr("app.net.http.client.IDLE_POOLS", kept.IdlePools())
+    monkeypatch.setattr(idle, "IDLE_S", 600)
+    monkeypatch.setattr("app.net.http.client.IDLE", idle.IdleResources())
 
 
 @pytest.fixture
@@ -129,13 +129,13 @@ def test_the_rest_of_an_abandoned_body_is_not_the_next_jobs_answer(server):
 
 
 def test_an_idle_connection_is_closed(server, port_url, monkeypatch):
-    monkeypatch.setattr(kept, "IDLE_S", 0.01)
+    monkeypatch.setattr(idle, "IDLE_S", 0.01)
     fetch(port_url)
     wait_for(lambda: not server.sockets)
 
 
 def test_only_so_many_are_kept(server, port_url, monkeypatch):
-    monkeypatch.setattr(kept, "_MOST_KEPT", 1)
+    monkeypatch.setattr(idle, "_MOST_KEPT", 1)
     fetch(port_url)
     with Server() as other:
         fetch(other.add("/a", "a"))
