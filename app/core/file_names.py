@@ -13,7 +13,7 @@ from pathvalidate import FileNameSanitizer
 from app.core.errors import InputError
 from app.core.settings import absolute
 from app.core.textfiles import decode
-from app.core.urls import redact, site_part, without_query
+from app.core.urls import path_of
 
 MAX_NAME_BYTES = 240
 
@@ -49,8 +49,7 @@ def storable(path: Path | str) -> Path:
 
 
 def name_from_url(url: str) -> str | None:
-    path = without_query(url).removeprefix(site_part(redact(url)))
-    return _base_name(unquoted(_PATH_PARAMETERS.sub("", path.rpartition("/")[2])))
+    return _base_name(unquoted(_PATH_PARAMETERS.sub("", path_of(url).rpartition("/")[2])))
 
 
 def name_from_disposition(header: str) -> str | None:

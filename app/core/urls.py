@@ -8,7 +8,7 @@ from app.core.errors import InputError
 
 MAX_URL_LENGTH = 8192
 
-_BEFORE_PATH = re.compile(r"[A-Za-z]+://[^/?#]*")
+_BEFORE_PATH = re.compile(r"^[A-Za-z]+://[^/?#]*")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _USERINFO = re.compile(r"(?<=://)[^/?#\s]*@")
 
@@ -30,6 +30,10 @@ def origin(url: str) -> str:
 def hostname(url: str) -> str:
     """In lower case, and empty if there is none."""
     return _hostname(site_part(url))
+
+
+def path_of(url: str) -> str:
+    return _BEFORE_PATH.sub("", url).partition("#")[0].partition("?")[0]
 
 
 def site_part(url: str) -> str:

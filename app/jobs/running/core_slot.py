@@ -6,6 +6,7 @@ processor's caches, which made a long list a fifth slower.
 
 import os
 import time
+from contextlib import suppress
 
 from app.core.settings import Settings
 from app.jobs.running.lease import Shutdown
@@ -28,11 +29,13 @@ class CoreSlot:
         """Goes on without one after a while, since the batch's lease is not renewed meanwhile."""
         slots = Slots(settings, "cores", os.cpu_count() or 1)
         deadline = time.monotonic() + min(_LONGEST_WAIT_S, settings.lease_s / 4)
-        while not (slot := slots.acquire()) and time.monotonic() < deadline:
-            if shutdown.is_set():
-                return
-            time.sleep(_POLL_S)
-        self._slot, self._since, self._cpu_before = slot, time.monotonic(), time.process_time()
+        with suppress(OSError):  # The jobs themselves will report a full disk.
+            while not (self._slot or shutdown.is_set()) and time.monotonic() < deadline:
+                if slot := slots.acquire():
+                    self._slot = slot
+                else:
+                    time.sleep(_POLL_S)
+        self._since, self._cpu_before = time.monotonic(), time.process_time()
 
     def release_if_idle(self) -> None:
         if self._slot:
