@@ -2,7 +2,7 @@
 
     PENDING -> IN_PROGRESS                 claim, claim_all
     IN_PROGRESS -> COMPLETED               complete
-    IN_PROGRESS -> PENDING or FAILED       settle_error, hand_back, rescue
+    IN_PROGRESS -> PENDING or FAILED       settle_error, hand_back, hand_back_unstarted, rescue
     PENDING or IN_PROGRESS -> PENDING      pause
     PENDING or IN_PROGRESS -> CANCELLED    cancel, cancel_all
     PENDING or IN_PROGRESS -> FAILED       abandon
@@ -225,9 +225,9 @@ def complete(store: JobStore, session: Session, finished: Sequence[Finished]) ->
     session.flush()
     session.connection().execute(_SET_RESULT, results)
     hooks = {job.id: outcome.publish for job, outcome, _ in finished}
-    held = {"jobs": list(hooks), "seen_fences": [f"{job.id}:{job.fence}" for job, _, _ in finished]}
+    held = _all_held([job for job, _, _ in finished])
     columns = _finishing(Status.COMPLETED, None, store.db.now())
-    jobs = _change_all(session, _Where(_SAME_FENCES, held), progress_percent=100, **columns)
+    jobs = _change_all(session, held, progress_percent=100, **columns)
     # The rows are locked and the fences checked, so no rescue or cancel can come in between.
     for job in jobs:
         if publish := hooks[job.id]:
@@ -279,11 +279,15 @@ def _snoozes(session: Session, held: Job, bytes_done: int, now: datetime) -> int
 
 
 def hand_back(
-    store: JobStore, session: Session, held: Job, reason: str | None = "Its worker was stopped"
+    store: JobStore, session: Session, held: Job, reason: str = "Its worker was stopped"
 ) -> Job | None:
-    """With no reason, the job is one of a batch and has not started."""
-    event, said = EventType.HANDED_BACK, reason or "Its batch ended before its turn"
-    return _wait(store, session, _held(held), event, said, 0, note=reason)
+    return _wait(store, session, _held(held), EventType.HANDED_BACK, reason, 0)
+
+
+def hand_back_unstarted(store: JobStore, session: Session, held: Sequence[Job]) -> None:
+    """They get no note, so they may join another batch."""
+    reason = "Its batch ended before its turn"
+    _wait(store, session, _all_held(held), EventType.HANDED_BACK, reason, 0, note=None)
 
 
 def pause(store: JobStore, session: Session, job_ids: Sequence[str]) -> list[Job]:
@@ -380,6 +384,11 @@ def _requeue(
 
 def _held(held: Job) -> _Where:
     return _Where(_SAME_FENCE, {"job": held.id, "seen_fence": held.fence})
+
+
+def _all_held(held: Sequence[Job]) -> _Where:
+    fences = [f"{job.id}:{job.fence}" for job in held]
+    return _Where(_SAME_FENCES, {"jobs": [job.id for job in held], "seen_fences": fences})
 
 
 @cache

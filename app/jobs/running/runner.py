@@ -217,8 +217,8 @@ class _BatchRun:
                     context.flush()
                 with store.db.write() as session:
                     completed, errors = complete_all(store, session, finished, self._task.added_to)
-                    for context in unstarted:
-                        transitions.hand_back(store, session, context.job, None)
+                    if unstarted:
+                        transitions.hand_back_unstarted(store, session, [c.job for c in unstarted])
                     if next_size and completed and len(completed) == len(finished):
                         following = self._claim_more(session, completed[-1], next_size)
                 results: dict[str, Job | JobError | None] = {job.id: job for job in completed}
