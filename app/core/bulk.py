@@ -89,7 +89,7 @@ def insert_many(
     columns |= {name: stored(name, [value]) * len(rows) for name, value in shared.items()}
     for name in [name for name, values in columns.items() if values.count(None) == len(rows)]:
         if table.c[name].server_default is None:
-            del columns[name]  # Python's sqlite3 binds None several times as slowly as text.
+            del columns[name]  # Python's sqlite3 looks for an adapter for every None.
     names = ", ".join(map(dialect.identifier_preparer.quote, columns))
     marks = ", ".join(["?" if dialect.positional else "%s"] * len(columns))
     statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks})"

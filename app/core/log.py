@@ -74,7 +74,7 @@ def configure_logging(settings: "Settings", process: str) -> None:
     handler.setFormatter(_Formatter(process, settings.log_format == "json"))
     logging.basicConfig(handlers=[handler], level=settings.log_level.upper(), force=True)
     logging.captureWarnings(True)
-    # No line shows its caller, thread or process, and finding them is half of its cost.
+    # No line shows its caller, thread or process, so none needs looking up.
     logging._srcfile, logging.logThreads, logging.logMultiprocessing = None, False, False
     for name, level in _QUIET.items():
         logging.getLogger(name).setLevel(level)

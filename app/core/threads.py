@@ -1,4 +1,4 @@
-"""Background threads that are used again, since starting one is a tenth of a small download."""
+"""Background threads that are used again, so that a small download need not start one."""
 
 import os
 import threading

@@ -159,17 +159,16 @@ class Batch:
             for turn, draft in enumerate(drafts, stamp_at(self.now) + len(self.queued))
         ]
         self.session.flush()
-        insert_many(self.session.connection(), Job, rows, **shared)
+        connection = self.session.connection()
+        insert_many(connection, Job, rows, **shared)
         event = {"type": EventType.SUBMITTED.value, "message": "", "created_at": self.now}
-        insert_many(
-            self.session.connection(), JobEvent, [{"job_id": d.job_id} for d in drafts], **event
-        )
+        insert_many(connection, JobEvent, [{"job_id": d.job_id} for d in drafts], **event)
         if secrets := [{"job_id": d.job_id, "data": d.secrets} for d in drafts if d.secrets]:
-            insert_many(self.session.connection(), JobSecret, secrets)
+            insert_many(connection, JobSecret, secrets)
         # Reading every row back would cost more than inserting it did.
         [first] = read_jobs(self.session, [drafts[0].job_id])
         numbered = select(Job.id, Job.seq).where(Job.seq >= first.seq)
-        seqs = dict(self.session.connection().execute(numbered).all())
+        seqs = dict(connection.execute(numbered).all())
         jobs = [snapshot_of({**vars(first), **row, "seq": seqs[row["id"]]}) for row in rows]
         self.queued += jobs
         return jobs

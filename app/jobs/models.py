@@ -133,7 +133,7 @@ class Job(Base):
 
 
 JOB_COLUMNS = Job.__table__.c.keys()
-# Hides the ORM's attributes, which track every change and make reading ten times as slow.
+# Hides the ORM's attributes, which track every change and are slow to read.
 _Snapshot = type("Snapshot", (Job,), {"__abstract__": True, **dict.fromkeys(JOB_COLUMNS)})
 
 

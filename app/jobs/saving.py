@@ -114,9 +114,8 @@ def unwanted_sources(
     connection, by_id = session.connection(), {job.id: job for job in jobs}
     wanted_by = owners.owners_of(connection, list(by_id))
     leaving: dict[str, set[str]] = defaultdict(set)
-    for parent, child in session.execute(
-        select(Child.__table__).where(among(Child.child_id, by_id))
-    ):
+    links = select(Child.__table__).where(among(Child.child_id, by_id))
+    for parent, child in session.execute(links):
         if parent in by_id:
             leaving[child].add(by_id[parent].dedupe_key)
     unwanted, given_up = [], {}
@@ -134,9 +133,8 @@ def listed_elsewhere(session: Session, jobs: Sequence[Job]) -> set[str]:
     """Those that one of these jobs lists, and that another playlist or follow lists too."""
     keys, inside, outside = {job.dedupe_key for job in jobs}, set[str](), set[str]()
     parents = select(Child.child_id, Job.dedupe_key).join(Job, Job.id == Child.parent_id)
-    for child, key in session.execute(
-        parents.where(among(Child.child_id, [job.id for job in jobs]))
-    ):
+    parents = parents.where(among(Child.child_id, [job.id for job in jobs]))
+    for child, key in session.execute(parents):
         (inside if key in keys else outside).add(child)
     return inside & outside
 

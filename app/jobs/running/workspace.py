@@ -74,8 +74,12 @@ def job_id_of(path: Path) -> str | None:
     """For an entry of the parts folder. None unless it looks like a job's."""
     if not re.fullmatch(r"[0-9a-f]{16}", path.stem) or path.suffix not in ("", SPOOL, INTENT):
         return None
-    folder = path.with_suffix("")
-    names = os.listdir(folder) if folder.is_dir() else []
+    try:
+        names = os.listdir(path.with_suffix(""))
+    except FileNotFoundError:
+        names = []
+    except OSError:
+        return None
     return path.stem if all(name.isdigit() or name == "done" for name in names) else None
 
 

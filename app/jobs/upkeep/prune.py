@@ -88,7 +88,7 @@ def _remove_orphans(store: JobStore) -> int:
     """Work files whose job is gone, as after a crash in mid-prune."""
     removed = 0
     for path in store.settings.parts_dir.glob("*"):
-        if (job_id := workspace.job_id_of(path)) and _is_stale(path):
+        if _is_stale(path) and (job_id := workspace.job_id_of(path)):
             with store.db.read() as session:
                 known = session.scalar(select(Job.id).where(Job.id == job_id))
             if not known:

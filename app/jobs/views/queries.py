@@ -162,9 +162,8 @@ def children_of(session: Session, job_ids: Sequence[str]) -> dict[str, list[str]
 def describe(session: Session, jobs: Sequence[Job], now: datetime) -> list[JobView]:
     parts: dict[str, list[str]] = defaultdict(list)
     unfinished: dict[str, int] = defaultdict(int)
-    for job_id, part_id, status in session.connection().execute(
-        _PARTS, {"jobs": [job.id for job in jobs]}
-    ):
+    rows = session.connection().execute(_PARTS, {"jobs": [job.id for job in jobs]})
+    for job_id, part_id, status in rows:
         parts[job_id].append(part_id)
         unfinished[job_id] += status.is_live
     completed = (job for job in jobs if job.status is Status.COMPLETED)
