@@ -16,7 +16,7 @@ from app.jobs.upkeep.reconciler import Reconciler
 from app.net.limits import Slots
 from tests.support.engine import urls
 from tests.support.history import illegal_steps
-from tests.support.samples import SplitArchive
+from tests.support.samples import SplitArchive, tree
 from tests.support.wait import wait_for
 
 
@@ -39,6 +39,11 @@ def run(any_home, client, monkeypatch):
         return started
 
     return run
+
+
+def run_for_real(client, first, monkeypatch):
+    monkeypatch.setattr(runner, "BATCH_S", 1000)
+    runner.run_job(client.store, first.id, task=runner.TaskRun(admission=Admission(client.store)))
 
 
 def states(client):
@@ -135,8 +140,7 @@ def test_each_file_is_flushed_before_its_job_completes(any_home, client, server,
         return completed
 
     monkeypatch.setattr(transitions, "complete", checked)
-    monkeypatch.setattr(runner, "BATCH_S", 1000)
-    runner.run_job(client.store, jobs[0].id, task=runner.TaskRun(admission=Admission(client.store)))
+    run_for_real(client, jobs[0], monkeypatch)
     assert states(client) == [("COMPLETED", 1)] * 9
 
 
@@ -172,8 +176,7 @@ def test_files_of_one_batch_may_clash_or_share_a_source(any_home, client, server
     answer = server.routes["/d.bin"]
     server.route("/d.bin", lambda r: (any_home.out / "b.bin").write_text("mine") and answer(r))
     client.submit_downloads(other, any_home.out)
-    monkeypatch.setattr(runner, "BATCH_S", 1000)
-    runner.run_job(client.store, jobs[0].id, task=runner.TaskRun(admission=Admission(client.store)))
+    run_for_real(client, jobs[0], monkeypatch)
     assert [status for status, _ in states(client)] == ["COMPLETED", "PENDING", *["COMPLETED"] * 3]
     assert (any_home.out / "b.bin").read_text() == "mine"
     assert sorted(os.path.basename(f.path) for f in client.files()) == ["a.bin", "c.bin", "d.bin"]
@@ -215,3 +218,26 @@ def test_a_job_that_is_forgotten_while_it_runs_leaves_no_file(any_home, client, 
 
     run(job, at_0=forget)
     assert list((any_home.path / "parts").iterdir()) == []
+
+
+def test_one_task_copies_a_list_of_local_files(any_home, client, monkeypatch):
+    files = {f"{number}.txt": b"%d" % number for number in range(7)}
+    for name, content in files.items():
+        (any_home.folder / name).write_bytes(content)
+    first, *_ = client.submit_downloads([str(any_home.folder / n) for n in files], any_home.out)
+    run_for_real(client, first, monkeypatch)
+    assert tree(any_home.out) == files
+
+
+def test_a_release_is_installed_by_the_batch_that_has_its_last_file(
+    any_home, client, server, monkeypatch
+):
+    links = [server.add(f"/{number}.txt", str(number)) for number in range(9)]
+    manifest = {"release_id": "r", "assets": [{"id": "a", "urls": links}]}
+    first, *_ = client.submit_release(manifest, any_home.out)
+    run_for_real(client, first, monkeypatch)
+    assert any_home.sql("SELECT count(DISTINCT finished_at) FROM jobs") == [(3,)]
+    [release] = client.releases()
+    assert (release.state, release.files) == ("installed", 9)
+    client.remove("r")
+    assert tree(any_home.out) == {}

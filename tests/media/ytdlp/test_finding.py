@@ -9,8 +9,8 @@ import pytest
 from yt_dlp.extractor.openload import PhantomJSwrapper
 from yt_dlp.utils import ExtractorError
 
+from app.core import idle
 from app.media.ytdlp.versions import describe_ytdlp
-from app.net.http import kept
 from tests.follows.following import entry, rss
 from tests.media.browser.pages import BACKGROUND, MAIN, SIZE
 from tests.media.ffmpeg import made
@@ -97,7 +97,8 @@ def test_the_address_rule_covers_every_redirect(
 def test_a_connection_serves_the_next_job_but_not_its_cookies_nor_a_stranger(
     no_chromium, tube, server, save, home, monkeypatch
 ):
-    monkeypatch.setattr(kept, "IDLE_S", 600)
+    monkeypatch.setattr(idle, "IDLE_S", 600)
+    monkeypatch.setattr("app.media.ytdlp.handlers.IDLE", idle.IdleResources())
     save(tube.video("a"), headers={"Cookie": "pass=1"})
     (connection,) = server.sockets
     assert saved(save(tube.video("b"))) == whole()
