@@ -151,15 +151,16 @@ class Releases:
 
 
 def describe(session: Session, release: Release) -> InstalledView:
+    is_busy = _reload_if_unfinished(session, release)
     totals = select(func.sum(Artifact.file_count), func.sum(Artifact.size))
     files, size = session.execute(totals.filter_by(release_seq=release.seq, held_in=None)).one()
     link_paths = select(Link.path).filter_by(release_seq=release.seq).order_by(Link.path)
-    state, recipe = _state(session, release), release.recipe
+    state, recipe = _state(release, is_busy), release.recipe
     return InstalledView(
         id=release.release_id,
         folder=release.folder,
         state=state,
-        error=_error(session, release) if state in ("incomplete", "failed") else None,
+        error=_error(session, release, is_busy) if state in ("incomplete", "failed") else None,
         version=recipe.get("version"),
         enabled=release.is_enabled,
         links=list(session.scalars(link_paths)),
@@ -181,20 +182,32 @@ def _not_installed(session: Session, names: list[str]) -> list[str]:
     return [name for name in names if name not in installed]
 
 
-def _state(session: Session, release: Release) -> State:
+def _reload_if_unfinished(session: Session, release: Release) -> bool:
+    """Return whether it has a live job.
+
+    Both are read in one statement, or a release whose last job ends in between would seem failed.
+    """
+    if release.installed_at and release.update is None:
+        return False
+    both = select(Release, records.has_live_job(release)).where(Release.seq == release.seq)
+    row = session.execute(both.execution_options(populate_existing=True)).first()
+    return row is None or bool(row[1])
+
+
+def _state(release: Release, is_busy: bool) -> State:
     if release.is_removing:
         return "removing"
     if release.installed_at is None:
         return "incomplete"
     if release.update is None:
         return "installed"
-    return "updating" if records.is_busy(session, release) else "failed"
+    return "updating" if is_busy else "failed"
 
 
-def _error(session: Session, release: Release) -> str | None:
+def _error(session: Session, release: Release, is_busy: bool) -> str | None:
     failed = select(Job.error_message).filter_by(status=Status.FAILED)
     latest = failed.where(records.is_job_of(release)).order_by(Job.finished_at.desc()).limit(1)
-    if (message := session.scalar(latest)) or records.is_busy(session, release):
+    if (message := session.scalar(latest)) or is_busy:
         return message
     return "Its jobs were cancelled or forgotten before it was finished"
 

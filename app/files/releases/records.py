@@ -5,7 +5,18 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Select, and_, delete, exists, func, insert, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Exists,
+    Select,
+    and_,
+    delete,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+)
 from sqlalchemy.orm import Session
 
 from app.core.errors import ConflictError, InputError, NotFoundError, Snooze
@@ -114,8 +125,12 @@ def is_job_of(release: Release) -> ColumnElement[bool]:
     return and_(Job.release_id == release.release_id, is_its)
 
 
+def has_live_job(release: Release) -> Exists:
+    return exists().where(is_job_of(release), Job.status.in_(LIVE))
+
+
 def is_busy(session: Session, release: Release) -> bool:
-    return bool(session.scalar(select(exists().where(is_job_of(release), Job.status.in_(LIVE)))))
+    return bool(session.scalar(select(has_live_job(release))))
 
 
 def refuse_busy(session: Session, release: Release) -> None:
