@@ -152,7 +152,8 @@ class KnownJobs:
         return {
             (saved.folder, saved.key): saved.name
             for folder, some in sources.items()
-            if len(some) == 1 or record.has_sources(connection, folder)  # Spares making the keys.
+            # A long list for a new folder need not hash every URL to find nothing.
+            if len(some) == 1 or record.has_sources(connection, folder)
             for saved in record.find_sources(connection, list(map(_file_key, some)), folder)
         }
 

@@ -20,7 +20,7 @@ _LOOK_AGAIN_S = 0.25
 
 
 class Slot:
-    """One of some `Slots`, until it is released."""
+    """A lock file that `Slots.acquire` has locked. It is held until `release`."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor

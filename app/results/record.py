@@ -34,8 +34,8 @@ _ROWS = select(
     _files.path, _files.source_id, _files.stamp, _files.digest, _files.is_ours, _files.is_current
 )
 _OF_SOURCE = _ROWS.where(_files.source_id == bindparam("source")).order_by(_files.id)
-_AT_PATHS = _ROWS.where(among(_files.path, bindparam("paths")))
 _IS_AT_PATHS = among(_files.path, bindparam("paths"))
+_AT_PATHS = _ROWS.where(_IS_AT_PATHS)
 _DROP_PATHS = delete(SavedFile).where(_IS_AT_PATHS)
 _DROP_OWN_PATHS = delete(SavedFile).where(_IS_AT_PATHS, _files.source_id == bindparam("source"))
 _ADD_SOURCES = insert(SavedSource).returning(_sources.key, _sources.folder, _sources.id)

@@ -57,7 +57,7 @@ def _run_sample_jobs(store: JobStore, session: Session) -> None:
     describe(session, jobs, batch.now)
 
     look_up(connection, jobs)
-    Options()
+    Options()  # Pydantic builds these two models when they are first used.
     History()
     runner.contexts_for(store, session, jobs)
     folders.nearest_shared(connection, store.settings.home)

@@ -46,7 +46,7 @@ from app.results.publish import FOLDER, fingerprint, numbered_names, refuse_link
 
 _MOST_NAMES = 200
 
-# Not the recipes, which list every file and would make each file of a long release cost more.
+# This leaves out the recipes. They list every file, so they are slow to read in a long release.
 _WANTING = (
     select(Release.seq, Release.release_id, Release.folder, Release.revision)
     .add_columns(Release.is_updating.label("is_updating"), WantedDownload.position)
@@ -106,7 +106,7 @@ class ReleaseSaving(Saving):
         self._root = self._release.root
         self._held_in = workspace.kept_dir(context.job) if self._release.is_updating else None
         self._has_lock = False
-        self._is_last = False  # Of the downloads that the release was waiting for.
+        self._is_last = False  # True if the release waits for no download after this one.
         self._inventory: Inventory = {}
         self._columns: dict[str, Any] = {"id": new_id(), "asked_as": None}
         source = saved_source(self._release, self._columns["id"], self._sources)
@@ -238,7 +238,7 @@ class ReleaseSaving(Saving):
         return Release(**columns), min(row.position for row in rows)
 
     def _lock_release(self, connection: Connection) -> int:
-        """Until the transaction ends. Return its revision."""
+        """Lock the release's row until the transaction ends, and return its revision."""
         revision: int | None = connection.scalar(_LOCK, {"release": self._release.seq})
         if revision is None:
             raise NotFoundError("The release has been removed")

@@ -14,8 +14,8 @@ from app.net.limits import Slot, Slots
 
 _POLL_S = 0.02
 _LONGEST_WAIT_S = 2.0
-_BUSY_SHARE = 0.4
-_SLACK_S = 0.02
+_BUSY_SHARE = 0.4  # A batch that uses the CPU for less of its time than this gives up its slot.
+_SLACK_S = 0.02  # This much waiting is not counted, so that one slow answer does not cost the slot.
 
 
 class CoreSlot:

@@ -52,7 +52,7 @@ def proxy_for(url: str, proxies: Mapping[str, str]) -> str | None:
 
 
 def new_pool(url: str, proxy: str | None, rule: AddressRule | None, connections: int) -> "Pool":
-    """For the URL's origin."""
+    """Make a pool of connections to the URL's origin."""
     options: dict[str, Any] = {"maxsize": connections}
     if origin(url).startswith("https:"):
         options["ssl_context"] = tls_context()
@@ -135,7 +135,7 @@ class Pool(urllib3.HTTPConnectionPool):
 
 
 def _absolute_origin(url: str) -> str:
-    """With the host in ASCII."""
+    """The scheme, ASCII host and port, which a proxy needs in the request line."""
     parsed = urllib3.util.parse_url(site_part(url))
     return f"{parsed.scheme}://{parsed.netloc}"
 
